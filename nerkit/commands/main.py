@@ -1,0 +1,34 @@
+"""The ``nerkit`` command: its subcommands, and how mistakes reach the user."""
+
+import logging
+import os
+import sys
+
+import typer
+
+from nerkit.errors import NerkitError
+
+app = typer.Typer(
+    help="Named entities that nest, overlap, run long or are discontinuous. "
+    "Add --debug to any command to see the traceback of an error.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+def main() -> None:
+    arguments = [argument for argument in sys.argv[1:] if argument != "--debug"]
+    debug = len(arguments) < len(sys.argv) - 1
+    logging.basicConfig(format="%(message)s")
+    try:
+        app(arguments, prog_name="nerkit")
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except (NerkitError, OSError) as error:
+        if debug:
+            raise
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,53 @@
+"""Turning a checked config into objects."""
+
+from typing import Any, TypeVar
+
+from nerkit.config.checking import check, join, parse
+from nerkit.config.lazy import Lazy
+from nerkit.config.registry import Configurable
+from nerkit.config.signatures import Child, arguments, implementation_of, parameters
+from nerkit.errors import ConfigError
+
+T = TypeVar("T", bound=Configurable)
+
+
+class _LocatedError(ConfigError):
+    """Already names its key, so the parents leave it alone."""
+
+
+def build(base: type[T], config: Any, **provided: Any) -> T:
+    """Check ``config`` and build the object that it describes."""
+    return construct(base, check(base, config), "", provided)
+
+
+def construct(base: type[Configurable], config: dict[str, Any], path: str, provided: dict[str, Any]) -> Any:
+    cls = implementation_of(base, config)
+    values = {}
+    for name in parameters(cls):
+        if name in provided and name in cls.provided:
+            values[name] = provided[name]
+        elif name in cls.provided:
+            raise _LocatedError(
+                f"{path or cls.__name__}: needs '{name}' from its parent. "
+                f"The parent should take a Lazy[{base.__name__}] and call its build({name}=...)."
+            )
+    for name, argument in arguments(cls).items():
+        if argument.child:
+            values[name] = _children(argument.child, config[name], join(path, name))
+        else:
+            values[name] = parse(argument.annotation, config[name])
+    try:
+        return cls(**values)
+    except ConfigError as error:
+        if isinstance(error, _LocatedError) or not path:
+            raise
+        raise _LocatedError(f"{path}: {error}") from error
+
+
+def _children(child: Child, config: Any, path: str) -> Any:
+    def one(part: dict[str, Any], where: str) -> Any:
+        return Lazy.bound(child.base, part, where) if child.lazy else construct(child.base, part, where, {})
+
+    if config is None:
+        return None
+    return [one(part, join(path, i)) for i, part in enumerate(config)] if child.many else one(config, path)

@@ -1,0 +1,118 @@
+"""Checking a config against the classes it names, and filling in its defaults. Nothing is built."""
+
+import functools
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from pydantic import PydanticUserError, TypeAdapter, ValidationError
+from pydantic_core import to_jsonable_python
+
+from nerkit.config.lazy import Lazy
+from nerkit.config.registry import Component, Configurable
+from nerkit.config.signatures import REQUIRED, Argument, Child, arguments, implementation_of
+from nerkit.errors import ConfigError, suggest
+
+
+def check(base: type[Configurable], config: Any, source: str = "The config") -> dict[str, Any]:
+    """``config`` with every default filled in, or one error that lists all of its mistakes."""
+    mistakes: list[str] = []
+    filled = _check_object(base, config, "", mistakes)
+    if mistakes:
+        count = "a mistake" if len(mistakes) == 1 else f"{len(mistakes)} mistakes"
+        raise ConfigError("\n  ".join([f"{source} has {count}:", *mistakes]))
+    return filled
+
+
+def components_in(
+    base: type[Configurable], config: dict[str, Any]
+) -> Iterator[tuple[type[Configurable], dict[str, Any]]]:
+    """Each class that a checked config names, with its part of the config."""
+    cls = implementation_of(base, config)
+    yield cls, config
+    for name, argument in arguments(cls).items():
+        if argument.child and config[name] is not None:
+            for part in config[name] if argument.child.many else [config[name]]:
+                yield from components_in(argument.child.base, part)
+
+
+def parse(annotation: Any, value: Any) -> Any:
+    """A JSON value as the annotated type. Going through JSON admits paths and tuples, but not "1" for 1."""
+    return _adapter(annotation).validate_json(json.dumps(value), strict=True)
+
+
+def join(path: str, key: str | int) -> str:
+    return f"{path}.{key}" if path else str(key)
+
+
+def as_config(default: Any) -> Any:
+    """An argument's default, as a config would spell it."""
+    return to_jsonable_python(default, fallback=lambda lazy: lazy.config if isinstance(lazy, Lazy) else None)
+
+
+@functools.cache
+def _adapter(annotation: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(annotation)
+
+
+def _check_object(base: type[Configurable], config: Any, path: str, mistakes: list[str]) -> dict[str, Any]:
+    typed = issubclass(base, Component)
+    if typed and isinstance(config, str):
+        config = {"type": config}
+    if not isinstance(config, dict):
+        mistakes.append(f"{path or 'the top level'}: expected an object, not {json.dumps(config)}.")
+        return {}
+    filled: dict[str, Any] = {}
+    if issubclass(base, Component):
+        filled["type"] = config.get("type", base.default_implementation)
+        if not isinstance(filled["type"], str):
+            choices = ", ".join(base.list_available())
+            mistakes.append(f"{join(path, 'type')}: name a {base.kind} here. Choices: {choices}.")
+            return {}
+    try:
+        known = arguments(implementation_of(base, filled))
+    except ConfigError as error:
+        mistakes.append(f"{join(path, 'type')}: {error}")
+        return {}
+
+    for key in config:
+        if key in base.provided:
+            mistakes.append(f"{join(path, key)}: this is passed in at run time. Remove the key.")
+        elif key not in known and key not in filled:
+            owner = f" for '{filled['type']}'" if typed else ""
+            mistakes.append(f"{join(path, key)}: unknown key{owner}. {suggest(key, known)}")
+    for name, argument in known.items():
+        if name not in config and argument.default is REQUIRED:
+            mistakes.append(f"{join(path, name)}: this key is required.")
+            continue
+        value = config[name] if name in config else as_config(argument.default)
+        if argument.child:
+            filled[name] = _check_child(argument.child, value, join(path, name), mistakes)
+        else:
+            filled[name] = _check_plain(argument, value, join(path, name), mistakes)
+    return filled
+
+
+def _check_child(child: Child, value: Any, path: str, mistakes: list[str]) -> Any:
+    if value is None and child.optional:
+        return None
+    if not child.many:
+        return _check_object(child.base, value, path, mistakes)
+    if not isinstance(value, list):
+        mistakes.append(f"{path}: expected a list, not {json.dumps(value)}.")
+        return []
+    return [_check_object(child.base, item, join(path, i), mistakes) for i, item in enumerate(value)]
+
+
+def _check_plain(argument: Argument, value: Any, path: str, mistakes: list[str]) -> Any:
+    try:
+        return to_jsonable_python(parse(argument.annotation, value))
+    except ValidationError as error:
+        reasons = dict.fromkeys(problem["msg"].removeprefix("Input ") for problem in error.errors())
+        mistakes.append(f"{path}: {json.dumps(value)} {' or '.join(reasons)}.")
+    except PydanticUserError:
+        mistakes.append(
+            f"{path}: a config cannot hold a {argument.annotation}. "
+            "Annotate the argument with a JSON type, a component class or Lazy[component class]."
+        )
+    return None

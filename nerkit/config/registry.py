@@ -1,0 +1,91 @@
+"""The base classes of everything that a config can build."""
+
+import functools
+import importlib
+import inspect
+import pkgutil
+from collections.abc import Callable
+from typing import Any, ClassVar, Self, TypeVar
+
+from registrable import Registrable
+
+from nerkit.config.plugins import load_entry_points
+from nerkit.errors import ConfigError, suggest
+
+C = TypeVar("C", bound=type)
+
+
+class Configurable:
+    """A class whose typed ``__init__`` arguments are the keys of a config object.
+
+    ``provided`` names the arguments that the parent passes at run time and that a config never holds.
+    An implementation receives those that its ``__init__`` lists.
+    """
+
+    provided: ClassVar[tuple[str, ...]] = ()
+
+
+class Component(Configurable, Registrable):
+    """An extension point: a config picks one of its registered implementations by ``type``."""
+
+    kind: ClassVar[str]
+
+    @classmethod
+    def register(cls, name: str, override: bool = False, hooks: Any = None) -> Callable[[C], C]:
+        """A class decorator that makes ``{type: name}`` build that class."""
+        add = super().register
+
+        def decorate(implementation: C) -> C:
+            if not issubclass(implementation, cls):
+                raise ConfigError(f"To be a {cls.kind}, {implementation.__name__} must subclass {cls.__name__}.")
+            if not implementation.__module__.startswith("nerkit."):
+                _import_built_ins(cls)  # So that a clash is blamed on the plugin.
+            taken = cls._registry[cls].get(name)
+            if taken is not None and _origin(taken) == _origin(implementation):
+                del cls._registry[cls][name]  # A notebook cell, run again.
+            elif taken is not None and not override:
+                raise ConfigError(
+                    f"The {cls.kind} name '{name}' is taken by {_origin(taken)}. "
+                    f"Register {implementation.__name__} under another name."
+                )
+            add(name, override, hooks)(implementation)
+            return implementation
+
+        return decorate
+
+    @classmethod
+    def by_name(cls, name: str) -> type[Self]:
+        # Unlike Registrable's, this never imports a dotted name: a saved model must not choose code to run.
+        _import_built_ins(cls)
+        if not cls.is_registered(name) and name not in (choices := cls.list_available()):
+            raise ConfigError(
+                f"there is no {cls.kind} named '{name}'. {suggest(name, choices)} "
+                "If it is your own, add --include-package with its module or .py file."
+            )
+        return cls._registry[cls][name]
+
+    @classmethod
+    def list_available(cls) -> list[str]:
+        _import_built_ins(cls)
+        load_entry_points()
+        return sorted(cls._registry[cls])
+
+
+def _origin(implementation: type) -> str:
+    return f"{implementation.__module__}.{implementation.__qualname__}"
+
+
+@functools.cache
+def _siblings(base: type) -> list[str]:
+    package, _, module = base.__module__.rpartition(".")
+    if module != "base" or not package.startswith("nerkit."):
+        return []
+    folder = inspect.getfile(base).removesuffix("base.py")
+    return [f"{package}.{found.name}" for found in pkgutil.iter_modules([folder])]
+
+
+def _import_built_ins(base: type) -> None:
+    """Our implementations lie beside their ``base.py`` and are imported when first asked for."""
+    pending = _siblings(base)
+    while pending:
+        importlib.import_module(pending.pop())

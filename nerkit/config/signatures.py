@@ -1,0 +1,80 @@
+"""What a class's ``__init__`` says about its config keys."""
+
+import functools
+import inspect
+import types
+import typing
+from dataclasses import dataclass
+from typing import Any
+
+from nerkit.config.lazy import Lazy
+from nerkit.config.registry import Component, Configurable
+from nerkit.errors import ConfigError
+
+REQUIRED = inspect.Parameter.empty
+
+
+@dataclass(frozen=True)
+class Child:
+    """An argument that holds components: ``Base`` or ``Lazy[Base]``, perhaps in a list or optional."""
+
+    base: type[Configurable]
+    lazy: bool
+    many: bool
+    optional: bool
+
+
+@dataclass(frozen=True)
+class Argument:
+    name: str
+    annotation: Any
+    default: Any
+    child: Child | None
+
+
+def implementation_of(base: type[Configurable], config: dict[str, Any]) -> type[Configurable]:
+    return base.by_name(config["type"]) if issubclass(base, Component) else base
+
+
+def parameters(cls: type) -> dict[str, inspect.Parameter]:
+    """The named parameters of ``__init__``. A class that writes none inherits ``*args, **kwargs``."""
+    found = list(inspect.signature(cls.__init__).parameters.values())[1:]  # type: ignore[misc]
+    return {p.name: p for p in found if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)}
+
+
+@functools.cache
+def arguments(cls: type[Configurable]) -> dict[str, Argument]:
+    """The config keys of ``cls``, in the order of its signature."""
+    try:
+        hints = typing.get_type_hints(cls.__init__, include_extras=True)
+    except NameError as error:
+        raise ConfigError(f"the annotations of {cls.__name__}.__init__ do not resolve: {error}.") from error
+    found = {}
+    for name, parameter in parameters(cls).items():
+        if name not in cls.provided:
+            annotation = hints.get(name, Any)
+            found[name] = Argument(name, annotation, parameter.default, _child(annotation))
+    return found
+
+
+def _child(annotation: Any) -> Child | None:
+    optional = False
+    if typing.get_origin(annotation) in (typing.Union, types.UnionType):
+        members = [member for member in typing.get_args(annotation) if member is not type(None)]
+        if len(members) > 1:
+            return None
+        annotation, optional = members[0], True
+    many = _is_sequence(annotation)
+    if many:
+        annotation = typing.get_args(annotation)[0]
+    lazy = typing.get_origin(annotation) is Lazy
+    if lazy:
+        annotation = typing.get_args(annotation)[0]
+    if inspect.isclass(annotation) and issubclass(annotation, Configurable):
+        return Child(annotation, lazy, many, optional)
+    return None
+
+
+def _is_sequence(annotation: Any) -> bool:
+    origin = typing.get_origin(annotation)
+    return inspect.isclass(origin) and issubclass(list, origin) and len(typing.get_args(annotation)) == 1

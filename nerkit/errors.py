@@ -1,0 +1,32 @@
+"""The errors that a user can fix, as opposed to faults in nerkit."""
+
+import difflib
+import importlib
+from collections.abc import Iterable
+from types import ModuleType
+
+
+class NerkitError(Exception):
+    """A mistake in the input, a config or the set-up. The message says where, what, and how to fix it."""
+
+
+class ConfigError(NerkitError):
+    """A config that cannot be read, checked or built."""
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """The near match to ``word``, if there is one, and the choices, as the end of a message."""
+    names = sorted(choices)
+    near = difflib.get_close_matches(word, names, n=1)
+    guess = f"Did you mean '{near[0]}'? " if near else ""
+    return f"{guess}Choices: {', '.join(names) or 'none'}."
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    """Import an optional dependency, or say how to install it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise NerkitError(
+            f"This needs the '{extra}' extra ({error}). In nerkit's folder, run: pip install \".[{extra}]\""
+        ) from error
