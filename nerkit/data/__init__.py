@@ -1,0 +1,53 @@
+"""Documents and their files. The names here are the helpers for writing a reader or a writer."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+# Loaded on first use: the modules of this package import one another.
+_HOMES = {
+    "CorpusReader": "readers.corpus",
+    "DataError": "problems",
+    "DataFile": "files",
+    "DownloadError": "downloads",
+    "FileReader": "readers.file",
+    "Mention": "offsets",
+    "OffsetUnit": "offsets",
+    "Place": "problems",
+    "Sample": "readers.file",
+    "data_dir": "downloads",
+    "fetch": "downloads",
+    "from_tokens": "offsets",
+    "locate": "offsets",
+    "take": "json_values",
+}
+__all__ = [
+    "CorpusReader",
+    "DataError",
+    "DataFile",
+    "DownloadError",
+    "FileReader",
+    "Mention",
+    "OffsetUnit",
+    "Place",
+    "Sample",
+    "data_dir",
+    "fetch",
+    "from_tokens",
+    "locate",
+    "take",
+]
+
+if TYPE_CHECKING:
+    from nerkit.data.downloads import DownloadError, data_dir, fetch
+    from nerkit.data.files import DataFile
+    from nerkit.data.json_values import take
+    from nerkit.data.offsets import Mention, OffsetUnit, from_tokens, locate
+    from nerkit.data.problems import DataError, Place
+    from nerkit.data.readers.corpus import CorpusReader
+    from nerkit.data.readers.file import FileReader, Sample
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'nerkit.data' has no attribute '{name}'")
+    return getattr(importlib.import_module(f"nerkit.data.{_HOMES[name]}"), name)

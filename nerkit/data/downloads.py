@@ -1,0 +1,57 @@
+"""The data folder, and fetching files into it."""
+
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import platformdirs
+
+from nerkit.atomic import replacing
+from nerkit.errors import NerkitError
+
+logger = logging.getLogger(__name__)
+
+_TIMEOUT = (5, 60)  # Seconds to connect, and between two pieces of the answer.
+
+
+class DownloadError(NerkitError):
+    """A file that is not in the data folder and could not be fetched."""
+
+
+def data_dir() -> Path:
+    """``$NERKIT_DATA``, else nerkit's folder in the user's cache."""
+    chosen = os.environ.get("NERKIT_DATA")
+    return Path(chosen).expanduser() if chosen else platformdirs.user_cache_path("nerkit") / "data"
+
+
+def fetch(path: str, urls: Sequence[str], sha256: str | None) -> Path:
+    """The file at ``path`` in the data folder, downloaded from the first address that works if missing."""
+    target = data_dir() / path
+    if target.exists():
+        return target
+    import pooch
+    import requests
+
+    download = pooch.HTTPDownloader(progressbar=sys.stderr.isatty(), timeout=_TIMEOUT)
+    failures = []
+    for url in urls:
+        try:
+            with replacing(target) as draft:
+                draft.touch()  # Find out that the folder is read-only before using the network.
+                logger.info("Downloading %s", url)
+                download(url, str(draft), None)
+                if sha256 and (found := pooch.file_hash(str(draft))) != sha256:
+                    raise DownloadError(f"its SHA-256 is {found}, not {sha256}")
+            return target
+        except requests.HTTPError as error:
+            failures.append(f"{url} (HTTP {getattr(error.response, 'status_code', 'error')})")
+        except requests.RequestException as error:
+            failures.append(f"{url} ({type(error).__name__})")
+        except (OSError, DownloadError) as error:
+            failures.append(f"{url} ({error})")
+    raise DownloadError(
+        f"{target.name} is missing and could not be downloaded. Get it from one of these addresses and put "
+        f"it at {target}, or set NERKIT_DATA to a folder that holds it:\n  " + "\n  ".join(failures)
+    )

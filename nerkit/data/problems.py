@@ -1,0 +1,118 @@
+"""Where in a file something is wrong, and what becomes of it: an error, a warning or a skipped record."""
+
+import logging
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from types import TracebackType
+from typing import TypeVar
+
+from nerkit.errors import NerkitError
+
+logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
+BROKEN = "broken record"
+_LOGGED_OF_A_KIND = 5
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """Spell out the characters of a user's text that would steer a terminal."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def excerpt(value: object) -> str:
+    """A value from a user's file, short enough for a message."""
+    shown = repr(value)
+    return shown if len(shown) <= 70 else f"{shown[:67]}..."
+
+
+class DataError(NerkitError):
+    """Data that cannot be read or written."""
+
+    def __init__(self, message: str, place: "Place | None" = None) -> None:
+        super().__init__(printable(f"{place}: {message}" if place else message))
+        self.message = message
+        self.place = place
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """A file, and perhaps a line in it.
+
+    ``with place:`` marks the work on one record. A ValueError or DataError inside it stops the reading
+    with this place in the message or, when the user asked to skip broken records, is listed instead.
+    """
+
+    file: str
+    line: int | None = None
+
+    def __str__(self) -> str:
+        return f"{self.file}, line {self.line}" if self.line else self.file
+
+    def warn(self, kind: str, message: str) -> None:
+        """Report something that was repaired or looks wrong. Problems are counted by ``kind``."""
+        (_current.get() or Problems()).add(Problem(self, kind, message))
+
+    def __enter__(self) -> "Place":
+        return self
+
+    def __exit__(self, _: object, error: BaseException | None, traceback: TracebackType | None) -> bool:
+        if not isinstance(error, ValueError | DataError):
+            return False
+        located = error if isinstance(error, DataError) else DataError(f"{str(error).rstrip('.')}.")
+        place = located.place or self
+        problems = _current.get()
+        if problems is None or not problems.skip_broken:
+            raise DataError(located.message, place) from error
+        problems.add(Problem(place, BROKEN, f"skipped: {located.message}"))
+        return True
+
+
+@dataclass(frozen=True)
+class Problem:
+    place: Place
+    kind: str
+    message: str
+
+    def __str__(self) -> str:
+        return printable(f"{self.place}: {self.message}")
+
+
+@dataclass
+class Problems:
+    """What one reading ran into. With ``keep``, problems are held in ``kept`` instead of being logged."""
+
+    skip_broken: bool = False
+    keep: bool = False
+    kept: list[Problem] = field(default_factory=list)
+    counts: Counter[str] = field(default_factory=Counter)
+
+    def add(self, problem: Problem) -> None:
+        self.counts[problem.kind] += 1
+        if self.keep:
+            self.kept.append(problem)
+        elif problem.kind == BROKEN or self.counts[problem.kind] <= _LOGGED_OF_A_KIND:
+            logger.warning("%s", problem)
+
+    def watch(self, items: Iterator[T]) -> Iterator[T]:
+        """Pass ``items`` on, receiving the problems met while each is made."""
+        while True:
+            # Set only while the reader runs: the caller may be reading something else in between.
+            token = _current.set(self)
+            try:
+                item = next(items)
+            except StopIteration:
+                return
+            finally:
+                _current.reset(token)
+            yield item
+
+    def summary(self) -> str:
+        return ", ".join(f"{kind}: {count:,}" for kind, count in self.counts.most_common())
+
+
+_current: ContextVar[Problems | None] = ContextVar("problems", default=None)
