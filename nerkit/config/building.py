@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 from nerkit.config.checking import check, join, parse
 from nerkit.config.lazy import Lazy
 from nerkit.config.registry import Configurable
-from nerkit.config.signatures import Child, arguments, implementation_of, parameters
+from nerkit.config.signatures import REQUIRED, Child, arguments, implementation_of, parameters
 from nerkit.errors import ConfigError
 
 T = TypeVar("T", bound=Configurable)
@@ -23,10 +23,10 @@ def build(base: type[T], config: Any, **provided: Any) -> T:
 def construct(base: type[Configurable], config: dict[str, Any], path: str, provided: dict[str, Any]) -> Any:
     cls = implementation_of(base, config)
     values = {}
-    for name in parameters(cls):
+    for name, parameter in parameters(cls).items():
         if name in provided and name in cls.provided:
             values[name] = provided[name]
-        elif name in cls.provided:
+        elif name in cls.provided and parameter.default is REQUIRED:
             raise _LocatedError(
                 f"{path or cls.__name__}: needs '{name}' from its parent. "
                 f"The parent should take a Lazy[{base.__name__}] and call its build({name}=...)."

@@ -1,13 +1,17 @@
 """Checking a config against the classes it names, and filling in its defaults. Nothing is built."""
 
+import contextlib
+import difflib
 import functools
 import json
+import typing
 from collections.abc import Iterator
 from typing import Any
 
 from pydantic import PydanticUserError, TypeAdapter, ValidationError
 from pydantic_core import to_jsonable_python
 
+from nerkit.config.assignments import Spelled
 from nerkit.config.lazy import Lazy
 from nerkit.config.registry import Component, Configurable
 from nerkit.config.signatures import REQUIRED, Argument, Child, arguments, implementation_of
@@ -38,7 +42,7 @@ def components_in(
 
 def parse(annotation: Any, value: Any) -> Any:
     """A JSON value as the annotated type. Going through JSON admits paths and tuples, but not "1" for 1."""
-    return _adapter(annotation).validate_json(json.dumps(value), strict=True)
+    return _adapter(annotation).validate_json(_show(value), strict=True)
 
 
 def join(path: str, key: str | int) -> str:
@@ -60,7 +64,7 @@ def _check_object(base: type[Configurable], config: Any, path: str, mistakes: li
     if typed and isinstance(config, str):
         config = {"type": config}
     if not isinstance(config, dict):
-        mistakes.append(f"{path or 'the top level'}: expected an object, not {json.dumps(config)}.")
+        mistakes.append(f"{path or 'the top level'}: expected an object, not {_show(config)}.")
         return {}
     filled: dict[str, Any] = {}
     if issubclass(base, Component):
@@ -70,13 +74,15 @@ def _check_object(base: type[Configurable], config: Any, path: str, mistakes: li
             mistakes.append(f"{join(path, 'type')}: name a {base.kind} here. Choices: {choices}.")
             return {}
     try:
-        known = arguments(implementation_of(base, filled))
+        cls = implementation_of(base, filled)
+        known = arguments(cls)
     except ConfigError as error:
         mistakes.append(f"{join(path, 'type')}: {error}")
         return {}
 
+    before = len(mistakes)
     for key in config:
-        if key in base.provided:
+        if key in cls.provided:
             mistakes.append(f"{join(path, key)}: this is passed in at run time. Remove the key.")
         elif key not in known and key not in filled:
             owner = f" for '{filled['type']}'" if typed else ""
@@ -87,10 +93,27 @@ def _check_object(base: type[Configurable], config: Any, path: str, mistakes: li
             continue
         value = config[name] if name in config else as_config(argument.default)
         if argument.child:
+            if isinstance(argument.default, Lazy):
+                value = _extend(as_config(argument.default), value)
             filled[name] = _check_child(argument.child, value, join(path, name), mistakes)
         else:
             filled[name] = _check_plain(argument, value, join(path, name), mistakes)
+    if len(mistakes) == before:
+        mistakes.extend(
+            f"{path}: {complaint}" if path else complaint for complaint in cls.check_config(filled)
+        )
     return filled
+
+
+def _extend(default: Any, value: Any) -> Any:
+    """An object that names no type changes the default's keys and keeps the rest."""
+    if not isinstance(value, dict) or "type" in value:
+        return value
+    if isinstance(default, str):
+        return {"type": default, **value}
+    if not isinstance(default, dict):
+        return value
+    return default | {key: _extend(default.get(key), item) for key, item in value.items()}
 
 
 def _check_child(child: Child, value: Any, path: str, mistakes: list[str]) -> Any:
@@ -99,7 +122,7 @@ def _check_child(child: Child, value: Any, path: str, mistakes: list[str]) -> An
     if not child.many:
         return _check_object(child.base, value, path, mistakes)
     if not isinstance(value, list):
-        mistakes.append(f"{path}: expected a list, not {json.dumps(value)}.")
+        mistakes.append(f"{path}: expected a list, not {_show(value)}.")
         return []
     return [_check_object(child.base, item, join(path, i), mistakes) for i, item in enumerate(value)]
 
@@ -108,11 +131,44 @@ def _check_plain(argument: Argument, value: Any, path: str, mistakes: list[str])
     try:
         return to_jsonable_python(parse(argument.annotation, value))
     except ValidationError as error:
-        reasons = dict.fromkeys(problem["msg"].removeprefix("Input ") for problem in error.errors())
-        mistakes.append(f"{path}: {json.dumps(value)} {' or '.join(reasons)}.")
+        if isinstance(value, Spelled):
+            with contextlib.suppress(ValidationError):
+                return to_jsonable_python(parse(argument.annotation, value.spelling))
+        mistakes.append(f"{path}: {_reason(error, argument.annotation, value)}")
     except PydanticUserError:
         mistakes.append(
             f"{path}: a config cannot hold a {argument.annotation}. "
             "Annotate the argument with a JSON type, a component class or Lazy[component class]."
         )
     return None
+
+
+def _reason(error: ValidationError, annotation: Any, value: Any) -> str:
+    # A union gives a problem for each member, and a list one for each item: explain the most specific value.
+    problems = error.errors()
+    wrong = max(problems, key=lambda problem: len(problem["loc"]))["input"]
+    reasons = dict.fromkeys(
+        problem["msg"].removeprefix("Input ")
+        if problem["msg"].startswith("Input ")
+        else f"is wrong ({problem['msg']})"
+        for problem in problems
+        if problem["input"] == wrong
+    )
+    within = "" if _show(wrong) == _show(value) else f"in {_show(value)}, "
+    near = (
+        difflib.get_close_matches(wrong, list(_literals(annotation)), n=1) if isinstance(wrong, str) else []
+    )
+    return f"{within}{_show(wrong)} {' or '.join(reasons)}." + (f" Did you mean '{near[0]}'?" if near else "")
+
+
+def _literals(annotation: Any) -> Iterator[str]:
+    for member in typing.get_args(annotation):
+        if typing.get_origin(annotation) is not typing.Literal:
+            yield from _literals(member)
+        elif isinstance(member, str):
+            yield member
+
+
+def _show(value: Any) -> str:
+    # Python callers may put a Path in a config.
+    return json.dumps(value, default=str)

@@ -4,7 +4,7 @@ import functools
 import importlib
 import inspect
 import pkgutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, ClassVar, Self, TypeVar
 
 from registrable import Registrable
@@ -24,6 +24,14 @@ class Configurable:
 
     provided: ClassVar[tuple[str, ...]] = ()
 
+    @classmethod
+    def check_config(cls, config: dict[str, Any]) -> Iterable[str]:
+        """Complaints about how the arguments fit together, which join the config's other mistakes.
+
+        ``config`` has its defaults filled in, and each of its values has passed its own check.
+        """
+        return ()
+
 
 class Component(Configurable, Registrable):
     """An extension point: a config picks one of its registered implementations by ``type``."""
@@ -37,7 +45,9 @@ class Component(Configurable, Registrable):
 
         def decorate(implementation: C) -> C:
             if not issubclass(implementation, cls):
-                raise ConfigError(f"To be a {cls.kind}, {implementation.__name__} must subclass {cls.__name__}.")
+                raise ConfigError(
+                    f"To be a {cls.kind}, {implementation.__name__} must subclass {cls.__name__}."
+                )
             if not implementation.__module__.startswith("nerkit."):
                 _import_built_ins(cls)  # So that a clash is blamed on the plugin.
             taken = cls._registry[cls].get(name)

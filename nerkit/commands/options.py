@@ -1,0 +1,41 @@
+"""Options that several commands share. Give each the default None, or False for a flag."""
+
+from collections.abc import Iterable
+from typing import Annotated
+
+import typer
+
+Variables = Annotated[
+    list[str] | None,
+    typer.Option("--var", metavar="NAME=VALUE", help="Set one of the config's variables. Repeatable."),
+]
+Overrides = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--override", "-o", metavar="KEY=VALUE", help="Replace the value at a dotted key. Repeatable."
+    ),
+]
+IncludePackage = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--include-package",
+        metavar="MODULE",
+        help="A module or .py file with your own components. Repeatable.",
+    ),
+]
+Device = Annotated[
+    str | None,
+    typer.Option("--device", metavar="DEVICE", help="cpu, cuda, cuda:1 or mps. Default: the best there is."),
+]
+Format = Annotated[
+    str | None, typer.Option("--format", metavar="NAME", help="The reader for the data. Default: detected.")
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of tables.")]
+
+
+def include(packages: Iterable[str] | None) -> None:
+    """Import what ``--include-package`` names, so that its components are registered."""
+    from nerkit.config.plugins import include_package
+
+    for package in packages or ():
+        include_package(package)
