@@ -1,0 +1,51 @@
+from typing import Any
+
+from overrides import override
+
+from nerkit.data.document import Document
+from nerkit.metrics.base import Metric
+from nerkit.metrics.counts import Counts, count_slices, ratio
+
+
+@Metric.register("proposals")
+class Proposals(Metric):
+    """How many spans boundary regression proposes, how much gold they reach, and how it does on the rest.
+
+    It needs the model's trace, and reports nothing for a model that proposes no spans.
+    """
+
+    needs_trace = True
+
+    def __init__(self) -> None:
+        self._gold = self._before = self._after = self._proposals = self._spans = 0
+        self._unproposed = Counts()
+
+    @override
+    def update(self, gold: Document, predicted: Document) -> None:
+        if not isinstance(trace := predicted.meta.get("trace"), dict):
+            return
+        proposed = {(start, end) for start, end, _, _ in trace.get("proposals", ())}
+        moved = {(start, end) for _, _, start, end in trace.get("proposals", ())}
+        self._proposals += len(proposed)
+        self._spans += trace.get("spans", 0)
+        for entity in gold.entities or ():
+            self._gold += 1
+            self._before += entity.fragments[0] in proposed
+            self._after += entity.fragments[0] in moved
+        counts = count_slices(gold, predicted, lambda e: [] if e.fragments[0] in proposed else ["unproposed"])
+        self._unproposed += counts.get("unproposed", Counts())
+
+    @override
+    def compute(self) -> dict[str, Any]:
+        if not self._proposals:
+            return {}
+        return {
+            "proposals": {
+                "recall_before_moving": ratio(self._before, self._gold),
+                "recall_after_moving": ratio(self._after, self._gold),
+                "count": self._proposals,
+                "exhaustive": self._spans,
+                "share_of_exhaustive": ratio(self._proposals, self._spans),
+                "unproposed": self._unproposed.scores(),
+            }
+        }

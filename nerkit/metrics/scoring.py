@@ -1,0 +1,47 @@
+"""Running metrics over pairs of gold and predicted documents."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from nerkit.config.building import build
+from nerkit.data.document import Document
+from nerkit.errors import NerkitError
+from nerkit.metrics.base import Metric
+from nerkit.metrics.exact_match import ExactMatch
+
+STANDARD = ("exact_match", "by_structure", "by_length", "by_sentence_length", "overlap_match", "calibration")
+
+
+def standard_metrics(extra: Iterable[str] = ()) -> list[Metric]:
+    """Fresh metrics with their default arguments: the standard ones, then those named in ``extra``."""
+    return [build(Metric, name) for name in dict.fromkeys([*STANDARD, *extra])]
+
+
+def score_documents(
+    pairs: Iterable[tuple[Document, Document]], metrics: Sequence[Metric] | None = None
+) -> dict[str, Any]:
+    """The merged results of exact match and ``metrics`` (None: the standard ones) over (gold, predicted)."""
+    metrics = standard_metrics() if metrics is None else list(metrics)
+    if not any(isinstance(metric, ExactMatch) for metric in metrics):
+        metrics.insert(0, ExactMatch())
+    for number, (gold, predicted) in enumerate(pairs, 1):
+        if gold.entities is None:
+            name = f"number {number}" if gold.id is None else repr(gold.id)
+            raise NerkitError(
+                f"Gold document {name} is not annotated, so there is nothing to score against. "
+                'Give annotated data; in jsonl, a text with nothing in it has "entities": [].'
+            )
+        if predicted.entities is None:
+            predicted = replace(predicted, entities=[])
+        for metric in metrics:
+            metric.update(gold, predicted)
+    scores: dict[str, Any] = {}
+    for metric in metrics:
+        for key, value in metric.compute().items():
+            if scores.setdefault(key, value) is not value and scores[key] != value:
+                raise NerkitError(
+                    f"The metric {type(metric).__name__} reports '{key}', and so does another. "
+                    "Have it use a key of its own, or list only one of them."
+                )
+    return scores
