@@ -11,7 +11,7 @@ class SentenceSplitter(Component):
     default_implementation = "rules"
 
     def split(self, text: str) -> list[Span]:
-        """The sentences of ``text`` as character spans: in order, trimmed, and leaving out only white space."""
+        """The sentences of ``text`` as character spans: in order, trimmed, and omitting only white space."""
         raise NotImplementedError
 
 

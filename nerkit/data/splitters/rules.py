@@ -1,5 +1,7 @@
 """Sentence splitting by rule. A missed cut costs a little time and a wrong one can lose an entity."""
 
+# ruff: noqa: SIM905
+
 import re
 from collections.abc import Iterator
 from itertools import pairwise
