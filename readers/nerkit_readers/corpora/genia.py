@@ -30,7 +30,9 @@ _POS_SHA256 = {
 }
 _SENTENCES = {"train": range(15_022), "validation": range(15_022, 16_691), "test": range(16_691, 18_546)}
 _LABEL = re.compile(r"[^#]*G#(DNA|RNA|protein|cell_line|cell_type)")
-_PIECES = re.compile(r"[-/,.+()]|[^-/,.+()]+")
+# A few tagged words hold a space, so it is the tag that ends a word.
+_TAG = re.compile(r"/([A-Z$|]+|[^\w\s/]+)(?: |$)")
+_PIECES = re.compile(r"[-/,.+()]|[^-/,.+()\s]+")
 _UNTAGGED_TOKENS = re.compile(r"[-/,.+()\[\]:;%?]|[^-/,.+()\[\]:;%?\s]+")
 
 
@@ -87,7 +89,7 @@ class Genia(CorpusReader):
             for line in (self.folder / name).read_text(encoding="utf-8").splitlines():
                 if not line.startswith("UI/"):
                     line = line.removeprefix("TI/LS -/: ").removeprefix("AB/LS -/: ")
-                    tagged.setdefault("".join([item.rpartition("/")[0] for item in line.split()]), line)
+                    tagged.setdefault("".join(_TAG.sub("", line).split()), line)
         return tagged
 
     def _document(self, id: str, elements: list[Element], title: list[Element], tagged: Tagged) -> Document:
@@ -131,8 +133,8 @@ def _tokenize(text: str, start: int, tagged: Tagged) -> Iterator[tuple[Span, str
         yield from ((found.span(), "") for found in _UNTAGGED_TOKENS.finditer(text, start))
         return
     used = 0
-    for item in line.split():
-        word, _, tag = item.rpartition("/")
+    parts = _TAG.split(line)
+    for word, tag in zip(parts[::2], parts[1::2], strict=False):
         for piece in _PIECES.findall(word):
             yield (offsets[used], offsets[used + len(piece) - 1] + 1), tag
             used += len(piece)
