@@ -1,0 +1,100 @@
+import io
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any, ClassVar
+
+from overrides import override
+
+from nerkit.data import json_values
+from nerkit.data.document import Document
+from nerkit.data.files import DataFile, find_files
+from nerkit.data.limits import MAX_RECORD
+from nerkit.data.problems import DataError, Problems
+from nerkit.data.readers.base import DatasetReader
+
+_JSON = re.compile(r'\s*(\[\s*)?\{\s*"|\s*\[\s*\]\s*$')
+_SIZE = 1 << 16
+
+
+class Sample:
+    """The start of a file: its whole ``lines``, or if it is JSON its first ``records``."""
+
+    def __init__(self, file: DataFile) -> None:
+        self.file = file
+        # A pipe of JSON Lines is told by its first line, so that each is answered as it arrives.
+        piped = not file.path.is_file()
+        first = file.head(_SIZE, one_line=True) if piped else ""
+        self._one_line = bool(_JSON.match(first)) and first.rstrip().endswith("}")
+        self.text = first if self._one_line else file.head(_SIZE)
+        self.is_json = bool(_JSON.match(self.text))
+
+    @cached_property
+    def lines(self) -> list[str]:
+        lines = [] if self.is_json else self.text.split("\n")
+        return lines[:-1] if len(self.text) == _SIZE else lines
+
+    @cached_property
+    def records(self) -> list[dict[str, Any]]:
+        found: list[dict[str, Any]] = []
+        text, size = self.text, _SIZE
+        while self.is_json:
+            try:
+                quietly = Problems(skip_broken=True, keep=True)
+                found.extend(
+                    record for _, record in quietly.watch(json_values.records(io.StringIO(text), ""))
+                )
+            except DataError:
+                pass  # The sample ends inside a record.
+            if found or len(text) < size or size > MAX_RECORD:
+                break
+            size *= 8
+            text = self.file.head(size)
+        return found
+
+    def has(self, *keys: str) -> bool:
+        """Whether one of the records has all of these keys."""
+        return any(all(key in record for key in keys) for record in self.records)
+
+    def members(self, key: str) -> list[Any]:
+        """What the lists under ``key`` hold, across the records."""
+        return [item for record in self.records if isinstance(record.get(key), list) for item in record[key]]
+
+
+class FileReader(DatasetReader):
+    """A reader of one format, from files, folders, globs and standard input. Implement `read_file`.
+
+    In a folder it reads the files with one of its ``suffixes``, or all files if it lists none.
+    ``companions`` are the suffixes of the files that hold the texts of a stand-off format.
+    """
+
+    suffixes: ClassVar[tuple[str, ...]] = ()
+    companions: ClassVar[tuple[str, ...]] = ()
+
+    @classmethod
+    def recognizes(cls, sample: Sample) -> bool:
+        """Whether a file that starts like this is in the format. The ``auto`` reader asks."""
+        return False
+
+    @override
+    def read(self, source: str) -> Iterator[Document]:
+        files, listed = find_files(source)
+        if listed and self.suffixes:
+            wanted = self.suffixes + self.companions
+            endings = " or ".join(filter(None, wanted))
+            for file in files:
+                if file.suffix not in wanted:
+                    file.at().warn("file left out", f"not read: this format's files end in {endings}.")
+            files = [file for file in files if file.suffix in wanted]
+        if not files:
+            raise DataError(f"'{source}' holds no files of this format.")
+        yield from self.read_files(files)
+
+    def read_files(self, files: Sequence[DataFile]) -> Iterator[Document]:
+        """Override this when several files make one document."""
+        for file in files:
+            with file.at():
+                yield from self.read_file(file)
+
+    def read_file(self, file: DataFile) -> Iterator[Document]:
+        raise NotImplementedError

@@ -1,0 +1,95 @@
+"""The native format: a document as a JSON object."""
+
+from typing import Any
+
+from nerkit.data.document import Document, Entity, Span
+from nerkit.data.json_values import check_depth, take
+from nerkit.data.offsets import Mention, OffsetUnit, locate
+from nerkit.data.problems import Place, excerpt
+
+_KEYS = {"id", "text", "entities", "tokens", "sentences", "pos", "meta"}
+_ENTITY_KEYS = {"label", "fragments", "start", "end", "text", "score", "meta"}
+
+
+def to_record(document: Document) -> dict[str, Any]:
+    record: dict[str, Any] = {} if document.id is None else {"id": document.id}
+    record["text"] = document.text
+    if document.entities is not None:
+        record["entities"] = [_entity_record(entity) for entity in document.entities]
+    if document.tokens is not None:
+        record["tokens"] = list(map(list, document.tokens))
+    if document.sentences is not None:
+        record["sentences"] = list(map(list, document.sentences))
+    if document.pos is not None:
+        record["pos"] = document.pos
+    if document.meta:
+        record["meta"] = document.meta
+    return record
+
+
+def _entity_record(entity: Entity) -> dict[str, Any]:
+    record = {
+        "label": entity.label,
+        "fragments": list(map(list, entity.fragments)),
+        "start": entity.start,
+        "end": entity.end,
+        "text": entity.text,
+    }
+    if entity.score is not None:
+        record["score"] = entity.score
+    if entity.meta:
+        record["meta"] = entity.meta
+    return record
+
+
+def from_record(
+    record: dict[str, Any], place: Place | None = None, unit: OffsetUnit | None = None
+) -> Document:
+    """The document of a record. Keys that the format does not have are kept in ``meta``.
+
+    Without a ``place``, whose caller handles errors, a bad record is a DataError.
+    """
+    if place is None:
+        with Place("record") as place:
+            return from_record(record, place, unit)
+    text = take(record, "text", str)
+    entities = take(record, "entities", list, None)
+    if entities is not None:
+        entities = locate(text, [_mention(entity, place) for entity in entities], unit)
+    id = record.get("id")
+    id = str(id) if type(id) is int else take(record, "id", str, None)
+    tokens, sentences = _spans(record, "tokens"), _spans(record, "sentences")
+    pos = take(record, "pos", list[str], None)
+    return Document(text, entities, id, tokens, sentences, pos, _meta(record, _KEYS))
+
+
+def _mention(entity: Any, place: Place) -> Mention:
+    label = take(entity, "label", str)
+    fragments = _spans(entity, "fragments")
+    if fragments is None:
+        fragments = [(take(entity, "start", int), take(entity, "end", int))]
+    quote, score = take(entity, "text", str, None), take(entity, "score", float, None)
+    return Mention(label, fragments, place, quote, _meta(entity, _ENTITY_KEYS), score)
+
+
+def _spans(record: dict[str, Any], key: str) -> list[Span] | None:
+    pairs = take(record, key, list, None)
+    if pairs is None:
+        return None
+    for pair in pairs:
+        if not isinstance(pair, list | tuple) or len(pair) != 2 or not all(map(_whole, pair)):
+            raise ValueError(f"'{key}' holds {excerpt(pair)} where a [start, end] pair of offsets belongs")
+    return [(int(start), int(end)) for start, end in pairs]
+
+
+def _whole(value: Any) -> bool:
+    return type(value) is int or (type(value) is float and value.is_integer())
+
+
+def _meta(record: dict[str, Any], known: set[str]) -> dict[str, Any]:
+    meta = take(record, "meta", dict, {})
+    if not known.issuperset(record):
+        meta = {key: value for key, value in record.items() if key not in known} | meta
+    if meta:
+        check_depth(meta)
+    return meta

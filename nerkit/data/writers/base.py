@@ -1,0 +1,37 @@
+from collections.abc import Iterable
+from pathlib import Path
+from typing import ClassVar, TextIO
+
+from nerkit.config import Component
+from nerkit.data.document import Document, Entity
+
+
+class DatasetWriter(Component):
+    """Turns documents into a file. Implement `write`, or `write_folder` and set ``folder``.
+
+    ``suffixes`` are the endings of an output path that choose this writer.
+    """
+
+    kind = "writer"
+    default_implementation = "jsonl"
+
+    suffixes: ClassVar[tuple[str, ...]] = ()
+    folder: ClassVar[bool] = False
+
+    def prepare(self, document: Document) -> Document:
+        """Add what the format needs and the document may lack, such as tokens. Called first."""
+        return document
+
+    def cannot_hold(self, document: Document) -> dict[Entity, str]:
+        """The entities that the format cannot express, each with the reason, such as "discontinuous".
+
+        They never reach `write`: the user is refused, or has asked to drop them.
+        """
+        return {}
+
+    def write(self, documents: Iterable[Document], stream: TextIO) -> None:
+        raise NotImplementedError
+
+    def write_folder(self, documents: Iterable[Document], folder: Path) -> None:
+        """Fill a new, empty folder."""
+        raise NotImplementedError

@@ -1,0 +1,33 @@
+import json
+from collections.abc import Iterable
+from typing import TextIO
+
+from overrides import override
+
+from nerkit.data.document import Document
+from nerkit.data.records import to_record
+from nerkit.data.writers.base import DatasetWriter
+
+_ENCODER = json.JSONEncoder(ensure_ascii=False)
+# Other tools cut lines at the first three; the rest would steer a terminal.
+_ESCAPES = {
+    code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029, *range(0x7F, 0xA0), *range(0xD800, 0xE000))
+}
+
+
+def json_line(value: object) -> str:
+    """One line of JSON that any UTF-8 stream takes, lone surrogates included."""
+    line = _ENCODER.encode(value)
+    return (line if line.isprintable() else line.translate(_ESCAPES)) + "\n"
+
+
+@DatasetWriter.register("jsonl")
+class JsonlWriter(DatasetWriter):
+    """The native format: one JSON object a line. It holds everything."""
+
+    suffixes = (".jsonl", ".ndjson")
+
+    @override
+    def write(self, documents: Iterable[Document], stream: TextIO) -> None:
+        for document in documents:
+            stream.write(json_line(to_record(document)))

@@ -1,0 +1,104 @@
+"""The one way in which commands write documents, whatever the writer."""
+
+import gzip
+import io
+import logging
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import TextIO
+
+from nerkit.atomic import replacing
+from nerkit.config.building import build
+from nerkit.data.document import Document
+from nerkit.data.problems import DataError, excerpt
+from nerkit.data.writers.base import DatasetWriter
+
+logger = logging.getLogger(__name__)
+
+
+def writer_for(output: Path | None, format: str | None = None) -> DatasetWriter:
+    """The writer named ``format``, else the one for the suffix of ``output``. Checks that it can write there."""
+    if format is None and output is not None:
+        suffix = Path(output.name.lower().removesuffix(".gz")).suffix
+        names = [] if suffix == ".jsonl" else DatasetWriter.list_available()
+        format = next((name for name in names if suffix in DatasetWriter.by_name(name).suffixes), None)
+    writer = build(DatasetWriter, {"type": format or "jsonl"})
+    if writer.folder and output is None:
+        raise DataError(
+            f"the format '{format}' is a folder of files. Give the path of a new folder to write."
+        )
+    if writer.folder and output and output.exists() and (not output.is_dir() or any(output.iterdir())):
+        raise DataError(f"'{output}' exists, and writing '{format}' would replace it. Give a new folder.")
+    if not writer.folder and output and output.is_dir():
+        raise DataError(
+            f"'{output}' is a folder, and the format '{format or 'jsonl'}' is one file. Name the file."
+        )
+    return writer
+
+
+def write_documents(
+    documents: Iterable[Document], output: Path | None, format: str | None = None, *, drop: bool = False
+) -> int:
+    """Write to ``output``, whole or not at all, or to standard output. Returns the number of documents.
+
+    Entities that the format cannot hold are an error, or with ``drop`` are left out and counted.
+    """
+    writer = writer_for(output, format)
+    count = 0
+
+    def fitted() -> Iterator[Document]:
+        nonlocal count
+        reasons: Counter[str] = Counter()
+        example = ""
+        for count, document in enumerate(map(writer.prepare, documents), 1):
+            if unfit := writer.cannot_hold(document):
+                reasons.update(unfit.values())
+                example = example or f"{excerpt(next(iter(unfit)).text)} in document {document.id or count}"
+                document = replace(document, entities=[e for e in document.entities or () if e not in unfit])
+            # After a refusal, the rest is read only to count.
+            if drop or not reasons:
+                yield document
+        if reasons:
+            detail = ", ".join(f"{number:,} {reason}" for reason, number in reasons.most_common())
+            message = f"this format cannot hold {reasons.total():,} of the entities ({detail})"
+            if not drop:
+                raise DataError(
+                    f"{message}, such as {example}. Write jsonl, or add --drop to leave them out."
+                )
+            logger.warning("Dropped what was asked: %s.", message)
+
+    try:
+        if writer.folder and output:
+            with replacing(output) as draft:
+                draft.mkdir()
+                writer.write_folder(fitted(), draft)
+        else:
+            with _stream(output) as stream:
+                writer.write(fitted(), stream)
+    except UnicodeEncodeError as error:
+        raise DataError(
+            f"document {count} holds {error.object[error.start]!a}, half of a character, which only the JSON "
+            "formats can write. Write jsonl."
+        ) from error
+    return count
+
+
+@contextmanager
+def _stream(output: Path | None) -> Iterator[TextIO]:
+    if output is None:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8", errors="strict", newline="", line_buffering=True)
+        yield sys.stdout
+        sys.stdout.flush()
+    elif output.exists() and not output.is_file():
+        # A pipe or a device cannot be replaced.
+        with output.open("w", encoding="utf-8", newline="") as stream:
+            yield stream
+    else:
+        opener = gzip.open if output.suffix.lower() == ".gz" else open
+        with replacing(output) as draft, opener(draft, "wt", encoding="utf-8", newline="") as stream:
+            yield stream
