@@ -45,6 +45,7 @@ _NUMBERING = re.compile(r"\d{1,2}(?:\.\d{1,2})*|[ivx]{1,4}|[IVX]{1,4}|[A-Za-z]")
 _BULLET = re.compile(r"[•◦▪‣●■]|(?:[-*+–·>#]{1,6}|\(?\d{1,2}[.)]|\(?[a-z]\))\s")
 _COLUMNS = re.compile(r"\t|[^.!?:\s]   | \| ")
 _REACH = 40  # How far a rule looks back, which keeps the time linear.
+_SHORTEST_WRAPPED = 25
 _WRAP_WIDTHS = range(35, 133)
 
 
@@ -75,7 +76,9 @@ class RuleSplitter(SentenceSplitter):
                 yield from (start for start, _ in paragraph[1:])
             elif self.line_breaks == "auto":
                 width = max(len(line) for _, line in paragraph)
-                prose = width in _WRAP_WIDTHS and _punctuated(paragraph[-1][1])
+                prose = width in _WRAP_WIDTHS and (
+                    _punctuated(paragraph[-1][1]) or any(_dangles(line) for _, line in paragraph)
+                )
                 for (_, line), (start, following) in pairwise(paragraph):
                     if not _wraps(line, following.lstrip(), width if prose else None):
                         yield start
@@ -96,20 +99,24 @@ def _paragraphs(text: str) -> Iterator[list[tuple[int, str]]]:
 
 
 def _punctuated(line: str) -> bool:
-    return line.rstrip(_CLOSERS).endswith((*_STOPS, ":"))
+    return line.rstrip(_CLOSERS).endswith(tuple(_STOPS))
+
+
+def _dangles(line: str) -> bool:
+    last = line.rsplit(None, 1)[-1]
+    return last in _DANGLING or last.endswith((",", "/")) or (last.endswith("-") and last[-2:-1].isalnum())
 
 
 def _wraps(line: str, following: str, width: int | None) -> bool:
     """Whether ``following`` goes on from ``line``. ``width`` is the paragraph's, if it looks like prose."""
     if _BULLET.match(following) or _COLUMNS.search(line.lstrip()):
         return False
-    last = line.rsplit(None, 1)[-1]
-    if last in _DANGLING or last.endswith((",", "/")) or (last.endswith("-") and last[-2:-1].isalnum()):
+    if _dangles(line):
         return True
-    if following[0].islower() and len(line) >= 25:
-        return not _punctuated(line) or _abbreviation(last.lstrip("([").removesuffix("."))
-    if _punctuated(line) and not _abbreviation(last.lstrip("([").removesuffix(".")):
+    if _punctuated(line) and not _abbreviation(line.rsplit(None, 1)[-1].lstrip("([").removesuffix(".")):
         return False
+    if following[0].islower() and len(line) >= _SHORTEST_WRAPPED:
+        return True
     # The next word would not have fitted. The margin allows for proportional fonts.
     return width is not None and len(line) + 1 + len(following.split(None, 1)[0]) > 0.9 * width
 
