@@ -1,0 +1,1 @@
+"""Error analysis and statistics, which the report shows."""

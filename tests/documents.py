@@ -1,0 +1,32 @@
+"""Short ways to write documents in tests, and random ones for property tests."""
+
+from hypothesis import strategies as st
+
+from nerkit import Document, Entity
+
+
+def annotated(text, *entities, **fields):
+    """An entity is a label, each fragment's words, and perhaps a score: ``("ADR", "joint", "pain", 0.9)``."""
+    built = []
+    for label, *parts in entities:
+        score = parts.pop() if isinstance(parts[-1], float) else None
+        fragments, position = [], 0
+        for words in parts:
+            start = text.index(words, position)
+            fragments.append((start, position := start + len(words)))
+        built.append(Entity(label, tuple(fragments), score))
+    return Document(text, built, **fields)
+
+
+def entity_lists(length):
+    edges = st.lists(st.integers(0, length), min_size=2, max_size=6, unique=True).map(sorted)
+    fragments = edges.map(lambda cuts: tuple(zip(cuts[::2], cuts[1::2], strict=False)))
+    return st.lists(st.builds(Entity, st.sampled_from("AB"), fragments), max_size=6)
+
+
+@st.composite
+def document_pairs(draw, alphabet="ab ."):
+    """Gold and a prediction that shares some of its entities."""
+    text = draw(st.text(alphabet, min_size=1, max_size=40))
+    shared, gold, predicted = (draw(entity_lists(len(text))) for _ in range(3))
+    return Document(text, shared[:3] + gold), Document(text, shared[:3] + predicted)
