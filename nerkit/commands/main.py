@@ -6,6 +6,7 @@ import sys
 
 import typer
 
+from nerkit.commands import components, configs, report, score, validate
 from nerkit.errors import NerkitError
 
 app = typer.Typer(
@@ -16,6 +17,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+for command in (score.score, report.report, validate.validate, components.components, configs.configs):
+    app.command()(command)
 
 
 def main() -> None:

@@ -30,6 +30,12 @@ Device = Annotated[
 Format = Annotated[
     str | None, typer.Option("--format", metavar="NAME", help="The reader for the data. Default: detected.")
 ]
+PredictedFormat = Annotated[
+    str | None,
+    typer.Option(
+        "--predicted-format", metavar="NAME", help="The reader for the predictions. Default: detected."
+    ),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of tables.")]
 
 

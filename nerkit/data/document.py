@@ -67,6 +67,12 @@ class Document:
         if self.pos is not None and len(self.pos) != len(self.tokens or ()):
             raise ValueError(f"there are {len(self.pos)} POS tags for {len(self.tokens or ())} tokens")
 
+    def _repr_html_(self) -> str:
+        """The picture that a notebook shows."""
+        from nerkit.reporting.html import STYLESHEET, render_document
+
+        return f"<style>{STYLESHEET}</style>{render_document(self)}"
+
 
 def _normalize(text: str, entities: Iterable[Entity]) -> list[Entity]:
     distinct: dict[Entity, Entity] = {}

@@ -1,0 +1,83 @@
+"""``nerkit components``"""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import nerkit
+from nerkit.commands.options import IncludePackage, include
+from nerkit.errors import NerkitError, suggest
+
+if TYPE_CHECKING:
+    from nerkit.config import Component, Configurable
+
+
+def components(
+    kind: Annotated[str | None, typer.Argument(help="A kind of component, such as reader.")] = None,
+    name: Annotated[str | None, typer.Argument(help="One of that kind, to see its arguments.")] = None,
+    markdown: Annotated[
+        bool, typer.Option("--markdown", help="Print the whole reference as Markdown.")
+    ] = False,
+    include_package: IncludePackage = None,
+) -> None:
+    """List the components that a config can name, with their arguments."""
+    from rich.console import Console
+
+    from nerkit.reporting import reference
+
+    include(include_package)
+    console = Console(highlight=False)
+    if markdown:
+        if kind:
+            raise NerkitError("--markdown prints the whole reference. Leave out the kind.")
+        listed = {base: _names(base, plugins=bool(include_package)) for base in _sorted_kinds()}
+        typer.echo(reference.markdown_reference(listed, _sections()), nl=False)
+    elif kind is None:
+        reference.print_overview(_sorted_kinds(), _sections(), console)
+    elif base := next((base for base in _kinds() if _slug(base.kind) == _slug(kind)), None):
+        if name is None:
+            reference.print_kind(base, console)
+        else:
+            reference.print_component(f"{base.kind} {name}", base.by_name(name), console)
+    elif kind in (sections := _sections()):
+        if name is not None:
+            raise NerkitError(f"'{kind}' has fixed keys and no names to choose from. Leave out '{name}'.")
+        reference.print_component(kind, sections[kind], console)
+    else:
+        choices = [*(base.kind.replace(" ", "_") for base in _kinds()), *sections]
+        raise NerkitError(f"There is no kind of component named '{kind}'. {suggest(kind, choices)}")
+
+
+def _kinds() -> Iterator["type[Component]"]:
+    """Lazily, and first those that need no torch, so that asking about a reader is quick."""
+    from nerkit.config import Component
+
+    light = ("config", "data", "errors", "metrics")
+    for export in sorted(nerkit.__all__, key=lambda name: not nerkit._HOMES.get(name, "").startswith(light)):
+        found = getattr(nerkit, export)
+        if isinstance(found, type) and issubclass(found, Component) and "kind" in vars(found):
+            yield found
+
+
+def _sorted_kinds() -> list["type[Component]"]:
+    return sorted(_kinds(), key=lambda base: base.kind.lower())
+
+
+def _sections() -> dict[str, "type[Configurable]"]:
+    from nerkit.config.describing import sections_of
+    from nerkit.training.experiment import Experiment
+
+    return {"config": Experiment, **dict(sections_of(Experiment))}
+
+
+def _names(base: "type[Component]", plugins: bool) -> list[str]:
+    """Without ``plugins``, only ours: the reference should not depend on what else is installed."""
+    ours = ("nerkit.", "nerkit_readers.")
+    return [
+        name for name in base.list_available() if plugins or base.by_name(name).__module__.startswith(ours)
+    ]
+
+
+def _slug(kind: str) -> str:
+    return kind.lower().replace(" ", "_").replace("-", "_").removesuffix("s")

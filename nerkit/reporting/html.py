@@ -1,0 +1,104 @@
+"""Drawing entities in HTML: brackets under the text, with dots across an entity's gaps.
+
+It needs no script. Each marked word is a box that carries its own piece of every bracket, so the browser can
+wrap the text anywhere.
+"""
+
+import math
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
+from html import escape
+from importlib import resources
+from itertools import pairwise
+
+import regex
+from rich.cells import cell_len
+
+from nerkit.data.document import Document
+from nerkit.reporting.marks import Mark, assign_lanes, entity_marks
+from nerkit.reporting.printable import printable
+
+_CAPTION_SCALE = 0.75  # As in the stylesheet.
+_LONGEST_CAPTION = 40
+# A word and the space after it. Text without spaces is cut up too, so that it can wrap.
+_WORD = regex.compile(r"(?:(?!\s)\X){1,16} ?|\s")
+_LINE_BREAK = regex.compile(r"\R")
+
+
+def asset(name: str) -> str:
+    return (resources.files("nerkit.reporting") / "assets" / name).read_text(encoding="utf-8")
+
+
+STYLESHEET = asset("picture.css")
+
+
+def render_document(document: Document, colours: Mapping[str, int] | None = None) -> str:
+    """An HTML fragment for a page that has `STYLESHEET`. ``colours`` keeps labels alike across documents."""
+    parts = [render_marked(document.text, entity_marks(document, colours))]
+    if document.id is not None:
+        parts.insert(0, f'<div class="nk-id">{escape(printable(document.id))}</div>')
+    if not document.entities:
+        state = "not annotated" if document.entities is None else "no entities"
+        parts.append(f'<div class="nk-none">{state}</div>')
+    return f'<div class="nk-document">{"".join(parts)}</div>'
+
+
+def render_marked(text: str, marks: Sequence[Mark]) -> str:
+    """``text`` with ``marks`` under it. Each piece of a bracket has its mark's index as ``data-mark``."""
+    shown = printable(text)
+    breaks = {found.end() - 1 for found in _LINE_BREAK.finditer(text)}
+    captions = [_shortened(printable(mark.caption)) for mark in marks]
+    bounds = [(mark.fragments[0][0], mark.fragments[-1][1]) for mark in marks]
+    extents = [
+        (start, max(end, start + math.ceil(cell_len(caption) * _CAPTION_SCALE)) + 1)
+        for (start, end), caption in zip(bounds, captions, strict=True)
+    ]
+    lanes = assign_lanes(extents, [end - start for start, end in bounds])
+
+    edges = {edge for mark in marks for fragment in mark.fragments for edge in fragment}
+    edges.update(word.start() for word in _WORD.finditer(shown))
+    cuts = sorted({0, len(text), *edges, *breaks, *(position + 1 for position in breaks)})
+    under: dict[int, list[int]] = {}
+    for index, (start, end) in enumerate(bounds):
+        for cut in cuts[bisect_left(cuts, start) : bisect_left(cuts, end)]:
+            under.setdefault(cut, []).append(index)
+
+    parts = []
+    for start, end in pairwise(cuts):
+        indexes = under.get(start, [])
+        if start in breaks:  # Only a mark that starts here needs a box, for its caption.
+            indexes = [i for i in indexes if bounds[i][0] == start]
+        if indexes:
+            bars = "".join(_bar(i, marks[i], captions[i], lanes[i], start, end) for i in indexes)
+            depth = max(lanes[i] for i in indexes) + 1
+            parts.append(
+                f'<span class="nk-cell" style="--lanes:{depth}">{escape(shown[start:end])}{bars}</span>'
+            )
+        elif start not in breaks:
+            parts.append(escape(shown[start:end]))
+        if start in breaks:
+            parts.append("\n")
+    margin = max(map(cell_len, captions), default=0)
+    return f'<div class="nk-text" dir="auto" style="--margin:{margin}">{"".join(parts)}</div>'
+
+
+def _bar(index: int, mark: Mark, caption: str, lane: int, start: int, end: int) -> str:
+    classes, attributes = ["nk-bar", f"nk-{mark.colour}"], ""
+    fragment = next(((a, b) for a, b in mark.fragments if a <= start < b), None)
+    if fragment is None:
+        classes.append("nk-gap")
+    else:
+        classes += ["nk-open"] * (fragment[0] == start) + ["nk-close"] * (fragment[1] == end)
+    if start == mark.fragments[0][0]:
+        # As an attribute, the caption stays out of what is copied and searched.
+        classes.append("nk-caption")
+        title = printable(f"{mark.caption}: {mark.note}" if mark.note else mark.caption)
+        attributes = f' data-caption="{escape(caption)}" title="{escape(title)}"'
+    return f'<i class="{" ".join(classes)}" style="--at:{lane}" data-mark="{index}"{attributes}></i>'
+
+
+def _shortened(caption: str) -> str:
+    """Both ends of a long caption, since the score comes last. Hovering shows the whole."""
+    return (
+        caption if len(caption) <= _LONGEST_CAPTION else f"{caption[: _LONGEST_CAPTION - 11]}…{caption[-10:]}"
+    )

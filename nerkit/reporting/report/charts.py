@@ -1,0 +1,108 @@
+"""The report's line charts, as coordinates for its SVG."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from nerkit.metrics.analysis.thresholds import counts_by_threshold
+from nerkit.reporting.report.systems import System
+
+LEFT, RIGHT, TOP, BOTTOM = 52, 408, 10, 220
+
+
+@dataclass(frozen=True)
+class Point:
+    x: float
+    y: float
+    title: str
+    ringed: bool = False
+
+
+@dataclass(frozen=True)
+class Chart:
+    """``lines`` has the points of each system, and the ticks are (position, text), all in pixels."""
+
+    title: str
+    x_name: str
+    y_name: str
+    lines: list[list[Point]]
+    x_ticks: list[tuple[float, str]]
+    y_ticks: list[tuple[float, str]]
+
+
+def learning_curves(systems: Sequence[System]) -> list[Chart]:
+    def line(system: System, *keys: str, scale: float = 1) -> list[Point]:
+        points = []
+        for epoch in system.history:
+            x, y = _number(epoch, "epoch"), _number(epoch, *keys)
+            if x is not None and y is not None:
+                points.append(Point(x, y * scale, f"epoch {x:g}: {y * scale:.4g}"))
+        return points
+
+    curves = [
+        ("Training loss", "loss", [line(system, "loss") for system in systems]),
+        ("Validation F1", "F1", [line(system, "validation", "f1", scale=100) for system in systems]),
+    ]
+    return [_chart(title, "epoch", name, lines, whole_x=True) for title, name, lines in curves if any(lines)]
+
+
+def threshold_charts(systems: Sequence[System], overall: Sequence[dict[str, Any]]) -> list[Chart]:
+    """Precision against recall, with a ring at the predictions as they were made, and F1 by threshold."""
+    trade_offs, f1s = [], []
+    for system, made in zip(systems, overall, strict=True):
+        trade_off, f1 = [], []
+        for cut, counts in counts_by_threshold(system.candidates or system.pairs).items():
+            scores = counts.scores()
+            title = f"threshold {cut:.2f}: {_rates(scores)}"
+            trade_off.append(Point(100 * scores["recall"], 100 * scores["precision"], title))
+            f1.append(Point(cut, 100 * scores["f1"], title))
+        if trade_off:
+            title = f"as predicted: {_rates(made)}"
+            trade_off.append(Point(100 * made["recall"], 100 * made["precision"], title, ringed=True))
+        trade_offs.append(trade_off)
+        f1s.append(f1)
+    if not any(f1s):
+        return []
+    return [
+        _chart("Precision against recall", "recall", "precision", trade_offs),
+        _chart("F1 by threshold", "threshold", "F1", f1s),
+    ]
+
+
+def _rates(scores: dict[str, Any]) -> str:
+    return ", ".join(f"{name} {100 * scores[name.lower()]:.1f}" for name in ("precision", "recall", "F1"))
+
+
+def _number(value: Any, *keys: str) -> float | None:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value if isinstance(value, int | float) and math.isfinite(value) else None
+
+
+def _chart(title: str, x_name: str, y_name: str, lines: list[list[Point]], whole_x: bool = False) -> Chart:
+    xs = _ticks([point.x for line in lines for point in line], whole_x)
+    ys = _ticks([point.y for line in lines for point in line], False)
+
+    def across(x: float) -> float:
+        return round(LEFT + (RIGHT - LEFT) * (x - xs[0]) / (xs[-1] - xs[0]), 1)
+
+    def up(y: float) -> float:
+        return round(BOTTOM + (TOP - BOTTOM) * (y - ys[0]) / (ys[-1] - ys[0]), 1)
+
+    placed = [[Point(across(p.x), up(p.y), p.title, p.ringed) for p in line] for line in lines]
+    return Chart(
+        title, x_name, y_name, placed, [(across(x), f"{x:g}") for x in xs], [(up(y), f"{y:g}") for y in ys]
+    )
+
+
+def _ticks(values: Sequence[float], whole: bool) -> list[float]:
+    """Round numbers, at least two, that enclose the values."""
+    low, high = min(values), max(values)
+    rough = max((high - low or abs(high) or 1) / 6, 1 if whole else 1e-9)
+    power = 10.0 ** math.floor(math.log10(rough))
+    step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
+    first, last = math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9)
+    if first == last:
+        first, last = (first - 1, last) if first > 0 else (first, last + 1)
+    return [step * i for i in range(first, last + 1)]

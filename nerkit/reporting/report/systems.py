@@ -1,0 +1,109 @@
+"""What a report is about: a run folder, or a file of predictions."""
+
+import json
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from nerkit.data.document import Document
+from nerkit.data.readers.opening import read_documents
+from nerkit.errors import NerkitError, suggest
+from nerkit.metrics.pairing import pair_documents
+
+Pairs = list[tuple[Document, Document]]
+
+
+@dataclass(frozen=True)
+class System:
+    """``pairs`` and ``candidates`` are (gold, predicted); the candidates come from a low threshold."""
+
+    name: str
+    pairs: Pairs
+    candidates: Pairs | None = None
+    history: list[dict[str, Any]] = field(default_factory=list)
+    config: Any = None
+
+
+def is_run(path: str) -> bool:
+    return any((Path(path) / part).exists() for part in ("metrics.json", "config.json"))
+
+
+def read_files(
+    gold: str, predictions: list[str], format: str | None, predicted_format: str | None
+) -> list[System]:
+    documents = list(read_documents(gold, format))
+    return [
+        System(name, pair_documents(documents, read_documents(name, predicted_format), gold, name))
+        for name in predictions
+    ]
+
+
+def read_runs(runs: list[str], split: str | None) -> tuple[list[System], str]:
+    """The runs with their documents in one order, and the split that was read."""
+    split = _choose_split(runs, split)
+    first, *others = (_read_run(run, split) for run in runs)
+    return [first, *(_align(other, first) for other in others)], split
+
+
+def _choose_split(runs: list[str], wanted: str | None) -> str:
+    """The split that was asked for, or else test if every run has it, or else validation."""
+    splits = []
+    for run in runs:
+        found = {path.name.removesuffix(".gold.jsonl") for path in Path(run).glob("predictions/*.gold.jsonl")}
+        if not found:
+            raise NerkitError(
+                f"{run} has no predictions/SPLIT.gold.jsonl, which training writes when it ends. "
+                "Let it finish, or give files: nerkit report GOLD PREDICTED."
+            )
+        if wanted and wanted not in found:
+            raise NerkitError(f"{run} has no predictions on '{wanted}'. {suggest(wanted, found)}")
+        splits.append(found)
+    if not (shared := set.intersection(*splits)):
+        raise NerkitError(f"{' and '.join(runs)} have no split in common, so they cannot be compared.")
+    return wanted or ("test" if "test" in shared else max(shared))
+
+
+def _read_run(run: str, split: str) -> System:
+    folder = Path(run)
+    gold_name = str(folder / "predictions" / f"{split}.gold.jsonl")
+    gold = list(read_documents(gold_name, "jsonl"))
+
+    def paired(path: Path) -> Pairs:
+        return pair_documents(gold, read_documents(str(path), "jsonl"), gold_name, str(path))
+
+    candidates = folder / "predictions" / f"{split}.candidates.jsonl"
+    return System(
+        name=run,
+        pairs=paired(folder / "predictions" / f"{split}.jsonl"),
+        candidates=paired(candidates) if candidates.exists() else None,
+        history=_read_object(folder / "metrics.json").get("history", []),
+        config=_read_object(folder / "config.json"),
+    )
+
+
+def _align(second: System, first: System) -> System:
+    """``second`` with its documents in the order of ``first``. Both must have the same gold."""
+    predictions = {id(gold): predicted for gold, predicted in second.pairs}
+    golds = pair_documents((g for g, _ in first.pairs), (g for g, _ in second.pairs), first.name, second.name)
+    for number, (one, other) in enumerate(golds, 1):
+        if one.entities != other.entities:
+            raise NerkitError(
+                f"{first.name} and {second.name} have different gold entities in document "
+                f"{f'number {number}' if one.id is None else repr(one.id)}. To compare them against one gold "
+                "file: nerkit report GOLD PREDICTED OTHER_PREDICTED."
+            )
+    return replace(second, pairs=[(one, predictions[id(other)]) for one, other in golds])
+
+
+def _read_object(path: Path) -> dict[str, Any]:
+    if not path.exists():
+        return {}
+    try:
+        value = json.loads(path.read_text(encoding="utf-8"))
+    except ValueError as error:
+        raise NerkitError(
+            f"{path}: not valid JSON ({error}). Mend it, or remove it to report without it."
+        ) from error
+    if not isinstance(value, dict):
+        raise NerkitError(f"{path}: expected a JSON object. Mend it, or remove it to report without it.")
+    return value
