@@ -1,0 +1,56 @@
+"""What a model reads and finds, in tokens."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from nerkit.data.document import Entity, Span
+
+
+class TokenEntity(NamedTuple):
+    """A label and ``(start, end)`` fragments in tokens: in order, ends exclusive, with gaps between them."""
+
+    label: str
+    fragments: tuple[Span, ...]
+    score: float = 1.0
+
+    @property
+    def start(self) -> int:
+        return self.fragments[0][0]
+
+    @property
+    def end(self) -> int:
+        return self.fragments[-1][1]
+
+    def shifted(self, by: int) -> "TokenEntity":
+        if not by:
+            return self
+        return TokenEntity(self.label, tuple((a + by, b + by) for a, b in self.fragments), self.score)
+
+
+@dataclass(slots=True)
+class Sentence:
+    """One or more words, and their character ``offsets`` in the document.
+
+    ``pos`` is None unless an embedder asks for tags. ``entities`` is the gold, and is empty in prediction.
+    """
+
+    words: list[str]
+    offsets: list[Span]
+    pos: list[str] | None = None
+    entities: list[TokenEntity] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def part(self, start: int, end: int) -> "Sentence":
+        """The words from ``start`` to ``end``, with the entities that lie wholly among them."""
+        if start == 0 and end >= len(self):
+            return self
+        inside = [e.shifted(-start) for e in self.entities if start <= e.start and e.end <= end]
+        return Sentence(self.words[start:end], self.offsets[start:end], self.pos and self.pos[start:end], inside)
+
+    def characters(self, span: Span) -> Span:
+        return self.offsets[span[0]][0], self.offsets[span[1] - 1][1]
+
+    def to_entity(self, entity: TokenEntity) -> Entity:
+        return Entity(entity.label, tuple(map(self.characters, entity.fragments)), entity.score)

@@ -1,0 +1,35 @@
+from collections.abc import Sequence
+from typing import Annotated
+
+import torch
+from annotated_types import MinLen
+from overrides import override
+from torch import Tensor, nn
+
+from nerkit.config import Positive
+from nerkit.modules.contextualizers.base import Contextualizer
+from nerkit.modules.convolution import MaskedConvolution
+
+
+@Contextualizer.register("convolution")
+class ConvolutionContextualizer(Contextualizer):
+    """Convolutions of several kernel sizes, side by side.
+
+    Args:
+        kernels: The words that each convolution sees.
+        filters: The outputs of each.
+    """
+
+    def __init__(
+        self,
+        input_dim: int,
+        kernels: Annotated[Sequence[Positive], MinLen(1)] = (3, 4, 5),
+        filters: Positive = 200,
+    ) -> None:
+        super().__init__()
+        self.convolutions = nn.ModuleList(MaskedConvolution(input_dim, filters, size) for size in kernels)
+        self.output_dim = filters * len(kernels)
+
+    @override
+    def forward(self, states: Tensor, mask: Tensor) -> Tensor:
+        return nn.functional.gelu(torch.cat([layer(states, mask) for layer in self.convolutions], -1))

@@ -1,0 +1,23 @@
+from overrides import override
+from torch import Tensor, nn
+
+from nerkit.config import Positive
+from nerkit.modules.contextualizers.base import Contextualizer
+
+
+@Contextualizer.register("mlp")
+class MlpContextualizer(Contextualizer):
+    """One dense layer on each word alone.
+
+    Args:
+        dim: The width of the states.
+    """
+
+    def __init__(self, input_dim: int, dim: Positive = 600) -> None:
+        super().__init__()
+        self.layer = nn.Sequential(nn.Linear(input_dim, dim), nn.GELU())
+        self.output_dim = dim
+
+    @override
+    def forward(self, states: Tensor, mask: Tensor) -> Tensor:
+        return self.layer(states)

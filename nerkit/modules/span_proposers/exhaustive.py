@@ -1,0 +1,16 @@
+from nerkit.config import Positive
+from nerkit.data.vocabulary import Vocabulary
+from nerkit.modules.span_proposers.base import SpanProposer
+
+
+@SpanProposer.register("exhaustive")
+class ExhaustiveProposer(SpanProposer):
+    """Every width.
+
+    Args:
+        longest: No width is greater. By default, that of the longest training fragment.
+    """
+
+    def __init__(self, vocabulary: Vocabulary, longest: Positive | None = None) -> None:
+        super().__init__()
+        self.widths = list(range(1, (longest or vocabulary.longest) + 1))

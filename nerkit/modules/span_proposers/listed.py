@@ -1,0 +1,20 @@
+from collections.abc import Sequence
+from typing import Annotated
+
+from annotated_types import MinLen
+
+from nerkit.config import Positive
+from nerkit.modules.span_proposers.base import SpanProposer
+
+
+@SpanProposer.register("listed")
+class ListedProposer(SpanProposer):
+    """The widths that you list.
+
+    Args:
+        widths: In positions of the feature map.
+    """
+
+    def __init__(self, widths: Annotated[Sequence[Positive], MinLen(1)]) -> None:
+        super().__init__()
+        self.widths = sorted(set(widths))

@@ -1,0 +1,26 @@
+import torch
+from overrides import override
+from torch import Tensor
+
+from nerkit.config import Positive
+from nerkit.modules.token_embedders.base import TokenEmbedder, embedding
+
+
+@TokenEmbedder.register("position")
+class PositionEmbedder(TokenEmbedder):
+    """A vector for the word's place in its sentence.
+
+    Args:
+        dim: The width of the vectors.
+        positions: How many places have a vector of their own. Later ones share the last.
+    """
+
+    def __init__(self, dim: Positive = 30, positions: Positive = 192) -> None:
+        super().__init__()
+        self.table = embedding(positions, dim)
+        self.output_dim = dim
+
+    @override
+    def forward(self, inputs: dict[str, Tensor], mask: Tensor) -> Tensor:
+        places = torch.arange(mask.shape[1], device=mask.device).clamp(max=self.table.num_embeddings - 1)
+        return self.table(places).expand(len(mask), -1, -1)
