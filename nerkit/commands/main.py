@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from nerkit.commands import components, configs, report, score, validate
+from nerkit.commands import components, configs, report, score, serve, validate
 from nerkit.errors import NerkitError
 
 app = typer.Typer(
@@ -19,6 +19,7 @@ app = typer.Typer(
 )
 for command in (score.score, report.report, validate.validate, components.components, configs.configs):
     app.command()(command)
+app.command()(serve.serve)
 
 
 def main() -> None:

@@ -1,0 +1,67 @@
+"""``nerkit serve``"""
+
+import os
+from typing import Annotated
+
+import typer
+
+import nerkit
+from nerkit.commands.options import Device, IncludePackage, include
+from nerkit.errors import NerkitError, import_extra
+
+
+def serve(
+    model: Annotated[str, typer.Argument(help="A run folder, a model folder or a Hugging Face Hub name.")],
+    host: Annotated[
+        str, typer.Option("--host", metavar="ADDRESS", help="The address to listen on.")
+    ] = "127.0.0.1",
+    port: Annotated[
+        int, typer.Option("--port", metavar="N", min=0, max=65535, help="0 takes any free port.")
+    ] = 8000,
+    threshold: Annotated[
+        float | None,
+        typer.Option(
+            "--threshold", metavar="SCORE", min=0, max=1, help="The lowest score kept. Default: the model's."
+        ),
+    ] = None,
+    max_body: Annotated[
+        int, typer.Option("--max-body", metavar="BYTES", min=1, help="A larger request gets status 413.")
+    ] = 1_000_000,
+    max_queue: Annotated[
+        int,
+        typer.Option(
+            "--max-queue", metavar="N", min=1, help="With this many waiting, a request gets status 503."
+        ),
+    ] = 256,
+    device: Device = None,
+    include_package: IncludePackage = None,
+) -> None:
+    """Serve a model over HTTP, with a page to try it on.
+
+    Set NERKIT_API_KEY to make clients send that key.
+    """
+    for module in ("fastapi", "uvicorn"):
+        import_extra(module, "serve")
+    from nerkit.inference.server.app import create_app
+    from nerkit.inference.server.running import make_server, reserve, warn_if_exposed
+
+    api_key = _api_key()
+    include(include_package)
+    with reserve(host, port) as bound:
+        warn_if_exposed(bound.getsockname()[0], api_key)
+        predictor = nerkit.load(model, device=device, threshold=threshold)
+        app = create_app(predictor, max_body=max_body, max_queue=max_queue, api_key=api_key)
+        make_server(app).run([bound])
+
+
+def _api_key() -> str | None:
+    """From the environment, since other users can read a command line."""
+    if (key := os.environ.get("NERKIT_API_KEY")) is None:
+        return None
+    # An empty key is most likely a secret that failed to load, and must not leave the server open.
+    if not (key := key.strip()) or not (key.isascii() and key.isprintable()):
+        raise NerkitError(
+            "NERKIT_API_KEY is empty or is not printable ASCII, which a header needs. "
+            "Set it to a key, or unset it to serve without one."
+        )
+    return key

@@ -1,0 +1,1 @@
+"""``nerkit serve``: a predictor behind HTTP. Needs the ``serve`` extra."""

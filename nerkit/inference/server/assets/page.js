@@ -1,0 +1,62 @@
+"use strict";
+const PAUSE = 250; // Milliseconds without typing before the text is sent.
+const byId = (id) => document.getElementById(id);
+let threshold = null; // The server's own, which the slider can only round, until the slider is moved.
+let timer;
+let asking = new AbortController();
+
+function show(record, picture) {
+  byId("picture").innerHTML = picture; // Escaped by the server.
+  const rows = byId("entities").tBodies[0];
+  rows.replaceChildren();
+  for (const { label, text, fragments, score } of record.entities) {
+    const row = rows.insertRow();
+    const characters = fragments.map((fragment) => fragment.join("–")).join(", ");
+    for (const value of [label, text, characters, score.toFixed(2)]) row.insertCell().textContent = value;
+  }
+  const count = record.entities.length;
+  byId("entities").hidden = !count;
+  byId("json").textContent = JSON.stringify(record);
+  finish(`${count} ${count === 1 ? "entity" : "entities"}`, "");
+}
+
+function finish(status, error) {
+  byId("status").textContent = status;
+  byId("error").textContent = error;
+  byId("error").hidden = !error;
+  byId("result").hidden = !status;
+  byId("result").classList.remove("stale");
+}
+
+async function ask(signal) {
+  if (!byId("text").value.trim()) return finish("", "");
+  const headers = { "Content-Type": "application/json" };
+  if (byId("key").value) headers.Authorization = `Bearer ${byId("key").value}`;
+  const body = JSON.stringify({ documents: [byId("text").value], threshold });
+  byId("status").textContent = "reading…";
+  try {
+    // Relative, so that the page works under a proxy's prefix.
+    const response = await fetch("./", { method: "POST", headers, body, signal });
+    const answer = await response.json();
+    if (response.ok) show(answer.documents[0], answer.pictures[0]);
+    else finish("", response.status === 401 ? "Enter the server's API key above." : answer.detail);
+  } catch (error) {
+    if (!signal.aborted) finish("", `The server did not answer (${error.message}). Is it still running?`);
+  }
+}
+
+function changed() {
+  // An answer to an older text must never replace the answer to a newer one.
+  asking.abort();
+  asking = new AbortController();
+  clearTimeout(timer);
+  byId("result").classList.add("stale");
+  timer = setTimeout(ask, PAUSE, asking.signal);
+}
+
+byId("threshold").addEventListener("input", ({ target }) => {
+  threshold = target.valueAsNumber;
+  byId("cut").textContent = threshold.toFixed(2);
+});
+document.addEventListener("input", changed);
+window.addEventListener("pageshow", changed); // The browser may have put an earlier text back.
