@@ -19,6 +19,7 @@ _HOMES = {
     "from_tokens": "offsets",
     "locate": "offsets",
     "take": "json_values",
+    "take_meta": "json_values",
 }
 __all__ = [
     "CorpusReader",
@@ -35,12 +36,13 @@ __all__ = [
     "from_tokens",
     "locate",
     "take",
+    "take_meta",
 ]
 
 if TYPE_CHECKING:
     from nerkit.data.downloads import DownloadError, data_dir, fetch
     from nerkit.data.files import DataFile
-    from nerkit.data.json_values import take
+    from nerkit.data.json_values import take, take_meta
     from nerkit.data.offsets import Mention, OffsetUnit, from_tokens, locate
     from nerkit.data.problems import DataError, Place
     from nerkit.data.readers.corpus import CorpusReader

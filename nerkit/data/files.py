@@ -5,6 +5,7 @@ import glob
 import gzip
 import io
 import os
+import re
 import sys
 import zlib
 from collections.abc import Iterator
@@ -24,6 +25,13 @@ _MARKS = {
     codecs.BOM_UTF32_BE: "utf-32",
     codecs.BOM_UTF16_LE: "utf-16",
     codecs.BOM_UTF16_BE: "utf-16",
+}
+_ABOUT = re.compile(
+    r"(?i)(readme|licen[cs]e)(\..*)?|.*\.conf|thumbs\.db|desktop\.ini|dataset_info\.json|tag_names\.txt"
+)
+_BINARY = {
+    b"PAR1": "this is a Parquet file. Save it as JSON Lines, as with the to_json method of a dataset.",
+    b"PK\x03\x04": "this is a zip archive or an Office file. Unpack it, or export it as text.",
 }
 _SAVE_AS_UTF8 = "Save the file as UTF-8, for instance with: iconv -f {} -t utf-8"
 
@@ -89,10 +97,13 @@ class DataFile:
         if block:
             yield block
 
-    def records(self) -> Iterator[tuple[Place, dict[str, Any]]]:
-        """The objects of JSON Lines, of a JSON array, or of a file that holds one."""
+    def records(self, under: str | None = None) -> Iterator[tuple[Place, dict[str, Any]]]:
+        """The objects of JSON Lines, of a JSON array, or of a file that holds one.
+
+        An object with an array at the key ``under`` gives the members of that array instead.
+        """
         with self._open() as handle:
-            yield from json_values.records(handle, str(self))
+            yield from json_values.records(handle, str(self), under)
 
     def elements(self, tag: str) -> Iterator[tuple[Place, Element]]:
         """The XML elements named ``tag``, one at a time. Entity declarations are refused."""
@@ -124,6 +135,8 @@ class DataFile:
         with self._bytes(peek) as handle:
             start = handle.peek(64)[:64]
             encoding = next((name for mark, name in _MARKS.items() if start.startswith(mark)), "utf-8-sig")
+            if start[:4] in _BINARY and 0 in start:
+                raise DataError(_BINARY[start[:4]], self.at())
             if encoding == "utf-8-sig" and start.count(0) > 1:
                 advice = _SAVE_AS_UTF8.format("utf-16le")
                 raise DataError(
@@ -202,6 +215,7 @@ def _walk(folder: Path) -> Iterator[Path]:
     for parent, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]
         for name in names:
-            about = name.split(".")[0].upper() in ("README", "LICENSE", "LICENCE") or name.endswith(".conf")
-            if not (about or name.startswith(".") or name in ("Thumbs.db", "desktop.ini")):
-                yield Path(parent, name)
+            path = Path(parent, name)
+            about = _ABOUT.fullmatch(name) and not path.with_suffix(".ann").exists()
+            if not (about or name.startswith(".")):
+                yield path

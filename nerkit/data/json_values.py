@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from typing import Any, TextIO
 
 from nerkit.data.limits import MAX_DEPTH, MAX_RECORD, too_deep, too_long
@@ -44,6 +44,16 @@ def _checked(value: Any, kind: Any, key: str) -> Any:
     raise ValueError(f"'{key}' holds {excerpt(value)} where {_NAMES.get(kind, 'a list')} belongs")
 
 
+def take_meta(record: dict[str, Any], known: Set[str]) -> dict[str, Any]:
+    """A record's ``meta`` object, and with it the keys that are not ``known`` to the format."""
+    meta = take(record, "meta", dict, {})
+    if not record.keys() <= known:
+        meta = {key: value for key, value in record.items() if key not in known and key != "meta"} | meta
+    if meta:
+        check_depth(meta)
+    return meta
+
+
 def check_depth(value: Any) -> None:
     level = [value]
     for _ in range(MAX_DEPTH):
@@ -58,8 +68,8 @@ def check_depth(value: Any) -> None:
     raise too_deep()
 
 
-def records(handle: TextIO, file: str) -> Iterator[tuple[Place, dict[str, Any]]]:
-    for place, value in _values(handle, file):
+def records(handle: TextIO, file: str, under: str | None = None) -> Iterator[tuple[Place, dict[str, Any]]]:
+    for place, value in _Stream(handle, file, "", 1).values(under) if under else _values(handle, file):
         if isinstance(value, dict):
             yield place, value
         else:
@@ -115,21 +125,43 @@ class _Stream:
         self.handle, self.file, self.buffer, self.line = handle, file, buffer, line
         self.position = 0
 
-    def values(self) -> Iterator[tuple[Place, Any]]:
+    def values(self, under: str | None = None) -> Iterator[tuple[Place, Any]]:
         while first := self._next_character():
-            if first != "[":
-                yield self._value()
-                continue
+            for _ in self._members("]") if first == "[" else [None]:
+                yield from self._under(under) if under and self._next_character() == "{" else [self._value()]
+
+    def _under(self, wanted: str) -> Iterator[tuple[Place, Any]]:
+        """The members of one key's array, without holding them all. An object that lacks it comes whole."""
+        place, others, found = Place(self.file, self.line), {}, False
+        for _ in self._members("}"):
+            _, key = self._value()
+            if not isinstance(key, str) or self._next_character() != ":":
+                raise self._unexpected("a key and a colon")
             self.position += 1
-            while self._next_character() != "]":
-                yield self._value()
-                following = self._next_character()
-                if following == ",":
-                    self.position += 1
-                elif following != "]":
-                    cause = f"found {following!r} where a comma belongs" if following else "it is cut short"
-                    raise DataError(f"this is not valid JSON: {cause}.", Place(self.file, self.line))
-            self.position += 1
+            if self._next_character() == "[" and key == wanted:
+                found = True
+                yield from (self._value() for _ in self._members("]"))
+            else:
+                others[key] = self._value()[1]
+        if not found:
+            yield place, others
+
+    def _members(self, closer: str) -> Iterator[None]:
+        """Steps to the start of each member of the array or object that opens here."""
+        self.position += 1
+        while self._next_character() != closer:
+            yield
+            following = self._next_character()
+            if following == ",":
+                self.position += 1
+            elif following != closer:
+                raise self._unexpected("a comma")
+        self.position += 1
+
+    def _unexpected(self, expected: str) -> DataError:
+        found = self._next_character()
+        cause = f"expected {expected}, not {found!r}" if found else "it is cut short"
+        return DataError(f"this is not valid JSON: {cause}.", Place(self.file, self.line))
 
     def _value(self) -> tuple[Place, Any]:
         place = Place(self.file, self.line)

@@ -44,8 +44,8 @@ def locate(text: str, mentions: Sequence[Mention], unit: OffsetUnit | None = Non
     wrong = _misquoted(text, quoted, convert)
     if wrong:
         convert, wrong = _repair(text, quoted, convert, wrong)
-    elif not quoted and unit is None:
-        _suspect_utf16(text, mentions)
+    elif mentions and not quoted and unit is None:
+        _suspect(text, mentions)
     _report(text, wrong, len(quoted), convert)
     return [_entity(text, mention, [convert(*span) for span in mention.fragments]) for mention in mentions]
 
@@ -208,9 +208,8 @@ def _report(text: str, wrong: list[Mention], quoted: int, convert: Convert) -> N
         mention.place.warn("quoted text differs", f"{difference(mention)} It is kept at its offsets.")
 
 
-def _suspect_utf16(text: str, mentions: Sequence[Mention]) -> None:
-    if not mentions or text.isascii() or not _ASTRAL.search(text):
-        return
+def _suspect(text: str, mentions: Sequence[Mention]) -> None:
+    """With no quote to prove it, warn when another way of counting fits the words better."""
 
     def ragged(convert: Convert) -> int:
         spans = [convert(*span) for mention in mentions for span in mention.fragments]
@@ -219,9 +218,15 @@ def _suspect_utf16(text: str, mentions: Sequence[Mention]) -> None:
             end > len(text) or text[start:end] != text[start:end].strip() for start, end in spans
         )
 
-    if ragged(_counting(text, "utf16")) < ragged(_unchanged):
+    if not text.isascii() and _ASTRAL.search(text) and ragged(_counting(text, "utf16")) < ragged(_unchanged):
         mentions[0].place.warn(
             "offsets look like UTF-16",
             "the offsets fit the words better as UTF-16 units, and were read as code points. If that is "
             "wrong, set the reader's offsets to 'utf16', or convert the file with --offsets utf16.",
+        )
+    if "\r\n" in text and ragged(_counting(text, "code_points", -1)) < ragged(_unchanged):
+        mentions[0].place.warn(
+            "offsets look shifted by CRLF",
+            "the offsets fit the words better with CRLF as one character, and were read with it as two. "
+            "If that is wrong, change the text's line ends to LF.",
         )

@@ -3,7 +3,7 @@
 from typing import Any
 
 from nerkit.data.document import Document, Entity, Span
-from nerkit.data.json_values import check_depth, take
+from nerkit.data.json_values import take, take_meta
 from nerkit.data.offsets import Mention, OffsetUnit, locate
 from nerkit.data.problems import Place, excerpt
 
@@ -60,7 +60,7 @@ def from_record(
     id = str(id) if type(id) is int else take(record, "id", str, None)
     tokens, sentences = _spans(record, "tokens"), _spans(record, "sentences")
     pos = take(record, "pos", list[str], None)
-    return Document(text, entities, id, tokens, sentences, pos, _meta(record, _KEYS))
+    return Document(text, entities, id, tokens, sentences, pos, take_meta(record, _KEYS))
 
 
 def _mention(entity: Any, place: Place) -> Mention:
@@ -69,7 +69,7 @@ def _mention(entity: Any, place: Place) -> Mention:
     if fragments is None:
         fragments = [(take(entity, "start", int), take(entity, "end", int))]
     quote, score = take(entity, "text", str, None), take(entity, "score", float, None)
-    return Mention(label, fragments, place, quote, _meta(entity, _ENTITY_KEYS), score)
+    return Mention(label, fragments, place, quote, take_meta(entity, _ENTITY_KEYS), score)
 
 
 def _spans(record: dict[str, Any], key: str) -> list[Span] | None:
@@ -84,12 +84,3 @@ def _spans(record: dict[str, Any], key: str) -> list[Span] | None:
 
 def _whole(value: Any) -> bool:
     return type(value) is int or (type(value) is float and value.is_integer())
-
-
-def _meta(record: dict[str, Any], known: set[str]) -> dict[str, Any]:
-    meta = take(record, "meta", dict, {})
-    if not known.issuperset(record):
-        meta = {key: value for key, value in record.items() if key not in known} | meta
-    if meta:
-        check_depth(meta)
-    return meta

@@ -48,7 +48,9 @@ def detect(source: str) -> dict[str, list[DataFile]]:
             try:
                 formats.setdefault(_format_of(file, readers), []).append(file)
             except DataError as error:
-                if not listed or any(file.suffix in reader.suffixes for reader in readers.values()):
+                # XML that no reader knows is a tool's settings. Other known suffixes are meant as data.
+                known = any(file.suffix in reader.suffixes for reader in readers.values())
+                if not listed or (known and file.suffix != ".xml"):
                     raise
                 file.at().warn("file left out", f"not read: {error.message}")
     # In a folder of stand-off annotations, a text without any is for that format's reader to report.

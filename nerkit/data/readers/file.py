@@ -9,12 +9,12 @@ from overrides import override
 from nerkit.data import json_values
 from nerkit.data.document import Document
 from nerkit.data.files import DataFile, find_files
-from nerkit.data.limits import MAX_RECORD
 from nerkit.data.problems import DataError, Problems
 from nerkit.data.readers.base import DatasetReader
 
 _JSON = re.compile(r'\s*(\[\s*)?\{\s*"|\s*\[\s*\]\s*$')
 _SIZE = 1 << 16
+_LARGEST = 1 << 22
 
 
 class Sample:
@@ -31,7 +31,7 @@ class Sample:
 
     @cached_property
     def lines(self) -> list[str]:
-        lines = [] if self.is_json else self.text.split("\n")
+        lines = [] if self.is_json else [line.removeprefix("\ufeff") for line in self.text.split("\n")]
         return lines[:-1] if len(self.text) == _SIZE else lines
 
     @cached_property
@@ -46,7 +46,7 @@ class Sample:
                 )
             except DataError:
                 pass  # The sample ends inside a record.
-            if found or len(text) < size or size > MAX_RECORD:
+            if found or len(text) < size or size >= _LARGEST:
                 break
             size *= 8
             text = self.file.head(size)

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from nerkit.config.building import build
 from nerkit.config.signatures import parameters
@@ -16,13 +17,17 @@ from nerkit.errors import suggest
 logger = logging.getLogger(__name__)
 
 
-def reader_for(format: str | None, offsets: str | None = None) -> DatasetReader:
-    """The reader named by ``--format``, with its defaults."""
+def reader_for(
+    format: str | None, offsets: str | None = None, *, options: Mapping[str, Any] | None = None
+) -> DatasetReader:
+    """The reader named by ``--format``, with its defaults where ``options`` has no argument."""
+    if options and not format:
+        raise DataError("options belong to one reader. Name it with --format.")
     name = format or "auto"
     reader = DatasetReader.by_name(name)
     if offsets and "offsets" not in parameters(reader):
         raise DataError(f"--offsets does not apply to the format '{name}'.")
-    return build(DatasetReader, {"type": name} | ({"offsets": offsets} if offsets else {}))
+    return build(DatasetReader, {**(options or {}), "type": name} | ({"offsets": offsets} if offsets else {}))
 
 
 def read_documents(

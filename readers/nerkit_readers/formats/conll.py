@@ -10,7 +10,7 @@ from overrides import override
 
 from nerkit import DatasetReader, Document
 from nerkit.data import DataError, DataFile, FileReader, Mention, Sample, from_tokens
-from nerkit_readers.formats.tags import TAG, decode
+from nerkit_readers.formats.tags import TAG, are_prefixed, decode
 
 Lines = list[tuple[int, str]]
 
@@ -58,7 +58,7 @@ class ConllReader(FileReader):
         if not rows or sample.file.suffix in (".ann", ".a1", ".a2"):
             return False
         if sample.file.suffix in (".conll", ".iob", ".iob2", ".bio", ".bmes", ".bioes"):
-            return not sample.text.startswith("#begin document")
+            return not any(line.startswith("#begin document") for line in sample.lines)
         widths = Counter(map(len, rows))
         tagged = sum(len(row) > 1 and any(map(_is_plain_tag, (row[0], row[-1]))) for row in rows)
         return tagged > 0.6 * len(rows) and widths.most_common(1)[0][1] > 0.6 * len(rows)
@@ -104,7 +104,7 @@ class ConllReader(FileReader):
             if not tags and width > 1:
                 tags = [width - 1]
         values = {value for i in tags for value in columns[i]} - {"O"}
-        prefixed = not values or any(map(_is_tag, values))
+        prefixed = are_prefixed(values)
         if not prefixed and self.tag_columns is None and not any("O" in columns[i] for i in tags):
             raise DataError(
                 f"no column holds tags such as O and B-PER; the first row is {rows[0][:8]}. "
@@ -153,7 +153,7 @@ def _is_markup(line: str) -> bool:
 def _sentences(file: DataFile) -> Iterator[Lines | None]:
     """The lines of each sentence, and None where a document starts."""
     for index, block in enumerate(file.blocks()):
-        if index == 0 and _HEADER.fullmatch(block[0][1]):
+        if index == 0 and _HEADER.fullmatch(block[0][1]) and not _is_tag(_cells(block[0][1])[-1]):
             block = block[1:]
         for starts, lines in itertools.groupby(block, lambda line: line[1].startswith(DOCSTART)):
             yield None if starts else list(lines)
@@ -173,7 +173,7 @@ def _document(sentences: list[Lines], layout: _Layout, file: DataFile) -> Docume
                 mentions.append(Mention(label, [(before + start, before + end)], file.at(lines[start][0])))
         words.append([row[layout.token] for row in rows])
         if layout.pos is not None:
-            pos += [row[layout.pos] for row in rows]
+            pos += ["" if row[layout.pos] == "_" else row[layout.pos] for row in rows]
         before += len(rows)
     return from_tokens(words, mentions if layout.tags else None, pos=pos or None)
 

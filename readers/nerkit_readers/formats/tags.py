@@ -1,10 +1,23 @@
 """Tag sequences: IOB1, IOB2, IOE, BIOES, BILOU and BMES."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 TAG = re.compile(r"[OBI]|[BIESLUMW][-_]\S.*")
 UNNAMED = "ENTITY"
+_MISSPELLED = re.compile(r"o|[bi]-.+|.+-[BI]")
+
+
+def are_prefixed(tags: Collection[str]) -> bool:
+    """Whether the tags other than O are like ``B-PER``, as opposed to bare labels like ``PER``."""
+    labelled = [tag for tag in tags if tag != "O"]
+    if not labelled or any(map(TAG.fullmatch, labelled)):
+        return True
+    if odd := sorted(filter(_MISSPELLED.fullmatch, labelled)):
+        raise ValueError(
+            f"write tags as O, B-PER and I-PER, with a capital prefix first, not {odd[0][:60]!r}"
+        )
+    return False
 
 
 def decode(tags: Sequence[str], prefixed: bool = True) -> Iterator[tuple[str, int, int]]:

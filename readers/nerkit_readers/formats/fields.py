@@ -1,0 +1,40 @@
+"""What the JSON formats have in common."""
+
+from typing import Any
+
+from nerkit.data import FileReader, OffsetUnit, take
+
+JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+
+
+class CharacterJsonReader(FileReader):
+    """A JSON format whose offsets count characters."""
+
+    suffixes = JSON_SUFFIXES
+
+    def __init__(self, offsets: OffsetUnit | None = None) -> None:
+        self.offsets = offsets
+
+
+def name(record: Any, key: str) -> str | None:
+    """An id or a label, which tools write as a string or as a number."""
+    if isinstance(record, dict) and type(record.get(key)) in (int, float):
+        return str(take(record, key, int))
+    return take(record, key, str, None)
+
+
+def triple(value: Any, key: str) -> tuple[int, int, str]:
+    """An entity written as ``[start, end, label]``. Scores may follow."""
+    if not isinstance(value, list) or len(value) < 3:
+        raise ValueError(f"'{key}' holds {repr(value)[:60]} where [start, end, label] belongs")
+    parts = dict(zip(("start", "end", "label"), value, strict=False))
+    return take(parts, "start", int), take(parts, "end", int), name(parts, "label") or ""
+
+
+def objects_with(values: list[Any], *keys: str) -> bool:
+    """Whether one of the values is an object with all of these keys."""
+    return any(isinstance(value, dict) and all(key in value for key in keys) for value in values)
+
+
+def has_words(values: list[Any]) -> bool:
+    return any(isinstance(value, str) for value in values)

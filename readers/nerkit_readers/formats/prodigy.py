@@ -1,0 +1,59 @@
+from collections.abc import Iterator
+from typing import Any
+
+from overrides import override
+
+from nerkit import DatasetReader, Document
+from nerkit.data import DataFile, Mention, Place, Sample, locate, take, take_meta
+from nerkit_readers.formats.fields import CharacterJsonReader, name, objects_with
+
+_KEYS = {"id", "text", "spans", "tokens", "answer", "relations"}
+_SPAN_KEYS = {"start", "end", "token_start", "token_end", "label", "text", "score"}
+
+
+@DatasetReader.register("prodigy")
+class ProdigyReader(CharacterJsonReader):
+    """Prodigy's JSON Lines: ``text`` and ``spans``. Tasks that were rejected or ignored are left out.
+
+    Args:
+        offsets: What offsets count, where no quoted text shows it. By default, code points.
+    """
+
+    @classmethod
+    @override
+    def recognizes(cls, sample: Sample) -> bool:
+        spans = sample.members("spans")
+        return sample.has("text") and (
+            objects_with(spans, "label") or (not spans and (sample.has("spans") or sample.has("_task_hash")))
+        )
+
+    @override
+    def read_file(self, file: DataFile) -> Iterator[Document]:
+        for place, record in file.records():
+            with place:
+                text, answer = take(record, "text", str), take(record, "answer", str, None)
+                if answer not in (None, "accept"):
+                    place.warn("task not accepted", f"left out: its answer is {answer[:30]!r}.")
+                    continue
+                # An accepted task in which nothing was marked has no spans.
+                entities = take(record, "spans", list, [] if answer else None)
+                if entities is not None:
+                    tokens = take(record, "tokens", list, [])
+                    entities = locate(
+                        text, [_mention(span, tokens, place) for span in entities], self.offsets
+                    )
+                meta = take_meta(record, _KEYS | {key for key in record if key.startswith("_")})
+                yield Document(text, entities, name(record, "id"), meta=meta)
+
+
+def _mention(span: Any, tokens: list[Any], place: Place) -> Mention:
+    label, first = take(span, "label", str), take(span, "token_start", int, None)
+    if "start" in span or first is None:
+        start, end = take(span, "start", int), take(span, "end", int)
+    else:
+        last = take(span, "token_end", int)
+        if not 0 <= first <= last < len(tokens):
+            raise ValueError(f"a span runs from token {first} to {last}, and there are {len(tokens)} tokens")
+        start, end = take(tokens[first], "start", int), take(tokens[last], "end", int)
+    quote, score = take(span, "text", str, None), take(span, "score", float, None)
+    return Mention(label, [(start, end)], place, quote, take_meta(span, _SPAN_KEYS), score)

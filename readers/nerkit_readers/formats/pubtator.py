@@ -1,0 +1,74 @@
+import itertools
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from overrides import override
+
+from nerkit import DatasetReader, Document
+from nerkit.data import DataError, DataFile, FileReader, Mention, OffsetUnit, Place, Sample, locate
+
+_PASSAGE = re.compile(r"([^\s|]+)\|([ta])\|(.*)", re.DOTALL)
+_OFFSET = re.compile(r" *-?\d+ *")
+
+
+@DatasetReader.register("pubtator")
+class PubTatorReader(FileReader):
+    """PubTator: ``ID|t|title``, ``ID|a|abstract``, then a line of tab-separated fields for each entity.
+
+    Args:
+        offsets: What offsets count, where no quoted text shows it. By default, code points.
+    """
+
+    def __init__(self, offsets: OffsetUnit | None = None) -> None:
+        self.offsets = offsets
+
+    @classmethod
+    @override
+    def recognizes(cls, sample: Sample) -> bool:
+        return bool(re.match(r"\s*[^\s|]+\|t\|", sample.text))
+
+    @override
+    def read_file(self, file: DataFile) -> Iterator[Document]:
+        titles = 0
+
+        def titles_so_far(line: tuple[int, str]) -> int:
+            nonlocal titles
+            found = _PASSAGE.match(line[1])
+            titles += bool(found and found[2] == "t")
+            return titles
+
+        # Titles, because blank lines between documents are often missing, or doubled by a change of line ends.
+        filled = (line for line in file.lines() if line[1].strip())
+        for _, group in itertools.groupby(filled, titles_so_far):
+            lines = [(file.at(number), line) for number, line in group]
+            with lines[0][0]:
+                yield self._document(lines)
+
+    def _document(self, lines: list[tuple[Place, str]]) -> Document:
+        title = _PASSAGE.match(lines[0][1])
+        if not title or title[2] != "t":
+            raise ValueError(f"a document starts with 'ID|t|title', not {lines[0][1][:60]!r}")
+        id, passages, mentions = title[1], [], []
+        for place, line in lines:
+            passage, fields = _PASSAGE.match(line), line.rstrip("\t ").split("\t")
+            if passage and passage[1] == id:
+                passages.append(passage[3].rstrip("\t"))
+            elif fields[0] == id and len(fields) >= 5 and all(map(_OFFSET.fullmatch, fields[1:3])):
+                mentions.append(_mention(fields, place))
+            elif fields[0] != id or len(fields) < 4 or _OFFSET.search(fields[1][:1]):  # Else a relation.
+                raise DataError(
+                    f"{line[:60]!r} is not a line of document {id}. An entity is the id, start, end, text and "
+                    "label, with tabs between them.",
+                    place,
+                )
+        text = "\n".join(passages)
+        return Document(text, locate(text, mentions, self.offsets), id)
+
+
+def _mention(fields: list[str], place: Place) -> Mention:
+    meta: dict[str, Any] = {}
+    for key, value in zip(("concepts", "parts"), fields[5:], strict=False):
+        if value.strip() not in ("", "-", "-1"):
+            meta[key] = value.strip().split("|")
+    return Mention(fields[4].strip(), [(int(fields[1]), int(fields[2]))], place, fields[3], meta)

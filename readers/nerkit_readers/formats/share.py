@@ -1,0 +1,108 @@
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import PurePosixPath
+from typing import Any
+
+from overrides import override
+
+from nerkit import DatasetReader, Document
+from nerkit.data import DataError, DataFile, FileReader, Mention, OffsetUnit, Place, Sample, locate
+
+_LABEL = "Disease_Disorder"
+_LINE_2013 = re.compile(r"([^|\s]+)\|\|([^|]+)\|\|([^|]*)((?:\|\|\d+\|\|\d+)+)\|*")
+_LINE_2014 = re.compile(r"([^|\s]+)\|(\d+-\d+(?:, ?\d+-\d+)*)(?:\|(.*))?")
+_ANNOTATED = re.compile(r"\s*[^|\s]+\.te?xt(\|\|[^|\n]+\|\|[^|\n]*\|\|\d|\|\d+-\d)")
+_ENDINGS = re.compile(r"(?i)(\.(pipe|txt|text|gz))+$")
+
+
+@DatasetReader.register("share")
+class ShareReader(FileReader):
+    """ShARe/CLEF 2013 and 2014: reports, and pipe-separated lines that name a report and offsets in it.
+
+    Give a folder that holds both, in any layout.
+
+    Args:
+        offsets: What offsets count. By default, code points.
+    """
+
+    suffixes = (".txt", ".pipe")
+    companions = (".txt", ".text")
+
+    def __init__(self, offsets: OffsetUnit | None = None) -> None:
+        self.offsets = offsets
+
+    @classmethod
+    @override
+    def recognizes(cls, sample: Sample) -> bool:
+        return bool(_ANNOTATED.match(sample.text))
+
+    @override
+    def read_files(self, files: Sequence[DataFile]) -> Iterator[Document]:
+        for name, (report, annotations) in pair(files).items():
+            with report.at():
+                text = report.text()
+                if not annotations:
+                    report.at().warn(
+                        "no annotation file", "no file annotates it, so it is read as unannotated."
+                    )
+                    yield Document(text, id=name)
+                    continue
+                lines = [
+                    (file.at(number), line.strip()) for file in annotations for number, line in file.lines()
+                ]
+                mentions = [_mention(line, place) for place, line in lines if line and _about(line, name)]
+                yield Document(text, locate(text, mentions, self.offsets), name)
+
+
+def pair(files: Sequence[DataFile]) -> dict[str, tuple[DataFile, list[DataFile]]]:
+    """By name, each report and the files that annotate it."""
+    reports: dict[str, DataFile] = {}
+    annotations: dict[str, list[DataFile]] = defaultdict(list)
+    for file in files:
+        with file.at():
+            head, name = file.head(1000), _name(file.path.name)
+            if not head.strip():
+                annotations[name].append(file)  # A report in which nothing was found.
+            elif _ANNOTATED.match(head) or ".pipe" in file.path.suffixes:
+                for named in {_name(line.split("|")[0]) for _, line in file.lines() if line.strip()}:
+                    annotations[named].append(file)
+            elif reports.setdefault(name, file).text() != file.text():
+                raise DataError(f"{reports[name]} has the same name and another text. Keep one of them.")
+    for name, (file, *_) in annotations.items():
+        if name not in reports:
+            with file.at():
+                beside = [file.path.parent / f"{name}{suffix}" for suffix in (".txt", ".text")]
+                found = [path for path in beside if path.is_file() and path != file.path]
+                if not found:
+                    raise DataError(f"the report {name[:80]!r} is missing. Give a folder that also holds it.")
+                reports[name] = DataFile(found[0])
+    return {name: (reports[name], annotations[name]) for name in sorted(reports)}
+
+
+def _name(path: str) -> str:
+    return _ENDINGS.sub("", PurePosixPath(path.strip()).name)
+
+
+def _about(line: str, name: str) -> bool:
+    return _name(line.split("|")[0]) == name
+
+
+def _mention(line: str, place: Place) -> Mention:
+    meta: dict[str, Any] = {}
+    if found := _LINE_2013.fullmatch(line):
+        label, concept, offsets = found[2], found[3], found[4]
+    elif found := _LINE_2014.fullmatch(line):
+        concept, *slots = (found[3] or "").split("|")
+        label, offsets = _LABEL, found[2]
+        if slots:
+            meta["attributes"] = {"slots": slots}
+    else:
+        raise DataError(
+            f"{line[:80]!r} is neither 'file||label||concept||start||end' nor 'file|start-end|concept'.",
+            place,
+        )
+    if concept and concept != "CUI-less":
+        meta["concepts"] = [concept]
+    numbers = map(int, re.findall(r"\d+", offsets))
+    return Mention(label, list(zip(numbers, numbers, strict=True)), place, meta=meta)
