@@ -1,33 +1,59 @@
-"""Headless Chromium for tests. Import the ``browser`` and ``page`` fixtures into a test module."""
+"""Headless Chromium for tests and benchmarks. Import the ``page`` fixture into a test module to use it."""
 
+import os
 import shutil
+from contextlib import contextmanager
 
 import pytest
+
+MARKUP = "</script></title><img src=x onerror=alert(1)>\"'&amp;{{7*7}}"
+_NAMES = ("chromium", "chromium-browser", "google-chrome")
+_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+
+
+@contextmanager
+def chromium():
+    executable = next(filter(None, map(shutil.which, _NAMES)), None)
+    if executable is None:
+        # So that a broken install cannot pass for success.
+        (pytest.fail if os.environ.get("NERKIT_TEST_BROWSER") else pytest.skip)("needs chromium on PATH")
+    api = pytest.importorskip("playwright.sync_api", reason="needs playwright")
+    with api.sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=executable, args=_FLAGS)
+        yield browser
+        browser.close()
 
 
 @pytest.fixture(scope="module")
 def browser():
-    api = pytest.importorskip("playwright.sync_api", reason="needs playwright")
-    executable = next(
-        filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
-    )
-    if executable is None:
-        pytest.skip("needs chromium on PATH")
-    with api.sync_playwright() as playwright:
-        flags = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"]
-        launched = playwright.chromium.launch(executable_path=executable, args=flags)
+    with chromium() as launched:
         yield launched
-        launched.close()
 
 
 @pytest.fixture
 def page(browser):
-    """A page that fails its test on a script error, a refused load, or a request that leaves the machine."""
-    opened, faults = browser.new_page(), []
-    local = ("file:", "data:", "http://127.0.0.1:")
+    """A page that fails its test on a script error, a blocked load, or a request to anywhere but its origin."""
+    opened, faults, origins = browser.new_page(), [], []
+
+    def requested(route):
+        url = route.request.url
+        if route.request.is_navigation_request():
+            origins.append(url)
+        if url.startswith(tuple(origins)):
+            route.continue_()
+        else:
+            faults.append(url)
+            route.abort()
+
+    def logged(message):
+        # The browser also logs an answer such as 401, which a page may well expect.
+        if message.type == "error" and "the server responded with a status" not in message.text:
+            faults.append(message.text)
+
+    opened.route("**/*", requested)
     opened.on("pageerror", lambda error: faults.append(str(error)))
-    opened.on("console", lambda message: message.type == "error" and faults.append(message.text))
-    opened.on("request", lambda request: request.url.startswith(local) or faults.append(request.url))
+    opened.on("dialog", lambda dialog: (faults.append(f"dialog: {dialog.message}"), dialog.dismiss()))
+    opened.on("console", logged)
     yield opened
     opened.close()
     assert not faults

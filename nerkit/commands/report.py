@@ -34,9 +34,8 @@ def report(
     from nerkit.reporting.report.systems import is_run, read_files, read_runs
 
     include(include_package)
-    for source in sources:
-        if output and output.resolve() == Path(source).resolve() and not output.is_dir():
-            raise NerkitError(f"--output {output} is one of the inputs. Give the report another name.")
+    if output and output.is_file() and output.suffix.lower() not in (".html", ".htm"):
+        raise NerkitError(f"--output {output} exists and is not a web page. Give the report another name.")
     runs = [source for source in sources if is_run(source)]
     if runs == sources and len(runs) <= 2:
         if format or predicted_format:

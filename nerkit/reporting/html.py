@@ -1,7 +1,7 @@
 """Drawing entities in HTML: brackets under the text, with dots across an entity's gaps.
 
 It needs no script. Each marked word is a box that carries its own piece of every bracket, so the browser can
-wrap the text anywhere.
+wrap the text at any width.
 """
 
 import math
@@ -20,6 +20,7 @@ from nerkit.reporting.printable import printable
 
 _CAPTION_SCALE = 0.75  # As in the stylesheet.
 _LONGEST_CAPTION = 40
+_LONGEST_RUN = 24  # Characters kept on one line. This many fit on a phone.
 # A word and the space after it. Text without spaces is cut up too, so that it can wrap.
 _WORD = regex.compile(r"(?:(?!\s)\X){1,16} ?|\s")
 _LINE_BREAK = regex.compile(r"\R")
@@ -56,30 +57,44 @@ def render_marked(text: str, marks: Sequence[Mark]) -> str:
     lanes = assign_lanes(extents, [end - start for start, end in bounds])
 
     edges = {edge for mark in marks for fragment in mark.fragments for edge in fragment}
-    edges.update(word.start() for word in _WORD.finditer(shown))
-    cuts = sorted({0, len(text), *edges, *breaks, *(position + 1 for position in breaks)})
+    words = {word.start() for word in _WORD.finditer(shown)}
+    forced = {0, len(text), *breaks, *(position + 1 for position in breaks)}
+    cuts = sorted(edges | words | forced)
     under: dict[int, list[int]] = {}
     for index, (start, end) in enumerate(bounds):
         for cut in cuts[bisect_left(cuts, start) : bisect_left(cuts, end)]:
             under.setdefault(cut, []).append(index)
 
-    parts = []
-    for start, end in pairwise(cuts):
+    def cell(start: int, end: int) -> str:
         indexes = under.get(start, [])
         if start in breaks:  # Only a mark that starts here needs a box, for its caption.
             indexes = [i for i in indexes if bounds[i][0] == start]
-        if indexes:
-            bars = "".join(_bar(i, marks[i], captions[i], lanes[i], start, end) for i in indexes)
-            depth = max(lanes[i] for i in indexes) + 1
-            parts.append(
-                f'<span class="nk-cell" style="--lanes:{depth}">{escape(shown[start:end])}{bars}</span>'
-            )
-        elif start not in breaks:
-            parts.append(escape(shown[start:end]))
+        if not indexes:
+            return "" if start in breaks else escape(shown[start:end])
+        bars = "".join(_bar(i, marks[i], captions[i], lanes[i], start, end) for i in indexes)
+        depth = max(lanes[i] for i in indexes) + 1
+        return f'<span class="nk-cell" style="--lanes:{depth}">{escape(shown[start:end])}{bars}</span>'
+
+    parts = []
+    for start, end in pairwise(_wrap_points(words, forced, marks)):
+        cells = [cell(a, b) for a, b in pairwise(cuts[bisect_left(cuts, start) : bisect_left(cuts, end) + 1])]
+        parts.append(cells[0] if len(cells) == 1 else f'<span class="nk-run">{"".join(cells)}</span>')
         if start in breaks:
             parts.append("\n")
     margin = max(map(cell_len, captions), default=0)
     return f'<div class="nk-text" dir="auto" style="--margin:{margin}">{"".join(parts)}</div>'
+
+
+def _wrap_points(words: set[int], forced: set[int], marks: Sequence[Mark]) -> list[int]:
+    """Where a line may end: between words, and inside a fragment only to keep each run short."""
+    inside = {at for mark in marks for start, end in mark.fragments for at in range(start + 1, end)}
+    ordered = sorted(words | forced)
+    sure = [index for index, at in enumerate(ordered) if at in forced or at not in inside]
+    points = [ordered[-1]]
+    for first, last in pairwise(sure):
+        short = ordered[last] - ordered[first] <= _LONGEST_RUN
+        points += ordered[first : first + 1 if short else last]
+    return sorted(points)
 
 
 def _bar(index: int, mark: Mark, caption: str, lane: int, start: int, end: int) -> str:

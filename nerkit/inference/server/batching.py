@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -37,6 +38,8 @@ class Batcher:
 
     def __init__(self, predictor: "Predictor", max_queue: int) -> None:
         self._predictor, self._max_queue = predictor, max_queue
+        # Always the same thread, since torch starts a team of its own for each thread that calls it.
+        self._thread = ThreadPoolExecutor(1, "nerkit-model")
         self._queue: list[_Job] = []
         self._worker: asyncio.Task[None] | None = None
 
@@ -77,7 +80,8 @@ class Batcher:
     async def _answer(self, batch: list[_Job]) -> None:
         documents = [document for job in batch for document in job.documents]
         try:
-            found = await asyncio.to_thread(self._run, documents, batch[0].threshold)
+            loop = asyncio.get_running_loop()
+            found = await loop.run_in_executor(self._thread, self._run, documents, batch[0].threshold)
         except Exception as error:
             if len(batch) > 1:
                 # One client's bad text must not fail the others.

@@ -3,45 +3,64 @@
 const PAGE = 25;
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
+let choice;
 let matching = [];
 let drawn = 0;
 
+function element(tag, className, text = "") {
+  return Object.assign(document.createElement(tag), { className, textContent: text });
+}
+
 function wanted([kind, ...labels]) {
-  const wantedKind = byId("kind").value;
-  const wantedLabel = byId("label").value;
-  const kindFits = !wantedKind || (wantedKind === "error" ? kind !== "correct" : kind === wantedKind);
-  return kindFits && (!wantedLabel || labels.includes(data.labels[wantedLabel]));
+  const kindFits = !choice.kind || (choice.kind === "error" ? kind !== "correct" : kind === choice.kind);
+  return kindFits && (choice.label === undefined || labels.includes(choice.label));
+}
+
+function matches({ id, text, views, differ }) {
+  if (choice.systems.length > 1 && !differ) return false;
+  if (choice.search && ![id, text].some((part) => part.toLowerCase().includes(choice.search))) return false;
+  const everything = !choice.kind && choice.label === undefined;
+  return everything || choice.systems.some((system) => views[system].marks.some(wanted));
+}
+
+function draw({ id, views }) {
+  const kinds = new Set(choice.systems.flatMap((system) => views[system].marks.map(([kind]) => kind)));
+  kinds.delete("correct");
+  const article = element("article", "");
+  article.append(element("div", "nk-id", [id, ...kinds].join(" · ")));
+  for (const system of choice.systems) {
+    const view = article.appendChild(element("div", "view"));
+    view.innerHTML = views[system].html; // Escaped when the report was written.
+    if (choice.systems.length > 1) view.prepend(element("span", `name s${system}`, "AB"[system]));
+    for (const bar of view.querySelectorAll("[data-mark]")) {
+      bar.classList.toggle("faded", !wanted(views[system].marks[bar.dataset.mark]));
+    }
+  }
+  return article;
 }
 
 function drawMore() {
-  for (const passage of matching.slice(drawn, drawn + PAGE)) {
-    const article = document.createElement("article");
-    article.innerHTML = passage.html; // Escaped when the report was written.
-    const name = document.createElement("div");
-    name.className = "nk-id";
-    const kinds = new Set(passage.marks.map(([kind]) => kind).filter((kind) => kind !== "correct"));
-    name.textContent = [passage.id, ...kinds].join(" · ");
-    article.prepend(name);
-    for (const bar of article.querySelectorAll("[data-mark]")) {
-      bar.classList.toggle("faded", !wanted(passage.marks[bar.dataset.mark]));
-    }
-    byId("passages").append(article);
-    drawn += 1;
-  }
+  const more = matching.slice(drawn, drawn + PAGE);
+  byId("passages").append(...more.map(draw));
+  drawn += more.length;
   byId("count").textContent = `${drawn.toLocaleString("en")} of ${matching.length.toLocaleString("en")} passages`;
   byId("more").hidden = drawn === matching.length;
 }
 
 function filter() {
-  const passages = data.passages[byId("system").value];
-  const everything = !byId("kind").value && !byId("label").value;
-  matching = everything ? passages : passages.filter((passage) => passage.marks.some(wanted));
+  choice = {
+    systems: byId("system").value === "both" ? [0, 1] : [Number(byId("system").value)],
+    kind: byId("kind").value,
+    label: data.labels[byId("label").value],
+    search: byId("search").value.trim().replace(/\s+/g, " ").toLowerCase(),
+  };
+  matching = data.passages.filter(matches);
   drawn = 0;
   byId("passages").replaceChildren();
   drawMore();
 }
 
-byId("filters").addEventListener("change", () => {
+byId("filters").addEventListener("input", () => {
   filter();
   byId("documents").scrollIntoView();
 });
@@ -50,8 +69,8 @@ for (const link of document.querySelectorAll("[data-kind]")) {
   link.addEventListener("click", () => {
     byId("system").value = link.dataset.system;
     byId("kind").value = link.dataset.kind;
-    byId("label").value = "";
+    byId("label").value = byId("search").value = "";
     filter();
   });
 }
-filter();
+window.addEventListener("pageshow", filter); // By now the browser has put back any earlier choices.

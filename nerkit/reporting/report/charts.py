@@ -29,6 +29,7 @@ class Chart:
     lines: list[list[Point]]
     x_ticks: list[tuple[float, str]]
     y_ticks: list[tuple[float, str]]
+    diagonal: bool = False
 
 
 def learning_curves(systems: Sequence[System]) -> list[Chart]:
@@ -70,6 +71,23 @@ def threshold_charts(systems: Sequence[System], overall: Sequence[dict[str, Any]
     ]
 
 
+def calibration_charts(overall: Sequence[dict[str, Any]]) -> list[Chart]:
+    """How often the predictions in each range of scores are right. On the diagonal, a score says just that."""
+    lines = [
+        [
+            Point(
+                row["mean_score"],
+                row["precision"],
+                f"{row['predicted']:,} predictions, mean score {row['mean_score']:.2f}: "
+                f"{row['precision']:.0%} are right",
+            )
+            for row in scores.get("calibration", {}).get("bins", ())
+        ]
+        for scores in overall
+    ]
+    return [_chart("Calibration", "score", "share that is right", lines, diagonal=True)] if any(lines) else []
+
+
 def _rates(scores: dict[str, Any]) -> str:
     return ", ".join(f"{name} {100 * scores[name.lower()]:.1f}" for name in ("precision", "recall", "F1"))
 
@@ -80,9 +98,17 @@ def _number(value: Any, *keys: str) -> float | None:
     return value if isinstance(value, int | float) and math.isfinite(value) else None
 
 
-def _chart(title: str, x_name: str, y_name: str, lines: list[list[Point]], whole_x: bool = False) -> Chart:
-    xs = _ticks([point.x for line in lines for point in line], whole_x)
-    ys = _ticks([point.y for line in lines for point in line], False)
+def _chart(
+    title: str,
+    x_name: str,
+    y_name: str,
+    lines: list[list[Point]],
+    *,
+    whole_x: bool = False,
+    diagonal: bool = False,
+) -> Chart:
+    xs = _ticks([0, 1] if diagonal else [point.x for line in lines for point in line], whole_x)
+    ys = xs if diagonal else _ticks([point.y for line in lines for point in line], False)
 
     def across(x: float) -> float:
         return round(LEFT + (RIGHT - LEFT) * (x - xs[0]) / (xs[-1] - xs[0]), 1)
@@ -91,9 +117,8 @@ def _chart(title: str, x_name: str, y_name: str, lines: list[list[Point]], whole
         return round(BOTTOM + (TOP - BOTTOM) * (y - ys[0]) / (ys[-1] - ys[0]), 1)
 
     placed = [[Point(across(p.x), up(p.y), p.title, p.ringed) for p in line] for line in lines]
-    return Chart(
-        title, x_name, y_name, placed, [(across(x), f"{x:g}") for x in xs], [(up(y), f"{y:g}") for y in ys]
-    )
+    x_ticks, y_ticks = [(across(x), f"{x:g}") for x in xs], [(up(y), f"{y:g}") for y in ys]
+    return Chart(title, x_name, y_name, placed, x_ticks, y_ticks, diagonal)
 
 
 def _ticks(values: Sequence[float], whole: bool) -> list[float]:

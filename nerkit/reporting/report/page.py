@@ -23,12 +23,14 @@ from nerkit.reporting.report.passages import passages
 from nerkit.reporting.report.systems import System
 from nerkit.reporting.report.tables import score_rows
 
+_MOST_REPEATED = 10
+
 
 def render_report(systems: Sequence[System], data_name: str) -> str:
     """The page for one system, or for two whose documents are the same and in the same order."""
     overall = [score_documents(system.pairs, [OverlapMatch(), Calibration()]) for system in systems]
     labels = sorted({label for scores in overall for label in scores["by_label"]})
-    errors, shown = zip(*map(_analyse, systems), strict=True)
+    errors, shown = _analyse(systems)
     script = asset("report.js")
     environment = jinja2.Environment(
         autoescape=True,
@@ -49,6 +51,7 @@ def render_report(systems: Sequence[System], data_name: str) -> str:
         rows=score_rows(systems),
         learning=charts.learning_curves(systems),
         thresholds=charts.threshold_charts(systems, overall),
+        calibration=charts.calibration_charts(overall),
         frame=charts,
         errors=errors,
         configs=[json.dumps(s.config, indent=2, ensure_ascii=False).split("\n") for s in systems],
@@ -62,16 +65,30 @@ def render_report(systems: Sequence[System], data_name: str) -> str:
     )
 
 
-def _analyse(system: System) -> tuple[dict[str, Any], list[dict[str, Any]]]:
-    """The counts of errors, and the passages."""
-    outcomes: list[Outcome] = []
+def _analyse(systems: Sequence[System]) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
+    """Each system's counts of errors, and the passages."""
+    outcomes: list[list[Outcome]] = [[] for _ in systems]
     shown: list[dict[str, Any]] = []
-    for number, (gold, predicted) in enumerate(tracked(system.pairs, "Drawing"), 1):
-        found = find_outcomes(gold, predicted)
-        outcomes += found
-        shown += passages(gold, number, found)
-    kinds = Counter(outcome.kind for outcome in outcomes if outcome.kind != "correct")
-    return {"total": kinds.total(), "kinds": kinds, "confusions": confusions(outcomes)}, shown
+    for index, (gold, _) in enumerate(tracked(systems[0].pairs, "Drawing")):
+        found = [find_outcomes(*system.pairs[index]) for system in systems]
+        for own, more in zip(outcomes, found, strict=True):
+            own += more
+        shown += passages(gold, index + 1, found)
+    return list(map(_count_errors, outcomes)), shown
+
+
+def _count_errors(outcomes: Sequence[Outcome]) -> dict[str, Any]:
+    errors = [outcome for outcome in outcomes if outcome.kind != "correct"]
+    repeats = Counter(
+        (error.kind, *(e and (" ".join(e.text.split()), e.label) for e in (error.gold, error.predicted)))
+        for error in errors
+    )
+    return {
+        "total": len(errors),
+        "kinds": Counter(error.kind for error in errors),
+        "confusions": confusions(outcomes),
+        "repeated": [(*error, count) for error, count in repeats.most_common(_MOST_REPEATED) if count > 1],
+    }
 
 
 def _tidy(value: Any) -> Any:

@@ -14,26 +14,36 @@ from nerkit.reporting.printable import printable
 _GREEN, _BLUE, _ORANGE = 1, 4, 6
 
 
-def passages(gold: Document, number: int, outcomes: Sequence[Outcome]) -> Iterator[dict[str, Any]]:
-    """For each passage its ``id``, its ``html``, and the kind and labels of each of its ``marks``."""
-    starts = _starts(gold, outcomes)
-    held: list[list[Outcome]] = [[] for _ in starts]
-    for outcome in outcomes:
-        held[bisect_right(starts, outcome.entities[0].start) - 1].append(outcome)
-    for index, (start, end) in enumerate(zip(starts, [*starts[1:], len(gold.text)], strict=True)):
-        marks, tags = [], []
-        for outcome in held[index]:
-            for mark in _marks(outcome, start):
-                marks.append(mark)
-                tags.append([outcome.kind, *(entity.label for entity in outcome.entities)])
-        last = max((mark.fragments[-1][1] for mark in marks), default=0)
+def passages(gold: Document, number: int, outcomes: Sequence[Sequence[Outcome]]) -> Iterator[dict[str, Any]]:
+    """Each passage's ``id``, ``text`` and ``views``, and whether the systems ``differ`` on it.
+
+    ``outcomes`` and ``views`` have an item for each system.
+    """
+    starts = _starts(gold, [outcome for own in outcomes for outcome in own])
+    held: list[list[list[Outcome]]] = [[[] for _ in outcomes] for _ in starts]
+    for system, own in enumerate(outcomes):
+        for outcome in own:
+            held[bisect_right(starts, outcome.entities[0].start) - 1][system].append(outcome)
+    name = f"document {number}" if gold.id is None else printable(gold.id)
+    for start, end, here in zip(starts, [*starts[1:], len(gold.text)], held, strict=True):
         text = gold.text[start:end]
-        name = f"document {number}" if gold.id is None else printable(gold.id)
         yield {
             "id": name if len(starts) == 1 else f"{name}, from character {start}",
-            "html": render_marked(text[: max(last, len(text.rstrip()))], marks),
-            "marks": tags,
+            "text": " ".join(printable(text).split()),
+            "views": [_view(text, start, own) for own in here],
+            "differ": len({frozenset(o.predicted for o in own if o.predicted) for own in here}) > 1,
         }
+
+
+def _view(text: str, offset: int, outcomes: Sequence[Outcome]) -> dict[str, Any]:
+    """The ``html``, and the kind and labels of each of its ``marks``."""
+    marks, tags = [], []
+    for outcome in outcomes:
+        for mark in _marks(outcome, offset):
+            marks.append(mark)
+            tags.append([outcome.kind, *(entity.label for entity in outcome.entities)])
+    last = max((mark.fragments[-1][1] for mark in marks), default=0)
+    return {"html": render_marked(text[: max(last, len(text.rstrip()))], marks), "marks": tags}
 
 
 def _starts(gold: Document, outcomes: Sequence[Outcome]) -> list[int]:
