@@ -1,13 +1,16 @@
 """Letting a request in, or refusing it: its key, its size, and what it holds."""
 
 import asyncio
+import contextlib
 import hmac
 import json
-from typing import Any, NoReturn
+import math
+from typing import Any
 
-from fastapi import HTTPException, Request
+from fastapi import HTTPException, Request, Response
 from pydantic import ValidationError
 from starlette.requests import ClientDisconnect
+from starlette.types import Receive, Scope, Send
 
 from nerkit.data.document import Document
 from nerkit.data.problems import DataError, Place, excerpt
@@ -16,6 +19,27 @@ from nerkit.inference.server.schemas import EXAMPLE, PredictRequest
 
 # Without a limit, one stalled client would hold up a shutdown for ever.
 BODY_SECONDS = 30
+
+
+class EarlyRefusal(Response):
+    """Answers at once, then discards the rest of the request's body.
+
+    Closing on a client that is still sending would show it a broken pipe instead of the answer.
+    """
+
+    def __init__(self, request: Request, answer: Response) -> None:
+        super().__init__(answer.body, answer.status_code, answer.headers)
+        self._request = request
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await send({"type": "http.response.start", "status": self.status_code, "headers": self.raw_headers})
+        await send({"type": "http.response.body", "body": self.body, "more_body": True})
+        # RuntimeError means that the body had been read to its end.
+        with contextlib.suppress(TimeoutError, ClientDisconnect, RuntimeError):
+            async with asyncio.timeout(BODY_SECONDS):
+                async for _ in self._request.stream():
+                    pass
+        await send({"type": "http.response.body"})
 
 
 def check_key(request: Request, key: str) -> None:
@@ -58,7 +82,7 @@ def parse_body(body: bytes) -> tuple[list[Document], float | None]:
     """The documents and the threshold."""
     try:
         # Python's parser, since pydantic's refuses the lone surrogates that `predict` takes.
-        value = json.loads(body, parse_constant=_not_json)
+        value = json.loads(body, parse_constant=_finite, parse_float=_finite)
     except (ValueError, RecursionError) as error:
         raise HTTPException(400, f"The body is not valid JSON ({error}). Send one like {EXAMPLE}") from error
     if not isinstance(value, dict):
@@ -84,5 +108,8 @@ def _document(item: Any, index: int) -> Document:
     return document
 
 
-def _not_json(word: str) -> NoReturn:
-    raise ValueError(f"JSON has no {word}")
+def _finite(spelling: str) -> float:
+    """``meta`` is passed through, and an answer that held NaN or Infinity would not be JSON."""
+    if not math.isfinite(number := float(spelling)):
+        raise ValueError(f"{spelling:.20} is not a finite number")
+    return number

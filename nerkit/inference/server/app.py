@@ -78,8 +78,9 @@ def create_app(predictor: "Predictor", *, max_body: int, max_queue: int, api_key
         return _json({"documents": list(map(to_record, documents)), "pictures": pictures})
 
     @app.exception_handler(HTTPException)
-    async def refuse(_: Request, error: HTTPException) -> Response:
-        return _json({"detail": error.detail}, error.status_code, error.headers)
+    async def refuse(request: Request, error: HTTPException) -> Response:
+        answer = _json({"detail": error.detail}, error.status_code, error.headers)
+        return admission.EarlyRefusal(request, answer) if error.status_code in (401, 413, 415) else answer
 
     return app
 
