@@ -7,21 +7,104 @@ __version__ = "0.1.0"
 
 # Loaded on first use, so that commands which run no model never import torch.
 _HOMES = {
+    "Callback": "training.callbacks.base",
+    "Contextualizer": "modules.contextualizers.base",
     "DatasetReader": "data.readers.base",
     "DatasetWriter": "data.writers.base",
+    "Decoded": "modules.decoders.base",
+    "Decoder": "modules.decoders.base",
+    "Detections": "modules.span_detectors.base",
     "Document": "data.document",
     "Entity": "data.document",
+    "FeatureMaps": "modules.feature_maps.base",
     "Lazy": "config",
+    "Metric": "metrics.base",
     "NerkitError": "errors",
+    "Optimizer": "training.optimizers.base",
+    "PosTagger": "data.pos_taggers.base",
+    "Predictor": "inference.predictor",
+    "Regressor": "modules.regressors.base",
+    "Rows": "modules.spans",
+    "Schedule": "training.schedules.base",
+    "Scratchpad": "modules.scratchpads.base",
+    "Selector": "modules.selectors.base",
+    "Sentence": "data.sentence",
+    "SentenceSplitter": "data.splitters.base",
+    "SpanDetector": "modules.span_detectors.base",
+    "SpanExtractor": "modules.span_extractors.base",
+    "SpanProposer": "modules.span_proposers.base",
+    "Spans": "modules.spans",
+    "TokenEmbedder": "modules.token_embedders.base",
+    "TokenEntity": "data.sentence",
+    "Tokenizer": "data.tokenizers.base",
+    "Vocabulary": "data.vocabulary",
+    "load": "inference.predictor",
+    "train": "training.run",
 }
-__all__ = ["DatasetReader", "DatasetWriter", "Document", "Entity", "Lazy", "NerkitError"]
+__all__ = [
+    "Callback",
+    "Contextualizer",
+    "DatasetReader",
+    "DatasetWriter",
+    "Decoded",
+    "Decoder",
+    "Detections",
+    "Document",
+    "Entity",
+    "FeatureMaps",
+    "Lazy",
+    "Metric",
+    "NerkitError",
+    "Optimizer",
+    "PosTagger",
+    "Predictor",
+    "Regressor",
+    "Rows",
+    "Schedule",
+    "Scratchpad",
+    "Selector",
+    "Sentence",
+    "SentenceSplitter",
+    "SpanDetector",
+    "SpanExtractor",
+    "SpanProposer",
+    "Spans",
+    "TokenEmbedder",
+    "TokenEntity",
+    "Tokenizer",
+    "Vocabulary",
+    "load",
+    "train",
+]
 
 if TYPE_CHECKING:
     from nerkit.config import Lazy
     from nerkit.data.document import Document, Entity
+    from nerkit.data.pos_taggers.base import PosTagger
     from nerkit.data.readers.base import DatasetReader
+    from nerkit.data.sentence import Sentence, TokenEntity
+    from nerkit.data.splitters.base import SentenceSplitter
+    from nerkit.data.tokenizers.base import Tokenizer
+    from nerkit.data.vocabulary import Vocabulary
     from nerkit.data.writers.base import DatasetWriter
     from nerkit.errors import NerkitError
+    from nerkit.inference.predictor import Predictor, load
+    from nerkit.metrics.base import Metric
+    from nerkit.modules.contextualizers.base import Contextualizer
+    from nerkit.modules.decoders.base import Decoded, Decoder
+    from nerkit.modules.feature_maps.base import FeatureMaps
+    from nerkit.modules.regressors.base import Regressor
+    from nerkit.modules.scratchpads.base import Scratchpad
+    from nerkit.modules.selectors.base import Selector
+    from nerkit.modules.span_detectors.base import Detections, SpanDetector
+    from nerkit.modules.span_extractors.base import SpanExtractor
+    from nerkit.modules.span_proposers.base import SpanProposer
+    from nerkit.modules.spans import Rows, Spans
+    from nerkit.modules.token_embedders.base import TokenEmbedder
+    from nerkit.training.callbacks.base import Callback
+    from nerkit.training.optimizers.base import Optimizer
+    from nerkit.training.run import train
+    from nerkit.training.schedules.base import Schedule
 
 
 def __getattr__(name: str) -> Any:

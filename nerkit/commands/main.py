@@ -6,8 +6,20 @@ import sys
 
 import typer
 
-from nerkit.commands import components, configs, report, score, serve, validate
+from nerkit.commands import (
+    components,
+    configs,
+    data,
+    evaluate,
+    predict,
+    report,
+    score,
+    serve,
+    train,
+    validate,
+)
 from nerkit.errors import NerkitError
+from nerkit.reporting.stderr import StandardError
 
 app = typer.Typer(
     help="Named entities that nest, overlap, run long or are discontinuous. "
@@ -17,15 +29,18 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+for command in (train.train, predict.predict, evaluate.evaluate):
+    app.command()(command)
 for command in (score.score, report.report, validate.validate, components.components, configs.configs):
     app.command()(command)
 app.command()(serve.serve)
+app.add_typer(data.app, name="data")
 
 
 def main() -> None:
     arguments = [argument for argument in sys.argv[1:] if argument != "--debug"]
     debug = len(arguments) < len(sys.argv) - 1
-    logging.basicConfig(format="%(message)s")
+    logging.basicConfig(format="%(message)s", handlers=[StandardError()])
     try:
         app(arguments, prog_name="nerkit")
     except BrokenPipeError:

@@ -36,6 +36,14 @@ PredictedFormat = Annotated[
         "--predicted-format", metavar="NAME", help="The reader for the predictions. Default: detected."
     ),
 ]
+Model = Annotated[str, typer.Argument(help="A run folder, a model folder or a Hugging Face Hub name.")]
+Threshold = Annotated[
+    float | None,
+    typer.Option("--threshold", metavar="SCORE", help="The lowest score to keep. Default: the model's own."),
+]
+SkipBroken = Annotated[
+    bool, typer.Option("--skip-broken", help="Skip and list broken records, instead of stopping.")
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of tables.")]
 
 

@@ -47,7 +47,9 @@ class Sentence:
         if start == 0 and end >= len(self):
             return self
         inside = [e.shifted(-start) for e in self.entities if start <= e.start and e.end <= end]
-        return Sentence(self.words[start:end], self.offsets[start:end], self.pos and self.pos[start:end], inside)
+        return Sentence(
+            self.words[start:end], self.offsets[start:end], self.pos and self.pos[start:end], inside
+        )
 
     def characters(self, span: Span) -> Span:
         return self.offsets[span[0]][0], self.offsets[span[1] - 1][1]

@@ -12,7 +12,9 @@ class SpanClassifier(nn.Module):
     Where each span comes with the one ``label`` to score, the two are the same.
     """
 
-    def __init__(self, input_dim: int, hidden: int, priors: Sequence[float], softmax: bool, dropout: float) -> None:
+    def __init__(
+        self, input_dim: int, hidden: int, priors: Sequence[float], softmax: bool, dropout: float
+    ) -> None:
         super().__init__()
         output = nn.Linear(hidden, len(priors))
         output.bias.data = torch.tensor(priors)

@@ -55,7 +55,10 @@ def piece_limit(tokenizer: Any, encoder: Any) -> int:
     positions = getattr(encoder.config, "max_position_embeddings", 0)
     # RoBERTa's positions start after its padding index.
     offset = getattr(getattr(encoder, "embeddings", None), "padding_idx", None)
-    return min(tokenizer.model_max_length, positions - (0 if offset is None else offset + 1) if positions > 0 else 512)
+    return min(
+        tokenizer.model_max_length,
+        positions - (0 if offset is None else offset + 1) if positions > 0 else 512,
+    )
 
 
 def _without_pooler(encoder: Any) -> Any:

@@ -78,6 +78,12 @@ class Spans:
         label, score = (None if field is None else field[index] for field in (self.label, self.score))
         return Spans(self.row[index], self.start[index], self.end[index], label, score)
 
+    def tolist(self) -> list[tuple[int, int, int, int, float]]:
+        """Scored, labelled spans as (row, start, end, label, score) tuples."""
+        assert self.label is not None and self.score is not None
+        places = torch.stack([self.row, self.start, self.end, self.label]).tolist()
+        return list(zip(*places, self.score.tolist(), strict=True))
+
     def keys(self, tokens: int) -> Tensor:
         """A number for each span that differs unless row, start and end are the same."""
         return (self.row * (tokens + 1) + self.start) * (tokens + 1) + self.end

@@ -25,7 +25,9 @@ class StartLengthRegressor(Regressor):
     @override
     def encode(self, boxes: Tensor, gold: Tensor) -> Tensor:
         length = gold[:, 1] - gold[:, 0]
-        return torch.stack([(gold[:, 0] - boxes[:, 0]) / length, (length / (boxes[:, 1] - boxes[:, 0])).log()], 1)
+        return torch.stack(
+            [(gold[:, 0] - boxes[:, 0]) / length, (length / (boxes[:, 1] - boxes[:, 0])).log()], 1
+        )
 
     @override
     def decode(self, boxes: Tensor, offsets: Tensor) -> Tensor:

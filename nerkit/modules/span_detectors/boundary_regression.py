@@ -30,14 +30,18 @@ class _Boxes(NamedTuple):
 class _Layer(nn.Module):
     """A feature map's own parts. Each of its positions covers ``extra`` tokens more than one."""
 
-    def __init__(self, extra: int, proposer: SpanProposer, extractor: SpanExtractor, regressor: Lazy[Regressor]) -> None:
+    def __init__(
+        self, extra: int, proposer: SpanProposer, extractor: SpanExtractor, regressor: Lazy[Regressor]
+    ) -> None:
         super().__init__()
         self.extra, self.proposer, self.extractor = extra, proposer, extractor
         self.widths = [width + extra for width in proposer.widths] if proposer.widths else None
         self.regressor = regressor.build(input_dim=extractor.output_dim, widths=self.widths)
 
     def forward(self, tokens: Rows, states: Tensor) -> _Boxes:
-        rows = replace(tokens, states=states, mask=nn.functional.pad(tokens.mask, (0, self.extra))[:, self.extra :])
+        rows = replace(
+            tokens, states=states, mask=nn.functional.pad(tokens.mask, (0, self.extra))[:, self.extra :]
+        )
         spans = self.proposer(rows)
         spans = spans[rows.starts[spans.row, spans.start]] if rows.earliest is not None else spans
         prepared = self.extractor.prepare(states)
@@ -99,7 +103,12 @@ class BoundaryRegression(SpanDetector):
         super().__init__()
         self.feature_maps = feature_maps.build(input_dim=input_dim)
         layers = [
-            _Layer(extra, proposer.build(input_dim=dim, vocabulary=vocabulary), extractor.build(input_dim=dim), regressor)
+            _Layer(
+                extra,
+                proposer.build(input_dim=dim, vocabulary=vocabulary),
+                extractor.build(input_dim=dim),
+                regressor,
+            )
             for extra, dim in enumerate(self.feature_maps.output_dims)
         ]
         self.layers = cast(list[_Layer], nn.ModuleList(layers))
@@ -124,7 +133,9 @@ class BoundaryRegression(SpanDetector):
         wanted = None if rows.label is None else rows.label[spans.row]
         scores = self.classifier(self._features(boxes, spans), wanted)
         index, label = (scores >= floor).nonzero(as_tuple=True)
-        found = replace(spans[index], label=label if wanted is None else wanted[index], score=scores[index, label])
+        found = replace(
+            spans[index], label=label if wanted is None else wanted[index], score=scores[index, label]
+        )
         return Detections(found.best(cap), proposed, moved) if trace else Detections(found.best(cap))
 
     @override
@@ -132,14 +143,18 @@ class BoundaryRegression(SpanDetector):
         boxes = self._propose(rows)
         parts = [gold, *(b.proposed for b in boxes), *(b.moved for b in boxes)]
         spans = Spans.cat(parts).distinct(rows.mask.shape[1])
-        loss = self._location_loss(boxes, gold) + self.confidence_weight * self._label_loss(rows, boxes, spans, gold)
+        loss = self._location_loss(boxes, gold) + self.confidence_weight * self._label_loss(
+            rows, boxes, spans, gold
+        )
         for layer, own in zip(self.layers, boxes, strict=True):
             loss = loss + layer.proposer.loss(own.rows, layer.inside(gold)[1])
         return loss
 
     @override
     def reaches(self, width: int) -> bool:
-        return any(layer.regressor.moves or not layer.widths or width in layer.widths for layer in self.layers)
+        return any(
+            layer.regressor.moves or not layer.widths or width in layer.widths for layer in self.layers
+        )
 
     def _propose(self, rows: Rows) -> list[_Boxes]:
         maps = self.feature_maps(rows.states)

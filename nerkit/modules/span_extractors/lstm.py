@@ -34,6 +34,8 @@ class LstmExtractor(SpanExtractor):
         steps = torch.arange(int(spans.width.max()), device=prepared.device)
         # Padded with the last token, which therefore ends every row.
         places = torch.minimum(spans.start[:, None] + steps, spans.end[:, None] - 1)
-        tokens = nn.functional.embedding(spans.row[:, None] * prepared.shape[1] + places, prepared.flatten(0, 1))
+        tokens = nn.functional.embedding(
+            spans.row[:, None] * prepared.shape[1] + places, prepared.flatten(0, 1)
+        )
         width = self.widths(spans.width.clamp(max=_WIDTHS) - 1)
         return torch.cat([self.lstm.summary(tokens, spans.width), width, tokens[:, 0], tokens[:, -1]], -1)

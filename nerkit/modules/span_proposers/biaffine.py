@@ -1,6 +1,5 @@
 from dataclasses import replace
 
-import torch
 from overrides import override
 from torch import Tensor
 
@@ -25,10 +24,9 @@ class BiaffineProposer(SpanProposer):
         self.grid = BiaffineGrid(input_dim, hidden, priors=[-4.0])
 
     @override
-    @torch.no_grad()
     def forward(self, rows: Rows) -> Spans:
         row, start, last = allowed_cells(rows).nonzero(as_tuple=True)
-        score = self.grid(rows.states)[row, 0, start, last]
+        score = self.grid(rows.states).detach()[row, 0, start, last]
         return Spans(row, start, last + 1, score=score).best(rows.lengths * self.per_word)
 
     @override

@@ -34,11 +34,14 @@ class BoundaryProposer(SpanProposer):
         self.width_logits = nn.Parameter(-torch.arange(1.0, (longest or vocabulary.longest) + 1).log())
 
     @override
-    @torch.no_grad()
     def forward(self, rows: Rows) -> Spans:
         spans = rows.spans_of(range(1, len(self.width_logits) + 1))
-        starts, ends = nn.functional.logsigmoid(self.edges(rows.states).float()).unbind(-1)
-        score = starts[spans.row, spans.start] + ends[spans.row, spans.end - 1] + self.width_logits[spans.width - 1]
+        starts, ends = nn.functional.logsigmoid(self.edges(rows.states).detach().float()).unbind(-1)
+        score = (
+            starts[spans.row, spans.start]
+            + ends[spans.row, spans.end - 1]
+            + self.width_logits.detach()[spans.width - 1]
+        )
         return replace(spans, score=score).best(rows.lengths * self.per_word)
 
     @override

@@ -10,7 +10,7 @@ from overrides import override
 from torch import Tensor, nn
 from torch.nn import functional
 
-from nerkit.config import Count, Positive
+from nerkit.config import Count, Positive, Rate
 from nerkit.data.sentence import Sentence
 from nerkit.data.windows import windows
 from nerkit.errors import ConfigError
@@ -30,6 +30,7 @@ class TransformerEmbedder(TokenEmbedder):
         freeze: True leaves the whole encoder as it is; a number, the embeddings and that many layers.
         window: The most pieces to read at once. By default, as many as the encoder takes.
         pieces_per_word: A word is read by its first so many pieces.
+        dropout: Replaces the rate of the encoder's dropout layers. On a CPU, 0 trains faster.
         gradient_checkpointing: Save memory in training by computing activations twice.
         tokenizer_options: Passed to the tokenizer, such as ``{do_lower_case: false}``.
     """
@@ -42,6 +43,7 @@ class TransformerEmbedder(TokenEmbedder):
         freeze: bool | Count = False,
         window: Annotated[int, Ge(8)] | None = None,
         pieces_per_word: Positive = 16,
+        dropout: Rate | None = None,
         gradient_checkpointing: bool = False,
         tokenizer_options: dict[str, Any] | None = None,
         saved: Path | None = None,
@@ -61,6 +63,9 @@ class TransformerEmbedder(TokenEmbedder):
         self.mix = nn.Parameter(torch.zeros(mix_layers)) if mix_layers > 1 else None
         if freeze is not False:
             _freeze(self.encoder, None if freeze is True else freeze)
+        for layer in self.encoder.modules() if dropout is not None else ():
+            if isinstance(layer, nn.Dropout):
+                layer.p = dropout or 0.0
         if gradient_checkpointing:
             self.encoder.gradient_checkpointing_enable({"use_reentrant": False})
 
@@ -90,7 +95,9 @@ class TransformerEmbedder(TokenEmbedder):
             places, counts = places[chosen[counts > 0]], counts.clip(max=1)
         return {
             "ids": ids,
-            "attention": torch.from_numpy((columns < np.array([[len(row)] for row in rows])).astype(np.int64)),
+            "attention": torch.from_numpy(
+                (columns < np.array([[len(row)] for row in rows])).astype(np.int64)
+            ),
             "places": torch.from_numpy(places),
             "offsets": torch.from_numpy(counts.cumsum() - counts),
         }
@@ -98,14 +105,18 @@ class TransformerEmbedder(TokenEmbedder):
     @override
     def forward(self, inputs: dict[str, Tensor], mask: Tensor) -> Tensor:
         output = self.encoder(
-            input_ids=inputs["ids"], attention_mask=inputs["attention"], output_hidden_states=self.mix is not None
+            input_ids=inputs["ids"],
+            attention_mask=inputs["attention"],
+            output_hidden_states=self.mix is not None,
         )
         states = output.last_hidden_state
         if self.mix is not None:
             layers = output.hidden_states[-len(self.mix) :]
             states = sum(weight * layer for weight, layer in zip(self.mix.softmax(0), layers, strict=True))
         mode = "max" if self.pooling == "max" else "mean"
-        words = functional.embedding_bag(inputs["places"], states.flatten(0, 1).float(), inputs["offsets"], mode=mode)
+        words = functional.embedding_bag(
+            inputs["places"], states.flatten(0, 1).float(), inputs["offsets"], mode=mode
+        )
         return words.view(*mask.shape, -1)
 
     @override
@@ -125,6 +136,8 @@ def _freeze(encoder: Any, layers: int | None) -> None:
     depth = encoder.config.num_hidden_layers
     stack = next((m for m in encoder.modules() if isinstance(m, nn.ModuleList) and len(m) == depth), None)
     if stack is None or layers > depth:
-        raise ConfigError(f"freeze is {layers}, but the encoder has no such separate layers. Use true or false.")
+        raise ConfigError(
+            f"freeze is {layers}, but the encoder has no such separate layers. Use true or false."
+        )
     getattr(encoder, "embeddings", encoder.get_input_embeddings()).requires_grad_(False)
     stack[:layers].requires_grad_(False)

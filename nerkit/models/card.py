@@ -1,0 +1,64 @@
+"""The model card: a README that makes a model folder ready for the Hugging Face Hub."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+_MARKUP = re.compile(r"[^\w .,/-]|_")
+
+
+def model_card(config: Mapping[str, Any], labels: Sequence[str], metrics: Mapping[str, Any]) -> str:
+    """It names no local path, since it is meant to be published."""
+    model, train = config["model"], metrics["data"]["train"]
+    names = [embedder["name"] for embedder in model["embedders"] if embedder["type"] == "transformer"]
+    public = [
+        name for name in names if re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)?", name) and not Path(name).exists()
+    ]
+    scores = [
+        f"| {split} | {metrics[split]['gold']:,} | "
+        + " | ".join(f"{100 * metrics[split][key]:.1f}" for key in ("precision", "recall", "f1"))
+        + " |"
+        for split in ("validation", "test")
+        if split in metrics
+    ]
+    lines = [
+        "---",
+        "library_name: nerkit",
+        "pipeline_tag: token-classification",
+        "tags: [named-entity-recognition]",
+        *([f"base_model: {json.dumps(public)}"] if public else []),
+        "---",
+        "",
+        "# A nerkit model for named entities",
+        "",
+        f"- Labels: {', '.join(map(_as_text, labels))}",
+        f"- Embedders: {', '.join(_as_text(embedder['type']) for embedder in model['embedders'])}",
+        f"- Decoder: {_as_text(model['decoder']['type'])}. `nerkit.json` has the whole architecture.",
+        f"- Trained on {train['sentences']:,} sentences with {train['entities']:,} entities, "
+        f"for {metrics['best_epoch']} epochs, with seed {metrics['seed']}.",
+        "",
+        "```python",
+        "import nerkit",
+        "",
+        'predictor = nerkit.load("OWNER/NAME")  # or this folder',
+        'for entity in predictor("Your text here.").entities:',
+        "    print(entity.label, entity.fragments, entity.text, entity.score)",
+        "```",
+        "",
+        f"## Exact-match scores, at threshold {metrics['threshold']}",
+        "",
+        "| split | entities | precision | recall | F1 |",
+        "|---|---|---|---|---|",
+        *scores,
+        "",
+        "The model was chosen and tuned on the validation split, so those scores lean high. Expect less on text",
+        "unlike the training data. The folder may list words of that data; the licences of the data and of the",
+        "encoder apply.",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _as_text(text: str) -> str:
+    return _MARKUP.sub(lambda match: f"&#{ord(match[0])};", text)

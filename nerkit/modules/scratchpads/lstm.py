@@ -1,0 +1,28 @@
+from overrides import override
+from torch import Tensor, nn
+
+from nerkit.config import Positive
+from nerkit.modules.recurrent import BiLstm
+from nerkit.modules.scratchpads.base import Scratchpad
+
+
+@Scratchpad.register("lstm")
+class LstmScratchpad(Scratchpad):
+    """A bidirectional LSTM reads the memory again with the state, and so can follow a fragment down a list.
+
+    Args:
+        hidden: The LSTM's state in each direction.
+    """
+
+    def __init__(self, input_dim: int, hidden: Positive = 64) -> None:
+        super().__init__()
+        self.write = nn.Linear(input_dim, input_dim)
+        self.lstm = BiLstm(input_dim, hidden)
+        self.back = nn.Linear(2 * hidden, input_dim)
+        self.norm = nn.LayerNorm(input_dim)
+
+    @override
+    def forward(self, memory: Tensor, mask: Tensor, state: Tensor) -> Tensor:
+        memory = memory + self.write(state)[:, None]
+        # Scaled up, or the LSTM's small outputs take long to be heard beside a normalized memory.
+        return self.norm(memory + 4 * self.back(self.lstm(memory, mask.sum(1))))

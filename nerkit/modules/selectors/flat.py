@@ -1,0 +1,24 @@
+from collections.abc import Sequence
+
+from overrides import override
+
+from nerkit.config import Fraction
+from nerkit.data.sentence import TokenEntity
+from nerkit.modules.selectors.base import Selector
+from nerkit.modules.suppression import suppress
+
+
+@Selector.register("flat")
+class FlatSelector(Selector):
+    """Of entities that overlap, keeps the best. Those joined by a shared fragment all stay.
+
+    Args:
+        threshold: The lowest score that is kept. By default it is tuned on the validation data.
+    """
+
+    def __init__(self, threshold: Fraction | None = None) -> None:
+        self.threshold = threshold
+
+    @override
+    def resolve(self, candidates: Sequence[TokenEntity]) -> Sequence[TokenEntity]:
+        return suppress(candidates, lambda best, rival: 0.0)

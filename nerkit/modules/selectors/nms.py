@@ -1,0 +1,33 @@
+from collections.abc import Sequence
+
+from overrides import override
+
+from nerkit.config import Fraction
+from nerkit.data.sentence import TokenEntity
+from nerkit.modules.selectors.base import Selector
+from nerkit.modules.suppression import iou, suppress
+
+
+@Selector.register("nms")
+class NmsSelector(Selector):
+    """Non-maximum suppression: drops an entity that overlaps a better one too much.
+
+    Args:
+        threshold: The lowest score that is kept. By default it is tuned on the validation data.
+        max_iou: An overlap above this, in words, suppresses.
+        across_labels: Whether entities with different labels suppress each other.
+    """
+
+    def __init__(
+        self, threshold: Fraction | None = None, max_iou: Fraction = 0.65, across_labels: bool = True
+    ) -> None:
+        self.threshold = threshold
+        self.max_iou, self.across_labels = max_iou, across_labels
+
+    @override
+    def resolve(self, candidates: Sequence[TokenEntity]) -> Sequence[TokenEntity]:
+        return suppress(candidates, self._penalty)
+
+    def _penalty(self, best: TokenEntity, rival: TokenEntity) -> float:
+        rivals = self.across_labels or best.label == rival.label
+        return 0.0 if rivals and iou(best, rival) > self.max_iou else 1.0

@@ -1,0 +1,29 @@
+from collections.abc import Sequence
+
+from overrides import override
+
+from nerkit.config import Fraction
+from nerkit.data.sentence import TokenEntity
+from nerkit.modules.selectors.base import Selector
+from nerkit.modules.suppression import suppress
+
+
+@Selector.register("no_crossing")
+class NoCrossingSelector(Selector):
+    """Of two continuous entities that overlap with neither inside the other, keeps the better.
+
+    Args:
+        threshold: The lowest score that is kept. By default it is tuned on the validation data.
+    """
+
+    def __init__(self, threshold: Fraction | None = None) -> None:
+        self.threshold = threshold
+
+    @override
+    def resolve(self, candidates: Sequence[TokenEntity]) -> Sequence[TokenEntity]:
+        return suppress(candidates, _penalty)
+
+
+def _penalty(best: TokenEntity, rival: TokenEntity) -> float:
+    continuous = len(best.fragments) == len(rival.fragments) == 1
+    return 0.0 if continuous and (best.start - rival.start) * (best.end - rival.end) > 0 else 1.0

@@ -1,0 +1,11 @@
+"""Log lines on standard error."""
+
+import logging
+import sys
+
+
+class StandardError(logging.Handler):
+    """Looks the stream up for each line, so that lines land above a progress bar that has redirected it."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(self.format(record), file=sys.stderr, flush=True)

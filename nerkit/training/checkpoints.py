@@ -1,0 +1,111 @@
+"""All that a run needs to go on, in one safetensors file."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import load_file
+from torch import nn
+
+from nerkit.atomic import replacing
+from nerkit.errors import NerkitError
+from nerkit.models.saving import weights_of, write_tensors
+
+FORMAT_VERSION = 1
+
+
+@dataclass
+class Progress:
+    """Where a run stands. ``within``, ``loss``, ``words`` and ``seconds`` are of the epoch under way."""
+
+    step: int = 0
+    within: int = 0
+    loss: float = 0.0
+    words: int = 0
+    seconds: float = 0.0
+    history: list[dict[str, Any]] = field(default_factory=list)
+
+    @property
+    def epoch(self) -> int:
+        return len(self.history) + 1
+
+    @property
+    def best_epoch(self) -> int:
+        """Of equals, the one with the lower training loss."""
+        return max(self.history, key=lambda record: (record["validation"]["f1"], -record["loss"]))["epoch"]
+
+    @property
+    def stale(self) -> int:
+        """The epochs since F1 last rose."""
+        scores = [record["validation"]["f1"] for record in self.history]
+        return len(scores) - 1 - scores.index(max(scores)) if scores else 0
+
+
+def save_checkpoint(
+    path: Path,
+    model: nn.Module,
+    optimizer: torch.optim.Optimizer,
+    scaler: Any,
+    progress: Progress,
+    run: dict[str, Any],
+) -> None:
+    """``run`` describes what must not change before the run is recovered."""
+    tensors = {f"model/{name}": tensor for name, tensor in weights_of(model).items()}
+    values = {}
+    for number, state in optimizer.state_dict()["state"].items():
+        for name, value in state.items():
+            if isinstance(value, torch.Tensor):
+                tensors[f"optimizer/{number}/{name}"] = value.cpu().contiguous()
+            else:
+                values[f"optimizer/{number}/{name}"] = value
+    record = {
+        "format_version": FORMAT_VERSION,
+        "run": run,
+        "progress": asdict(progress),
+        "optimizer": values,
+        "scaler": scaler and scaler.state_dict(),
+    }
+    with replacing(path) as draft:
+        write_tensors(tensors, draft, {"nerkit": json.dumps(record)})
+
+
+def read_record(path: Path) -> dict[str, Any]:
+    try:
+        with safe_open(path, "pt") as file:
+            record = json.loads(file.metadata()["nerkit"])
+    except (SafetensorError, KeyError, TypeError, ValueError) as error:
+        raise NerkitError(f"The checkpoint {path} is damaged ({error}). Start again with --force.") from error
+    if record["format_version"] > FORMAT_VERSION:
+        raise NerkitError(f"The checkpoint {path} was written by a later nerkit. Upgrade nerkit.")
+    return record
+
+
+def restore_checkpoint(
+    path: Path, model: nn.Module, optimizer: torch.optim.Optimizer, scaler: Any
+) -> Progress:
+    record, weights = read_record(path), {}
+    state: dict[int, dict[str, Any]] = {}
+    for key, value in (load_file(path) | record["optimizer"]).items():
+        owner, name = key.split("/", 1)
+        if owner == "model":
+            weights[name] = value
+        else:
+            number, name = name.split("/", 1)
+            # A copy, so that the file is not held open while the next checkpoint replaces it.
+            state.setdefault(int(number), {})[name] = (
+                value.clone() if isinstance(value, torch.Tensor) else value
+            )
+    try:
+        model.load_state_dict(weights)
+    except RuntimeError as error:
+        raise NerkitError(
+            f"The checkpoint {path} does not fit the model that its config now builds ({error!s:.300}). "
+            "Put back the encoder, vectors and plugins of the first run, or start again with --force."
+        ) from error
+    optimizer.load_state_dict(optimizer.state_dict() | {"state": state})
+    if scaler and record["scaler"]:
+        scaler.load_state_dict(record["scaler"])
+    return Progress(**record["progress"])

@@ -1,0 +1,140 @@
+"""A run's folder: who may write there, and what lies where."""
+
+import json
+import logging
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from nerkit.errors import NerkitError
+
+_LOCK = ".lock"
+# --force deletes these and nothing else.
+_OURS = (
+    "metrics.json",
+    "checkpoint.safetensors",
+    "model",
+    "predictions",
+    "events.jsonl",
+    "tensorboard",
+    "log",
+    "config.json",
+)
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.config, self.metrics, self.log = path / "config.json", path / "metrics.json", path / "log"
+        self.model, self.predictions = path / "model", path / "predictions"
+        self.checkpoint = path / "checkpoint.safetensors"
+
+    def read_metrics(self) -> dict[str, Any]:
+        return json.loads(self.metrics.read_text(encoding="utf-8")) if self.metrics.is_file() else {}
+
+    @property
+    def finished(self) -> bool:
+        return "validation" in self.read_metrics()
+
+    @contextmanager
+    def claimed(self, *, force: bool, recover: bool) -> Iterator[None]:
+        """Hold the folder for one run. The system frees the lock when its process dies."""
+        if self.path.exists() and not self.path.is_dir():
+            raise NerkitError(f"{self.path} is a file. Give a folder for the run with -s.")
+        new = not self.path.exists()
+        self.path.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(self.path / _LOCK)
+        try:
+            lock.acquire(timeout=0)
+        except Timeout:
+            raise NerkitError(
+                f"Another run is using {self.path}. Wait for it, or choose a folder with -s."
+            ) from None
+        try:
+            self._check(force, recover)
+            yield
+        finally:
+            lock.release()
+            # A run that failed before it began should not stand in the way of the next.
+            if new and not self._contents():
+                shutil.rmtree(self.path, ignore_errors=True)
+
+    def clear(self, *, everything: bool) -> None:
+        """Delete what a killed write left behind, and perhaps the earlier run."""
+        drafts = [
+            p
+            for kind in ("partial", "previous")
+            for top in (self.path, self.predictions)
+            for p in top.glob(f".*.{kind}")
+        ]
+        for path in drafts + [self.path / name for name in _OURS if everything]:
+            if path.is_dir() and not path.is_symlink():
+                shutil.rmtree(path)
+            else:
+                path.unlink(missing_ok=True)
+
+    @contextmanager
+    def logging(self) -> Iterator[None]:
+        handler = logging.FileHandler(self.log, encoding="utf-8", errors="backslashreplace")
+        handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
+        logging.getLogger("nerkit").addHandler(handler)
+        try:
+            yield
+        finally:
+            logging.getLogger("nerkit").removeHandler(handler)
+            handler.close()
+
+    @contextmanager
+    def writing(self, what: str) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise NerkitError(
+                f"Could not write {what} in {self.path}: {error}. What was saved before is intact. "
+                "Free some space, then add --recover to go on."
+            ) from error
+
+    def _contents(self) -> list[Path]:
+        return [path for path in self.path.iterdir() if not path.name.startswith(".")]
+
+    def _check(self, force: bool, recover: bool) -> None:
+        if not self._contents():
+            return
+        if not self.log.is_file():
+            raise NerkitError(
+                f"{self.path} holds files and is not a run. Choose a new or empty folder with -s."
+            )
+        if not (force or recover):
+            raise NerkitError(
+                f"{self.path} already holds a run. Add --recover to go on with it, or --force to replace it, "
+                "or choose another folder with -s."
+            )
+
+
+def refuse_changes(folder: Path, before: dict[str, Any], now: dict[str, Any]) -> None:
+    """Each has a run's ``config``, the hashes of its ``data`` and its number of ``processes``."""
+    changes = list(_changes(before["config"], now["config"], ""))
+    changes += [
+        f"the {name} data has changed"
+        for name in now["data"]
+        if before["data"].get(name) != now["data"][name]
+    ]
+    if before["processes"] != now["processes"]:
+        changes.append(f"the number of processes was {before['processes']}, and is {now['processes']}")
+    if changes:
+        lines = "".join(f"\n  {change}" for change in changes)
+        raise NerkitError(f"{folder} cannot be recovered:{lines}\nUndo that, or start again with --force.")
+
+
+def _changes(before: Any, now: Any, path: str) -> Iterator[str]:
+    if isinstance(before, list) and isinstance(now, list) and len(before) == len(now):
+        before, now = dict(enumerate(before)), dict(enumerate(now))
+    if isinstance(before, dict) and isinstance(now, dict):
+        for key in before | now:
+            yield from _changes(before.get(key), now.get(key), f"{path}.{key}" if path else key)
+    elif before != now:
+        yield f"{path} was {json.dumps(before)}, and is {json.dumps(now)}"

@@ -1,0 +1,49 @@
+"""The ``trainer`` section of a config."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from nerkit.config import Configurable, Fraction, Lazy, NonNegative, Positive
+from nerkit.training.callbacks.base import Callback
+from nerkit.training.optimizers.base import Optimizer
+from nerkit.training.schedules.base import Schedule
+
+
+@dataclass(kw_only=True)
+class TrainerSettings(Configurable):
+    """How the model is trained.
+
+    Args:
+        epochs: Passes over the data. By default, enough for 2,000 steps, but from 6 to 40.
+        batch_pieces: A batch's sentences times the word pieces in its longest is at most this.
+        batch_sentences: A batch also has at most this many sentences.
+        accumulate: The batches of each process that make one update.
+        optimizer: Makes the updates.
+        schedule: Scales the learning rates over the run.
+        clip: The gradient's norm is cut to this.
+        patience: Stop after this many epochs with no better F1 on validation.
+        precision: ``auto`` is bf16 on a GPU that has it, fp16 on other GPUs, and fp32 elsewhere.
+        repeat_discontinuous: How often an epoch shows each sentence that has a discontinuous entity.
+        keep_empty: The share of the sentences with no entity that an epoch shows, drawn anew each time.
+        calibrate: Fit the scores to the chance of being right, on validation.
+        start_from: A trained model to go on from. It replaces ``model`` and ``data.preprocessor``.
+        checkpoint_minutes: The time between checkpoints within an epoch.
+        callbacks: Told of each step and each epoch.
+    """
+
+    epochs: Positive | None = None
+    batch_pieces: Positive = 512
+    batch_sentences: Positive | None = None
+    accumulate: Positive = 1
+    optimizer: Lazy[Optimizer] = Lazy("adamw")
+    schedule: Lazy[Schedule] = Lazy("linear")
+    clip: NonNegative | None = 1.0
+    patience: Positive | None = None
+    precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
+    repeat_discontinuous: Positive = 1
+    keep_empty: Fraction = 1.0
+    calibrate: bool = True
+    start_from: str | None = None
+    checkpoint_minutes: NonNegative = 5.0
+    callbacks: Sequence[Lazy[Callback]] = ()

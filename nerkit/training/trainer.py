@@ -1,0 +1,176 @@
+"""The training loop: steps, validation, the best model and checkpoints."""
+
+import logging
+import math
+import time
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, closing
+from typing import Any
+
+import torch
+from accelerate import Accelerator
+from accelerate.utils import gather_object
+
+from nerkit.data.document import Document
+from nerkit.data.sentence import Sentence
+from nerkit.errors import NerkitError
+from nerkit.inference.predictor import Predictor
+from nerkit.metrics.scoring import score_documents
+from nerkit.models.calibration import Calibration
+from nerkit.models.saving import Pipeline, save_pipeline
+from nerkit.training import tuning
+from nerkit.training.callbacks.base import Callback
+from nerkit.training.checkpoints import Progress, restore_checkpoint, save_checkpoint
+from nerkit.training.display import Display
+from nerkit.training.interrupts import Interrupts, leave
+from nerkit.training.plan import Plan, Step
+from nerkit.training.run_folder import RunFolder
+from nerkit.training.settings import TrainerSettings
+from nerkit.training.updating import Updater
+
+logger = logging.getLogger(__name__)
+
+
+class Trainer:
+    """Every process runs one. Only the main process writes, and calls the callbacks."""
+
+    def __init__(
+        self,
+        pipeline: Pipeline,
+        sentences: Sequence[Sentence],
+        validation: Sequence[Document],
+        settings: TrainerSettings,
+        accelerator: Accelerator,
+        folder: RunFolder,
+        run: dict[str, Any],
+    ) -> None:
+        self.pipeline, self.model, self.sentences, self.validation = (
+            pipeline,
+            pipeline.model,
+            sentences,
+            validation,
+        )
+        self.settings, self.accelerator, self.folder, self.run = settings, accelerator, folder, run
+        seed = run["config"]["seed"]
+        self.plan = Plan(sentences, self.model.sizes(sentences), settings, seed, accelerator.num_processes)
+        self.schedule = settings.schedule.build()
+        self.update = Updater(self.model, settings, accelerator, seed)
+        self.interrupts = Interrupts(accelerator.num_processes > 1)
+        self.callbacks: list[Callback] = []
+        self.progress, self._saved_at = Progress(), time.monotonic()
+        if folder.checkpoint.exists():
+            self.progress = restore_checkpoint(
+                folder.checkpoint, self.model, self.update.optimizer, accelerator.scaler
+            )
+            logger.info("Recovered at step %d of %d.", self.progress.step, self.plan.steps)
+
+    def train(self, on_epoch: Callable[[Progress], None]) -> Progress:
+        on_cpu = next(self.model.parameters()).device.type == "cpu"
+        with ExitStack() as stack:
+            stack.enter_context(self.interrupts)
+            main = self.accelerator.is_main_process
+            display = stack.enter_context(
+                Display(self.plan.epochs, self.plan.steps, self.progress.step, on_cpu, main)
+            )
+            for callback in self.settings.callbacks if main else ():
+                self.callbacks.append(stack.enter_context(closing(callback.build(folder=self.folder.path))))
+            while self.progress.epoch <= self.plan.epochs:
+                if self.settings.patience and self.progress.stale >= self.settings.patience:
+                    logger.info("Stopping early: F1 has not risen for %d epochs.", self.progress.stale)
+                    break
+                for step in self.plan.epoch(self.progress.epoch)[self.progress.within :]:
+                    self._step(step, display)
+                self._end_epoch(display)
+                on_epoch(self.progress)
+        if self.interrupts.received and self.accelerator.num_processes == 1:
+            raise leave(self.interrupts.received)
+        return self.progress
+
+    def _step(self, step: Step, display: Display) -> None:
+        progress, started = self.progress, time.monotonic()
+        batches = [[self.sentences[number] for number in batch] for batch in step]
+        try:
+            loss, rate = self.update(
+                batches, progress.step, self.schedule.factor(progress.step, self.plan.steps)
+            )
+        except torch.OutOfMemoryError as error:
+            raise NerkitError(
+                "The device ran out of memory. Halve trainer.batch_pieces and double trainer.accumulate, "
+                "or set the transformer's gradient_checkpointing."
+            ) from error
+        due = time.monotonic() - self._saved_at >= 60 * self.settings.checkpoint_minutes
+        # All processes must stop and save at the same step.
+        reports = self._from_all([loss, due, self.interrupts.received])
+        loss, words = sum(report[0] for report in reports), sum(len(s) for batch in batches for s in batch)
+        if not math.isfinite(loss):
+            raise NerkitError(
+                f"The loss or its gradient is not finite at step {progress.step + 1}. Lower the learning rates, or "
+                "set trainer.precision to fp32. The last checkpoint and the best model so far are untouched."
+            )
+        progress.step, progress.within = progress.step + 1, progress.within + 1
+        progress.loss, progress.words = progress.loss + loss, progress.words + words
+        progress.seconds += time.monotonic() - started
+        display.step(progress.epoch, progress.loss / progress.words)
+        for callback in self.callbacks:
+            callback.on_step(progress.step, {"loss": loss / words, "lr": rate})
+        signal = int(max(report[2] for report in reports))
+        if signal or any(report[1] for report in reports):
+            self._checkpoint()
+        if signal:
+            logger.warning("Stopped, and saved at step %d. Add --recover to go on.", progress.step)
+            raise leave(signal)
+
+    def _end_epoch(self, display: Display) -> None:
+        done, started = self.progress, time.monotonic()
+        display.validating(done.epoch)
+        scores = self._validate()
+        record = {
+            "epoch": done.epoch,
+            "loss": done.loss / done.words,
+            "seconds": round(done.seconds + time.monotonic() - started, 1),
+            "threshold": self.model.selector.threshold,
+            "validation": scores,
+        }
+        self.progress = Progress(done.step, history=[*done.history, record])
+        best = self.progress.best_epoch == done.epoch
+        if best and self.accelerator.is_main_process:
+            with self.folder.writing("the model"):
+                save_pipeline(self.pipeline, self.folder.model)
+        self._checkpoint()
+        display.epoch(record, best)
+        for callback in self.callbacks:
+            callback.on_epoch(done.step, record)
+
+    def _validate(self) -> dict[str, Any]:
+        """Also fits the model's calibration and threshold."""
+        model, rank, processes = self.model, self.accelerator.process_index, self.accelerator.num_processes
+        model.calibration = Calibration()
+        own = self.validation[rank::processes]
+        floor = (
+            tuning.CANDIDATE_FLOOR
+            if model.tunes_threshold
+            else min(tuning.CANDIDATE_FLOOR, model.selector.threshold or 0)
+        )
+        found = gather_object(list(Predictor(self.pipeline).pipe(own, threshold=floor)))
+        gold = [document for first in range(processes) for document in self.validation[first::processes]]
+        if self.settings.calibrate:
+            model.calibration = tuning.fit_calibration(gold, found)
+            found = [tuning.calibrated(document, model.calibration) for document in found]
+        if model.tunes_threshold:
+            model.selector.threshold = tuning.best_threshold(gold, found)
+        kept = (tuning.above(document, model.selector.threshold or 0) for document in found)
+        scores = score_documents(zip(gold, kept, strict=True), [])
+        return {key: scores[key] for key in ("precision", "recall", "f1", "gold", "predicted", "correct")}
+
+    def _checkpoint(self) -> None:
+        if self.accelerator.is_main_process:
+            with self.folder.writing("a checkpoint"):
+                parts = self.model, self.update.optimizer, self.accelerator.scaler
+                save_checkpoint(self.folder.checkpoint, *parts, self.progress, self.run)
+        self.accelerator.wait_for_everyone()
+        self._saved_at = time.monotonic()
+
+    def _from_all(self, values: list[float]) -> list[list[float]]:
+        if self.accelerator.num_processes == 1:
+            return [values]
+        return self.accelerator.gather(torch.tensor([values], device=self.accelerator.device)).tolist()

@@ -1,0 +1,68 @@
+"""Fitting the calibration and the threshold to validation data."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from nerkit.data.document import Document, Entity
+from nerkit.models.calibration import Calibration, logit
+
+CANDIDATE_FLOOR = 0.02
+"""Entities are collected down to this score, for tuning and for the report's curves."""
+
+_CUTS = np.arange(5, 96) / 100
+_PRIOR_SCORES = np.array([0.05, 0.25, 0.5, 0.75, 0.95])
+_PRIOR_WEIGHT = 4.0
+_LEAST_SLOPE = 0.2
+
+
+def fit_calibration(gold: Sequence[Document], candidates: Sequence[Document]) -> Calibration:
+    outcomes = _outcomes(gold, candidates)
+    lines = (_line([pair for pair in outcomes if pair[0].discontinuous == kind]) for kind in (False, True))
+    return Calibration(*lines)
+
+
+def best_threshold(gold: Sequence[Document], candidates: Sequence[Document]) -> float:
+    """The cut with the best F1, smoothed over its neighbours so that luck on a few entities does not choose it."""
+    outcomes = _outcomes(gold, candidates)
+    scores, right = (
+        np.array([e.score for e, _ in outcomes], float),
+        np.array([hit for _, hit in outcomes], bool),
+    )
+    if not right.any():
+        return 0.5
+    total = sum(len(document.entities or ()) for document in gold)
+    kept = scores >= _CUTS[:, None]
+    f1 = 2 * (kept & right).sum(1) / (total + kept.sum(1))
+    weights = np.exp(-(((_CUTS[:, None] - _CUTS) / 0.05) ** 2) / 2)
+    # Among cuts that do equally well, take the one nearest to a half.
+    return float(_CUTS[(weights @ f1 / weights.sum(1) - 1e-4 * abs(_CUTS - 0.5)).argmax()])
+
+
+def calibrated(document: Document, calibration: Calibration) -> Document:
+    entities = [replace(e, score=calibration(e.score or 0, e.discontinuous)) for e in document.entities or ()]
+    return replace(document, entities=entities)
+
+
+def above(document: Document, threshold: float) -> Document:
+    return replace(document, entities=[e for e in document.entities or () if (e.score or 0) >= threshold])
+
+
+def _outcomes(gold: Sequence[Document], candidates: Sequence[Document]) -> list[tuple[Entity, bool]]:
+    pairs = ((set(truth.entities or ()), found) for truth, found in zip(gold, candidates, strict=True))
+    return [(entity, entity in truth) for truth, found in pairs for entity in found.entities or ()]
+
+
+def _line(outcomes: list[tuple[Entity, bool]]) -> tuple[float, float]:
+    """Platt scaling. A few made-up, perfectly calibrated outcomes hold it near the identity when data is scarce."""
+    if not outcomes:
+        return 1.0, 0.0
+    scores = [entity.score or 0 for entity, _ in outcomes] + [*_PRIOR_SCORES] * 2
+    right = [hit for _, hit in outcomes] + [True] * len(_PRIOR_SCORES) + [False] * len(_PRIOR_SCORES)
+    weights = [1.0] * len(outcomes) + [*_PRIOR_WEIGHT * _PRIOR_SCORES, *_PRIOR_WEIGHT * (1 - _PRIOR_SCORES)]
+    fitted = LogisticRegression(C=1e4).fit([[logit(score)] for score in scores], right, weights)
+    slope, intercept = float(fitted.coef_[0, 0]), float(fitted.intercept_[0])
+    # Scores that say next to nothing are left alone: such a line would flatten or reverse their order.
+    return (round(slope, 4), round(intercept, 4)) if slope >= _LEAST_SLOPE else (1.0, 0.0)

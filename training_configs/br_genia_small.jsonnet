@@ -1,0 +1,21 @@
+// Boundary regression on GENIA with all four embedders, sized for two CPU cores.
+local parts = import 'parts.libsonnet';
+local recipes = import 'recipes.libsonnet';
+
+function(encoder=parts.small_encoder, epochs=3, seed=13, vectors=null) {
+  seed: seed,
+  data: parts.corpus({ type: 'genia' }),
+  model: {
+    embedders: [
+      { type: 'transformer', name: encoder, dropout: 0 },
+      { type: 'word_vectors', source: vectors, dim: if vectors == null then 64 },
+      { type: 'pos' },
+      { type: 'characters' },
+    ],
+    contextualizer: { type: 'lstm' },
+    decoder: { type: 'spans', detector: parts.regression(recipes.widths) { head: 'softmax' } },
+    selector: { type: 'no_crossing' },
+    dropout: 0.2,
+  },
+  trainer: { epochs: epochs },
+}
