@@ -1,8 +1,7 @@
-"""Headless Chromium for tests and benchmarks. Import the ``page`` fixture into a test module to use it."""
+"""Headless Chromium for tests. Import the ``browser`` and ``page`` fixtures into a conftest.py."""
 
 import os
 import shutil
-from contextlib import contextmanager
 
 import pytest
 
@@ -11,23 +10,17 @@ _NAMES = ("chromium", "chromium-browser", "google-chrome")
 _FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 
-@contextmanager
-def chromium():
+@pytest.fixture(scope="module")
+def browser():
     executable = next(filter(None, map(shutil.which, _NAMES)), None)
     if executable is None:
         # So that a broken install cannot pass for success.
         (pytest.fail if os.environ.get("NERKIT_TEST_BROWSER") else pytest.skip)("needs chromium on PATH")
     api = pytest.importorskip("playwright.sync_api", reason="needs playwright")
     with api.sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=executable, args=_FLAGS)
-        yield browser
-        browser.close()
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as launched:
+        launched = playwright.chromium.launch(executable_path=executable, args=_FLAGS)
         yield launched
+        launched.close()
 
 
 @pytest.fixture

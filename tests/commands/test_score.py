@@ -1,0 +1,55 @@
+import json
+
+import pytest
+
+from nerkit.data.writers.opening import write_documents
+from tests.cli import output_of, refusal_of
+from tests.documents import annotated
+
+PLUGIN = """
+from nerkit import Metric
+
+@Metric.register("documents_seen")
+class DocumentsSeen(Metric):
+    seen = 0
+
+    def update(self, gold, predicted):
+        self.seen += 1
+
+    def compute(self):
+        return {"documents_seen": self.seen}
+"""
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "gold.conll").write_text("took O\nZorin B-Drug\n\nbad B-ADR\nrash I-ADR\n")
+    predicted = [
+        annotated("took Zorin", ("Drug", "Zorin")),
+        annotated("bad rash", ("ADR", "rash"), ("X", "bad")),
+    ]
+    write_documents(predicted, tmp_path / "predicted.jsonl")
+
+
+def test_gold_and_predictions_in_different_formats():
+    scores = json.loads(output_of("score", "gold.conll", "predicted.jsonl", "--json"))
+    assert [scores[key] for key in ("gold", "predicted", "correct", "recall", "f1")] == [2, 3, 1, 0.5, 0.4]
+    assert scores["overlap_match"]["correct"] == 2
+    assert (
+        "33.33  50.00 40.00".split()
+        == output_of("score", "gold.conll", "predicted.jsonl").split("\n")[2].split()[2:5]
+    )
+
+
+def test_a_metric_of_ones_own(tmp_path):
+    (tmp_path / "seen.py").write_text(PLUGIN)
+    arguments = ("score", "gold.conll", "predicted.jsonl", "--json", "--metric", "documents_seen")
+    assert "--include-package" in refusal_of(*arguments)
+    assert json.loads(output_of(*arguments, "--include-package", "seen.py"))["documents_seen"] == 2
+
+
+def test_a_missing_file_or_document(tmp_path):
+    assert "absent.jsonl" in refusal_of("score", "gold.conll", "absent.jsonl")
+    write_documents([annotated("took Zorin")], tmp_path / "short.jsonl")
+    assert "has 2 documents and short.jsonl has 1" in refusal_of("score", "gold.conll", "short.jsonl")
