@@ -1,5 +1,7 @@
 """The data folder, and fetching files into it."""
 
+import functools
+import hashlib
 import logging
 import os
 import sys
@@ -30,6 +32,8 @@ def fetch(path: str, urls: Sequence[str], sha256: str | None) -> Path:
     """The file at ``path`` in the data folder, downloaded from the first address that works if missing."""
     target = data_dir() / path
     if target.exists():
+        if sha256:
+            _compare(target, target.stat().st_mtime_ns, sha256)
         return target
     import pooch
     import requests
@@ -42,7 +46,7 @@ def fetch(path: str, urls: Sequence[str], sha256: str | None) -> Path:
                 draft.touch()  # Find out that the folder is read-only before using the network.
                 logger.info("Downloading %s", url)
                 download(url, str(draft), None)
-                if sha256 and (found := pooch.file_hash(str(draft))) != sha256:
+                if sha256 and (found := _sha256(draft)) != sha256:
                     raise DownloadError(f"its SHA-256 is {found}, not {sha256}")
             return target
         except requests.HTTPError as error:
@@ -55,3 +59,18 @@ def fetch(path: str, urls: Sequence[str], sha256: str | None) -> Path:
         f"{target.name} is missing and could not be downloaded. Get it from one of these addresses and put "
         f"it at {target}, or set NERKIT_DATA to a folder that holds it:\n  " + "\n  ".join(failures)
     )
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as handle:
+        return hashlib.file_digest(handle, "sha256").hexdigest()
+
+
+@functools.cache  # Once for each version of the file, though every split asks.
+def _compare(path: Path, modified: int, sha256: str) -> None:
+    if _sha256(path) != sha256:
+        logger.warning(
+            "%s differs from the published file, so scores may not be comparable. "
+            "Delete it to download it again.",
+            path,
+        )

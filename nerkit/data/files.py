@@ -116,7 +116,7 @@ class DataFile:
             return handle.readline(size) if one_line else handle.read(size)
 
     @contextmanager
-    def _bytes(self, peek: bool = False) -> Iterator[io.BufferedReader]:
+    def _bytes(self, peek: bool = False) -> Iterator[Any]:
         with ExitStack() as stack:
             handle: Any
             if str(self.path) != STDIN and self.path.is_file():

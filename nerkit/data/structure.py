@@ -32,11 +32,26 @@ def contains(outer: Entity, inner: Entity) -> bool:
 
 def nested_entities(entities: Sequence[Entity]) -> set[Entity]:
     """The entities that lie within another or hold another. Two labels on one span count."""
-    nested = set()
+    nested: set[int] = set()
     for (i, _), (j, _) in overlapping_fragments(entities):
         if contains(entities[i], entities[j]) or contains(entities[j], entities[i]):
             nested.update((i, j))
     return {entities[i] for i in nested}
+
+
+def nesting_levels(entities: Sequence[Entity]) -> list[int]:
+    """For each entity, 1 if it lies within no other, else one more than the deepest that holds it."""
+    order = sorted(range(len(entities)), key=lambda i: sum(a - b for a, b in entities[i].fragments))
+    rank = {index: position for position, index in enumerate(order)}
+    holders: list[list[int]] = [[] for _ in entities]
+    for (i, _), (j, _) in overlapping_fragments(entities):
+        outer, inner = (i, j) if rank[i] < rank[j] else (j, i)
+        if contains(entities[outer], entities[inner]):
+            holders[inner].append(outer)
+    levels = [1] * len(entities)
+    for index in order:
+        levels[index] += max((levels[outer] for outer in holders[index]), default=0)
+    return levels
 
 
 def overlap_classes(entities: Sequence[Entity]) -> dict[Entity, Overlap]:
@@ -78,7 +93,7 @@ class Layout:
 
     def length(self, entity: Entity) -> int:
         """The number of tokens that the entity touches. Gaps do not count."""
-        return len({token for fragment in entity.fragments for token in self._tokens_in(fragment)})
+        return len({token for fragment in entity.fragments for token in self.tokens_in(fragment)})
 
     def sentence_of(self, entity: Entity) -> int:
         """The index of the sentence in which the entity starts, or of the one before it if in none."""
@@ -86,9 +101,10 @@ class Layout:
 
     def sentence_length(self, index: int) -> int:
         """The number of tokens in a sentence."""
-        return len(self._tokens_in(self.sentences[index])) if self.sentences else len(self.tokens)
+        return len(self.tokens_in(self.sentences[index])) if self.sentences else len(self.tokens)
 
-    def _tokens_in(self, span: Span) -> range:
+    def tokens_in(self, span: Span) -> range:
+        """The numbers of the tokens that ``span`` touches."""
         first = bisect_right(self.tokens, span[0], key=lambda token: token[1])
         return range(first, bisect_left(self.tokens, span[1], key=lambda token: token[0]))
 

@@ -46,3 +46,8 @@ class CorpusReader(DatasetReader):
 
     def read_split(self, split: str) -> Iterator[Document]:
         raise NotImplementedError
+
+
+def corpus_readers() -> list[str]:
+    names = DatasetReader.list_available()
+    return [name for name in names if issubclass(DatasetReader.by_name(name), CorpusReader)]

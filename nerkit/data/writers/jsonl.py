@@ -21,6 +21,15 @@ def json_line(value: object) -> str:
     return (line if line.isprintable() else line.translate(_ESCAPES)) + "\n"
 
 
+def write_array(values: Iterable[object], stream: TextIO) -> None:
+    """A JSON array with a member a line, written as they come."""
+    separator = "[\n"
+    for value in values:
+        stream.write(separator + json_line(value).rstrip("\n"))
+        separator = ",\n"
+    stream.write("[]\n" if separator == "[\n" else "\n]\n")
+
+
 @DatasetWriter.register("jsonl")
 class JsonlWriter(DatasetWriter):
     """The native format: one JSON object a line. It holds everything."""

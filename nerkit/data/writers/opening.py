@@ -5,7 +5,7 @@ import io
 import logging
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -20,24 +20,45 @@ from nerkit.data.writers.base import DatasetWriter
 logger = logging.getLogger(__name__)
 
 
-def writer_for(output: Path | None, format: str | None = None) -> DatasetWriter:
-    """The writer named ``format``, else the one for the suffix of ``output``. Checks that it can write there."""
+def format_for(output: Path | None, format: str | None = None) -> str:
+    """``format``, else the one that the suffix of ``output`` stands for, else jsonl."""
     if format is None and output is not None:
         suffix = Path(output.name.lower().removesuffix(".gz")).suffix
         names = [] if suffix == ".jsonl" else DatasetWriter.list_available()
         format = next((name for name in names if suffix in DatasetWriter.by_name(name).suffixes), None)
-    writer = build(DatasetWriter, {"type": format or "jsonl"})
-    if writer.folder and output is None:
-        raise DataError(
-            f"the format '{format}' is a folder of files. Give the path of a new folder to write."
-        )
-    if writer.folder and output and output.exists() and (not output.is_dir() or any(output.iterdir())):
-        raise DataError(f"'{output}' exists, and writing '{format}' would replace it. Give a new folder.")
-    if not writer.folder and output and output.is_dir():
-        raise DataError(
-            f"'{output}' is a folder, and the format '{format or 'jsonl'}' is one file. Name the file."
-        )
+    return format or "jsonl"
+
+
+def writer_for(output: Path | None, format: str | None = None) -> DatasetWriter:
+    """The writer of `format_for`, once it is known that it can write to ``output``."""
+    format = format_for(output, format)
+    writer = build(DatasetWriter, {"type": format})
+    if writer.folder:
+        if output is None:
+            raise DataError(f"the format '{format}' is a folder of files. Give the path of a new folder.")
+        check_new_folder(output, format)
+    elif output and output.is_dir():
+        raise DataError(f"'{output}' is a folder, and the format '{format}' is one file. Name the file.")
     return writer
+
+
+def check_new_folder(output: Path, format: str) -> None:
+    if output.exists() and (not output.is_dir() or any(output.iterdir())):
+        raise DataError(f"'{output}' exists, and writing '{format}' would replace it. Give a new folder.")
+    if output.resolve() == Path.cwd():
+        raise DataError("the current folder cannot be replaced. Give a new folder.")
+
+
+def write_splits(
+    splits: Mapping[str, Iterable[Document]], output: Path, format: str, *, drop: bool = False
+) -> list[Path]:
+    """Write a new folder, whole or not at all, and return the path of each split in it."""
+    writer = DatasetWriter.by_name(format)
+    suffix = "" if writer.folder else next(iter(writer.suffixes), ".json")
+    with replacing(output) as draft:
+        for name, documents in splits.items():
+            write_documents(documents, draft / f"{name}{suffix}", format, drop=drop)
+    return [output / f"{name}{suffix}" for name in splits]
 
 
 def write_documents(

@@ -12,6 +12,7 @@ from overrides import override
 
 from nerkit import DatasetReader, Document, Entity
 from nerkit.data import CorpusReader, DataError, Place, fetch
+from nerkit_readers.corpora.genia_coordination import terms
 from nerkit_readers.corpora.github import addresses
 
 Span = tuple[int, int]
@@ -42,9 +43,15 @@ class Genia(CorpusReader):
 
     Args:
         folder: Where the corpus is. By default, ``genia`` in ``$NERKIT_DATA`` or the cache.
+        resolve_coordination: Read "B and T cells" as the discontinuous "B cells" and "T cells". In the
+            standard benchmark it is one entity.
     """
 
     folder_name = "genia"
+
+    def __init__(self, folder: str | None = None, resolve_coordination: bool = False) -> None:
+        super().__init__(folder)
+        self.resolve_coordination = resolve_coordination
 
     @override
     def download(self) -> None:
@@ -103,13 +110,26 @@ class Genia(CorpusReader):
             spans: dict[Element, Span] = {}
             _measure(element, start, spans)
             for term in element.iter("cons"):
-                if label := _LABEL.match(term.get("sem", "")):
-                    entities.append(Entity(label[1], (_trim(text, spans[term]),)))
+                for classes, pieces in self._terms(term):
+                    if label := _LABEL.match(classes):
+                        entities.append(Entity(label[1], tuple(_trim(text, spans[p]) for p in pieces)))
             sentences.append(_trim(text, spans[element]))
             for span, tag in _tokenize(text, start, tagged):
                 tokens.append(span)
                 pos.append(tag)
         return Document(text, entities, id, tokens, sentences, pos)
+
+    def _terms(self, term: Element) -> list[tuple[str, list[Element]]]:
+        classes = term.get("sem", "")
+        if not self.resolve_coordination or not classes.startswith("("):
+            return [(classes, [term])]
+        if "*" in term.get("lex", ""):
+            return []  # A piece of a larger coordination.
+        resolved = terms(term)
+        if resolved is None and _LABEL.match(classes):
+            message = f"{''.join(term.itertext())!r} has no usable pieces, and is kept as one entity."
+            Place(str(self.folder / _ARCHIVE)).warn("coordination not resolved", message)
+        return resolved or [(classes, [term])]
 
 
 def _measure(element: Element, start: int, spans: dict[Element, Span]) -> int:

@@ -7,7 +7,6 @@ from xml.etree.ElementTree import Element
 
 _CLASS = re.compile(r"G#[^\s()]+")
 _CONJUNCTION = re.compile(r"[^\s-]")
-_MAX_PIECES = 24
 
 
 def terms(coordination: Element) -> list[tuple[str, list[Element]]] | None:
@@ -19,7 +18,7 @@ def terms(coordination: Element) -> list[tuple[str, list[Element]]] | None:
     classes = _CLASS.findall(coordination.get("sem", ""))
     pieces = list(_pieces(coordination))
     spelled = [word for word in coordination.get("lex", "").split() if not re.fullmatch(r"\([A-Z_/]+", word)]
-    found = [_spelling(_letters(word), pieces) for word in spelled] if len(pieces) <= _MAX_PIECES else []
+    found = [_spelling(_letters(word), pieces) for word in spelled]
     if len(found) != len(classes) or not all(found) or len(set(map(tuple, found))) < len(found):
         found = _combinations(coordination)
     return list(zip(classes, found, strict=True)) if len(found) == len(classes) else None
@@ -27,7 +26,7 @@ def terms(coordination: Element) -> list[tuple[str, list[Element]]] | None:
 
 def _pieces(element: Element) -> Iterator[Element]:
     for child in element:
-        yield from _pieces(child) if child.get("lex", "").startswith("(AND ") else [child]
+        yield from _pieces(child) if child.get("sem", "").startswith("(") else [child]
 
 
 def _letters(lex: str) -> str:

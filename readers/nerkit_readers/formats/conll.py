@@ -155,6 +155,8 @@ def _sentences(file: DataFile) -> Iterator[Lines | None]:
     for index, block in enumerate(file.blocks()):
         if index == 0 and _HEADER.fullmatch(block[0][1]) and not _is_tag(_cells(block[0][1])[-1]):
             block = block[1:]
+        if index == 0 and block[1:] and block[0][1] == f"{DOCSTART} -X- O" and " -X- _ " in block[1][1]:
+            block = block[1:]  # Label Studio opens a whole export with this, and each sentence is a task.
         for starts, lines in itertools.groupby(block, lambda line: line[1].startswith(DOCSTART)):
             yield None if starts else list(lines)
 

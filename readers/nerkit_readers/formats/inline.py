@@ -15,6 +15,7 @@ from nerkit.data import DataFile, FileReader, Mention, Place, Sample, from_token
 _ENTITY = re.compile(r"(\d{1,9}(?:[,+] ?\d{1,9})+) +([^\s|]+)")
 _ENTITY_START = re.compile(r"\d+, ?\d+(?:[,+] ?\d+)* +[^\s|]+ *(?:\||$)")
 _WORD = re.compile(r"[^ \t]+")
+_TAGS = re.compile(r"[^a-z\d]+")
 _NOT_TAG = re.compile(r"[a-z]{3}")
 
 
@@ -36,7 +37,7 @@ def _parse(lines: list[str]) -> _Record:
             record.entities.append((found[1], found[2]))
     if rest:
         record.pos = _WORD.findall(rest[0])
-        if len(record.pos) != len(record.tokens):
+        if len(record.pos) != len(record.tokens) and not _TAGS.fullmatch(rest[0]):
             raise ValueError(
                 f"{rest[0][:60]!r} is neither entities such as '3,5 LABEL' nor {len(record.tokens)} POS tags"
             )
@@ -82,6 +83,10 @@ class _InlineReader(FileReader):
             with file.at(block[0][0]):
                 record, place = _parse([line for _, line in block]), file.at(block[-1][0])
                 mentions = [self.mention(offsets, label, place) for offsets, label in record.entities]
+                if record.pos and len(record.pos) != len(record.tokens):
+                    counts = f"{len(record.pos)} POS tags for {len(record.tokens)} tokens"
+                    file.at(block[1][0]).warn("POS tags left out", f"there are {counts}, so none is read.")
+                    record.pos = None
                 yield from_tokens([record.tokens], mentions, pos=record.pos)
 
     def mention(self, offsets: str, label: str, place: Place) -> Mention:

@@ -38,7 +38,7 @@ class PubTatorReader(FileReader):
             titles += bool(found and found[2] == "t")
             return titles
 
-        # Titles, because blank lines between documents are often missing, or doubled by a change of line ends.
+        # Titles, because the blank lines between documents are often missing or doubled.
         filled = (line for line in file.lines() if line[1].strip())
         for _, group in itertools.groupby(filled, titles_so_far):
             lines = [(file.at(number), line) for number, line in group]
@@ -58,8 +58,8 @@ class PubTatorReader(FileReader):
                 mentions.append(_mention(fields, place))
             elif fields[0] != id or len(fields) < 4 or _OFFSET.search(fields[1][:1]):  # Else a relation.
                 raise DataError(
-                    f"{line[:60]!r} is not a line of document {id}. An entity is the id, start, end, text and "
-                    "label, with tabs between them.",
+                    f"{line[:60]!r} is not a line of document {id}. An entity is the id, start, end, text "
+                    "and label, with tabs between them.",
                     place,
                 )
         text = "\n".join(passages)

@@ -17,7 +17,7 @@ class W2nerReader(FileReader):
     @classmethod
     @override
     def recognizes(cls, sample: Sample) -> bool:
-        return sample.has("sentence", "ner") and has_words(sample.members("sentence"))
+        return has_words(sample.members("sentence")) and not sample.has("text")
 
     @override
     def read_file(self, file: DataFile) -> Iterator[Document]:

@@ -1,0 +1,189 @@
+"""``nerkit data``: check, convert, split and download."""
+
+import json
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from nerkit.commands.options import AsJson, Format, IncludePackage, include
+from nerkit.errors import NerkitError, suggest
+
+if TYPE_CHECKING:
+    from nerkit import DatasetReader, Document
+
+app = typer.Typer(
+    help="Check, convert, split and download data.", no_args_is_help=True, rich_markup_mode=None
+)
+
+Source = Annotated[
+    str, typer.Argument(metavar="IN", help="A file, a folder, a glob, or - for standard input.")
+]
+ReaderOptions = Annotated[
+    list[str] | None,
+    typer.Option("--option", metavar="NAME=VALUE", help="An argument of the --format reader. Repeatable."),
+]
+Offsets = Annotated[
+    str | None,
+    typer.Option(metavar="UNIT", help="What offsets count: code_points (the default), utf16 or utf8."),
+]
+Labels = Annotated[
+    list[str] | None, typer.Option("--label", metavar="LABEL", help="Keep only this label. Repeatable.")
+]
+Renames = Annotated[list[str] | None, typer.Option(metavar="OLD=NEW", help="Rename a label. Repeatable.")]
+SkipBroken = Annotated[bool, typer.Option("--skip-broken", help="List broken records and go on.")]
+To = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The format to write. Default: by suffix, or jsonl.")
+]
+Drop = Annotated[bool, typer.Option("--drop", help="Leave out the entities that the format cannot hold.")]
+
+
+@app.command()
+def check(
+    paths: Annotated[
+        list[str],
+        typer.Argument(metavar="PATH...", help="A file, folder or glob for each split, or a corpus's name."),
+    ],
+    format: Format = None,
+    option: ReaderOptions = None,
+    offsets: Offsets = None,
+    labels: Labels = None,
+    rename: Renames = None,
+    as_json: AsJson = False,
+    include_package: IncludePackage = None,
+) -> None:
+    """Count what the data holds, list its problems, and say which model suits it."""
+    from rich.console import Console
+
+    from nerkit.data.readers.corpus import SPLITS, corpus_readers
+    from nerkit.data.survey import Survey
+    from nerkit.reporting.corpus import print_survey
+
+    include(include_package)
+    if format is None and len(paths) == 1 and not Path(paths[0]).exists() and paths[0] in corpus_readers():
+        format, paths = paths[0], list(SPLITS)
+    reader, survey = _reader(format, offsets, option), Survey()
+    for path in dict.fromkeys(paths):
+        survey.add(path, _read(reader, path, labels, rename, problems=survey.problems))
+    if as_json:
+        typer.echo(json.dumps(survey.to_json(), indent=2))
+    else:
+        named = zip(SPLITS, paths, strict=False) if len(paths) <= len(SPLITS) else [("train", "PATH")]
+        variables = [f"{split}={path}" for split, path in named] + ([f"format={format}"] if format else [])
+        print_survey(survey, Console(), variables)
+    if survey.broken:
+        raise NerkitError(
+            f"{survey.broken:,} broken record(s) would stop a run; they are listed with the problems. "
+            "Mend them, or convert the data with --skip-broken."
+        )
+
+
+@app.command()
+def convert(
+    source: Source,
+    output: Annotated[str, typer.Argument(metavar="OUT", help="The file or folder to write, or -.")],
+    format: Format = None,
+    to: To = None,
+    option: ReaderOptions = None,
+    offsets: Offsets = None,
+    labels: Labels = None,
+    rename: Renames = None,
+    skip_broken: SkipBroken = False,
+    drop: Drop = False,
+    include_package: IncludePackage = None,
+) -> None:
+    """Write the data in another format."""
+    from nerkit.data.writers.opening import format_for, write_documents
+
+    include(include_package)
+    target = None if output == "-" else Path(output).expanduser()
+    if target and target.is_file() and Path(source).exists() and target.samefile(source):
+        raise NerkitError(f"'{output}' is the input, and converting would replace it. Give another path.")
+    documents = _read(_reader(format, offsets, option), source, labels, rename, skip_broken=skip_broken)
+    count = write_documents(documents, target, to, drop=drop)
+    if target:
+        typer.echo(f"Wrote {count:,} document(s) to {target} as {format_for(target, to)}.", err=True)
+
+
+@app.command()
+def split(
+    source: Source,
+    output: Annotated[Path, typer.Argument(metavar="OUT", help="A new folder for the splits.")],
+    validation: Annotated[float, typer.Option(metavar="SHARE", help="The share for validation.")] = 0.1,
+    test: Annotated[float, typer.Option(metavar="SHARE", help="The share for test, or 0 for none.")] = 0.1,
+    seed: Annotated[int, typer.Option(help="The same seed gives the same split.")] = 13,
+    format: Format = None,
+    to: Annotated[str, typer.Option(metavar="NAME", help="The format to write.")] = "jsonl",
+    option: ReaderOptions = None,
+    offsets: Offsets = None,
+    labels: Labels = None,
+    rename: Renames = None,
+    skip_broken: SkipBroken = False,
+    drop: Drop = False,
+    include_package: IncludePackage = None,
+) -> None:
+    """Divide the documents into train, validation and test, with the labels balanced."""
+    from nerkit.data.partition import partition
+    from nerkit.data.writers.opening import check_new_folder, write_splits
+
+    include(include_package)
+    if not (validation >= 0 and test >= 0 and 0 < validation + test < 1):
+        raise NerkitError("--validation and --test are shares such as 0.1, and add up to between 0 and 1.")
+    check_new_folder(output, to)
+    shares = {"train": 1 - validation - test, "validation": validation, "test": test}
+    documents = list(_read(_reader(format, offsets, option), source, labels, rename, skip_broken=skip_broken))
+    parts = partition(documents, {name: share for name, share in shares.items() if share}, seed)
+    for path, part in zip(write_splits(parts, output, to, drop=drop), parts.values(), strict=True):
+        entities = sum(len(document.entities or ()) for document in part)
+        typer.echo(f"{path}: {len(part):,} document(s), {entities:,} entities")
+
+
+@app.command()
+def download(
+    name: Annotated[str, typer.Argument(help="A corpus, such as genia, fda_adr, ncbi_disease or wnut17.")],
+    include_package: IncludePackage = None,
+) -> None:
+    """Fetch a corpus into $NERKIT_DATA or the cache, and print its folder."""
+    from nerkit.data.readers.corpus import CorpusReader, corpus_readers
+
+    include(include_package)
+    if name not in (names := corpus_readers()):
+        raise NerkitError(f"There is no corpus named '{name}'. {suggest(name, names)}")
+    reader = _reader(name, None, None)
+    assert isinstance(reader, CorpusReader)
+    reader.download()
+    typer.echo(reader.folder)
+
+
+def _reader(format: str | None, offsets: str | None, options: list[str] | None) -> "DatasetReader":
+    from nerkit.config.assignments import parse_assignments
+    from nerkit.data.readers.opening import reader_for
+
+    return reader_for(format, offsets, options=parse_assignments(options))
+
+
+def _read(
+    reader: "DatasetReader", source: str, labels: list[str] | None, renames: list[str] | None, **options: Any
+) -> Iterator["Document"]:
+    from nerkit.data.readers.opening import read_with
+
+    rename = {}
+    for pair in renames or ():
+        old, _, new = pair.partition("=")
+        if not old or not new.strip():
+            raise NerkitError(f"--rename takes OLD=NEW, not '{pair}'.")
+        rename[old] = new
+    return _counted(read_with(reader, source, labels=labels or None, rename=rename, **options))
+
+
+def _counted(documents: Iterable["Document"]) -> Iterator["Document"]:
+    """Count on the terminal. A stream has no known length, so there is no ETA."""
+    from rich.console import Console
+    from rich.progress import Progress, SpinnerColumn, TimeElapsedColumn
+
+    console = Console(stderr=True)
+    columns = SpinnerColumn(), "{task.completed:,.0f} documents", TimeElapsedColumn()
+    shown = console.is_terminal
+    with Progress(*columns, console=console, transient=True, redirect_stdout=False, disable=not shown) as bar:
+        yield from bar.track(documents)
