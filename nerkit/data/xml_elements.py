@@ -63,7 +63,8 @@ def elements(handle: BinaryIO, tag: str, file: str) -> Iterator[tuple[Place, Ele
             chunk = handle.read(max(1 << 16, pending))
         records.parser.close()
     except ParseError as error:
-        raise DataError(f"the XML is malformed: {error}.", Place(file, error.position[0])) from error
+        cause = " A bare & or <, or an encoding other than UTF-8, does this." if "token" in error.msg else ""
+        raise DataError(f"the XML is malformed: {error}.{cause}", Place(file, error.position[0])) from error
     except DefusedXmlException as error:
         raise DataError(
             "the XML declares entities, which are never expanded. Remove them.", Place(file)

@@ -107,7 +107,7 @@ class ConllReader(FileReader):
         prefixed = are_prefixed(values)
         if not prefixed and self.tag_columns is None and not any("O" in columns[i] for i in tags):
             raise DataError(
-                f"no column holds tags such as O and B-PER; the first row is {rows[0][:8]}. "
+                f"no column holds tags such as O and B-PER; the first row is {rows[0]!r:.80}. "
                 "Check the format, or set the reader's tag_columns."
             )
         pos = self.pos_column

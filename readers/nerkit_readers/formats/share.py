@@ -1,3 +1,4 @@
+import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -73,7 +74,8 @@ def pair(files: Sequence[DataFile]) -> dict[str, tuple[DataFile, list[DataFile]]
         if name not in reports:
             with file.at():
                 beside = [file.path.parent / f"{name}{suffix}" for suffix in (".txt", ".text")]
-                found = [path for path in beside if path.is_file() and path != file.path]
+                # Path.is_file raises on a name that is too long.
+                found = [path for path in beside if os.path.isfile(path) and path != file.path]  # noqa: PTH113
                 if not found:
                     raise DataError(f"the report {name[:80]!r} is missing. Give a folder that also holds it.")
                 reports[name] = DataFile(found[0])

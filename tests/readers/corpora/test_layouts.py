@@ -1,0 +1,140 @@
+"""Each corpus's reader, on invented files in that corpus's layout."""
+
+import io
+import tarfile
+
+import pytest
+
+from nerkit.data import DataError, DownloadError
+from nerkit_readers.corpora import fda_adr
+from tests.samples import BOTH, FLAT, SAMPLES, found, read, write
+from tests.served import serving
+
+
+def archive(files):
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w:gz") as tar:
+        for name, content in files.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(content)
+            tar.addfile(member, io.BytesIO(content))
+    return buffer.getvalue()
+
+
+def ids(folder, corpus, **options):
+    splits = ("train", "validation", "test")
+    return [[d.id for d in read(split, corpus, folder=str(folder), **options)[0]] for split in splits]
+
+
+@pytest.mark.parametrize("corpus", ["cadec", "ace2005", "share13", "share14", "conll2003", "ontonotes5"])
+def test_a_missing_licensed_corpus_says_what_to_put_where(corpus, tmp_path, monkeypatch):
+    monkeypatch.setenv("NERKIT_DATA", str(tmp_path))
+    with pytest.raises(DataError, match="cannot be downloaded") as error:
+        read("train", corpus)
+    assert str(tmp_path / corpus) in str(error.value)
+
+
+def test_a_misspelled_split_gets_the_near_match():
+    with pytest.raises(DataError, match="Did you mean 'validation'"):
+        read("valdation", "cadec")
+
+
+@pytest.mark.parametrize("inner", ["", "cadec/"])
+def test_cadec(tmp_path, inner):
+    annotations = "T1\tDrug 9 16\taspirin\nT2\tADR 43 47;26 31\tpain joint\n#1\tAnnotatorNotes T2\tknee\n"
+    files = {
+        "text/A.1.txt": BOTH,
+        "original/A.1.ann": annotations,
+        "text/A.2.txt": "",
+        "original/A.2.ann": "",
+    }
+    write(tmp_path, {inner + name: text for name, text in files.items()})
+    write(tmp_path, {"split/train.id": "A.1\nA.2\n", "split/dev.id": "A.2\n", "split/test.id": "A.2\nA.3\n"})
+    post, empty = read("train", "cadec", folder=str(tmp_path))[0]
+    assert (post.id, found([post]), post.sentences) == ("A.1", [("ADR", "joint pain")], [(0, 18), (19, 49)])
+    assert empty.entities == []
+    assert ("Drug", "aspirin") in found(read("train", "cadec", folder=str(tmp_path), all_labels=True)[0])
+    with pytest.raises(DataError, match=r"test\.id, line 2: the document 'A\.3' is not in"):
+        read("test", "cadec", folder=str(tmp_path))
+
+
+def test_ace2005_reads_the_last_pass_of_each_listed_document(tmp_path):
+    for id in ("NW_1.1", "NW_1.2", "NW_1.3"):
+        for name, text in SAMPLES["ace"].files.items():
+            write(
+                tmp_path / "data/English/nw", {f"timex2norm/{id}{name[1:]}": text, f"adj/{id}{name[1:]}": ""}
+            )
+    with pytest.raises(DataError, match="no official split"):
+        ids(tmp_path, "ace2005")
+    write(
+        tmp_path / "lists",
+        {"train.txt": "nw/timex2norm/NW_1.1\n", "dev.txt": "NW_1.2.sgm", "test.txt": "NW_1.3"},
+    )
+    lists = str(tmp_path / "lists")
+    assert ids(tmp_path, "ace2005", split_lists=lists) == [["NW_1.1"], ["NW_1.2"], ["NW_1.3"]]
+    heads, _ = read("test", "ace2005", folder=str(tmp_path), split_lists=lists, span="head")
+    assert found(heads) == [("Drug", "aspirin"), ("ADR", "pain")]
+
+
+@pytest.mark.parametrize("corpus", ["share13", "share14"])
+def test_share_holds_validation_out_of_the_training_reports(tmp_path, corpus):
+    line = next(iter(SAMPLES[corpus].files.values()))
+    for part, id in [("test", "t"), *(("train", f"r{number}") for number in range(10))]:
+        write(
+            tmp_path / part,
+            {f"text/{id}.txt": BOTH, f"gold/{id}.pipe.txt": line.replace("a.txt", f"{id}.txt")},
+        )
+    assert ids(tmp_path, corpus) == [[f"r{number}" for number in range(9)], ["r9"], ["t"]]
+    write(tmp_path, {"split/dev.txt": "r0.txt\n"})
+    assert ids(tmp_path, corpus)[:2] == [[f"r{number}" for number in range(1, 10)], ["r0"]]
+    assert found(read("test", corpus, folder=str(tmp_path))[0]) == SAMPLES[corpus].entities
+
+
+def test_conll2003(tmp_path):
+    text = "-DOCSTART- -X- O O\n\nOslo NNP I-NP I-LOC\nsleeps VBZ I-VP O\n\n"
+    write(tmp_path, {"eng.train": text * 2, "valid.txt": text, "eng.testb": text})
+    assert ids(tmp_path, "conll2003") == [["train-1", "train-2"], ["validation-1"], ["test-1"]]
+    assert found(read("test", "conll2003", folder=str(tmp_path))[0]) == [("LOC", "Oslo")]
+
+
+def test_ontonotes5_leaves_out_other_languages_and_the_unannotated_genre(tmp_path):
+    (text,) = SAMPLES["conll2012"].files.values()
+    for split in ("train", "development", "test"):
+        for part in ("english/annotations/nw", "english/annotations/pt", "chinese/annotations/nw"):
+            write(tmp_path, {f"{split}/data/{part}/a.v4_gold_conll": text})
+    assert ids(tmp_path, "ontonotes5") == [["nw/a/1-0"]] * 3
+    assert found(read("test", "ontonotes5", folder=str(tmp_path))[0]) == FLAT
+
+
+@pytest.mark.parametrize("lex", ["(AND red_cell white_cell)", "(AND misspelled terms)"])
+def test_genia_coordination(tmp_path, lex):
+    pieces = '<cons lex="red*">red</cons> and <cons lex="white*">white</cons> <cons lex="*cell">cells</cons>'
+    sentence = (
+        '<cons lex="IL-9" sem="G#protein_molecule">IL-9</cons> wakes '
+        f'<cons lex="{lex}" sem="(AND G#cell_type G#cell_line)">{pieces}</cons>.'
+    )
+    xml = f"<set><article><title><sentence>{sentence}</sentence></title></article></set>"
+    files = {
+        "GENIAcorpus3.02.tgz": archive({"GENIA_term_3.02/GENIAcorpus3.02.xml": xml.encode()}),
+        "GENIAtrain.pos": "TI/LS -/: IL-9/NN wakes/VBZ red/JJ and/CC white/JJ cells/NNS ./.\n",
+        "GENIAtest.pos": "",
+    }
+    write(tmp_path, files)
+    (document,), _ = read("train", "genia", folder=str(tmp_path))
+    assert found([document]) == [("protein", "IL-9"), ("cell_type", "red and white cells")]
+    assert document.pos[:4] == ["NN", "NN", "NN", "VBZ"]
+    resolved, _ = read("train", "genia", folder=str(tmp_path), resolve_coordination=True)
+    assert found(resolved)[1:] == [("cell_type", "red cells"), ("cell_line", "white cells")]
+
+
+def test_the_fda_archive_is_checked_and_unpacks_only_inside_its_folder(tmp_path, monkeypatch):
+    files = {"Txt/A_adverse.txt": b"rash", "Brat/A_adverse.ann": b"T1\tADR 0 4\trash\n"}
+    members = {f"top/MetaMapFiles/{name}": content for name, content in files.items()}
+    members["top/MetaMapFiles/Txt/../../outside.txt"] = members["../outside.txt"] = b"no"
+    with serving({"fda.tar.gz": archive(members)}) as (address, _):
+        monkeypatch.setattr(fda_adr, "_URLS", [f"{address}/fda.tar.gz"])
+        with pytest.raises(DownloadError, match="does not hold the expected corpus"):
+            read("test", "fda_adr", folder=str(tmp_path / "fda"))
+        monkeypatch.setattr(fda_adr, "_CONTENT_SHA256", fda_adr._digest(files))
+        assert found(read("test", "fda_adr", folder=str(tmp_path / "fda"))[0]) == [("ADR", "rash")]
+    assert not list(tmp_path.rglob("outside.txt"))

@@ -1,0 +1,94 @@
+"""Counts on the real corpora. They run where $NERKIT_DATA already holds them, and never download."""
+
+import pytest
+
+from nerkit.data import data_dir
+from tests.samples import read
+
+SPLITS = ("train", "validation", "test")
+
+
+def present(path):
+    if not (data_dir() / path).exists():
+        pytest.skip(f"needs {path} in $NERKIT_DATA")
+    return data_dir() / path
+
+
+def entities(documents):
+    return [entity for document in documents for entity in document.entities]
+
+
+@pytest.mark.parametrize(
+    ("corpus", "files", "sentences", "expected"),
+    [
+        ("genia", "GENIAtest.pos", [15_022, 1_669, 1_855], [47_006, 4_461, 5_596]),
+        ("wnut17", "emerging.test.annotated", [3_394, 1_009, 1_287], [1_975, 836, 1_079]),
+        ("ncbi_disease", "test.tsv", [5_432, 923, 940], [5_145, 787, 960]),
+    ],
+)
+def test_tokenized_corpora(corpus, files, sentences, expected):
+    present(f"{corpus}/{files}")
+    splits = [read(split, corpus)[0] for split in SPLITS]
+    assert [sum(len(document.sentences) for document in split) for split in splits] == sentences
+    assert [len(entities(split)) for split in splits] == expected
+    assert not any(entity.discontinuous for split in splits for entity in entities(split))
+
+
+def test_genia_with_coordination_resolved():
+    present("genia/GENIAtest.pos")
+    found = entities(read("test", "genia", resolve_coordination=True)[0])
+    assert (len(found), sum(entity.discontinuous for entity in found)) == (5_686, 103)
+
+
+def test_fda_adr():
+    present("fda_adr/Brat")
+    splits = [read(split, "fda_adr")[0] for split in SPLITS]
+    assert list(map(len, splits)) == [170, 22, 47]
+    assert [len(entities(split)) for split in splits] == [11_365, 1_466, 2_764]
+    assert sum(entity.discontinuous for split in splits for entity in entities(split)) == 1_064
+
+
+def test_cadec():
+    present("cadec/original")
+    present("cadec/split/test.id")
+    splits = [read(split, "cadec")[0] for split in SPLITS]
+    assert [len(entities(split)) for split in splits] == [4_430, 898, 990]
+
+
+def test_the_cadec_split_has_its_sizes(tmp_path):
+    (tmp_path / "split").mkdir()
+    for listing in present("cadec/split").glob("*.id"):
+        (tmp_path / "split" / listing.name).write_bytes(listing.read_bytes())
+        for folder, suffix in (("text", "txt"), ("original", "ann")):
+            (tmp_path / folder).mkdir(exist_ok=True)
+            for id in listing.read_text().split():
+                (tmp_path / folder / f"{id}.{suffix}").touch()
+    assert [len(read(split, "cadec", folder=str(tmp_path))[0]) for split in SPLITS] == [875, 187, 188]
+
+
+@pytest.mark.parametrize(
+    ("path", "count"),
+    [
+        ("samples/genia.test.layered.iob2", 5_474),
+        ("samples/genia.test.statnlp", 5_596),
+        ("samples/genia.test.w2ner.json", 5_506),
+        ("samples/genia.test.spert.json", 5_506),
+        ("ncbi_disease/NCBIdevelopset_corpus.txt", 787),
+    ],
+)
+def test_published_copies(path, count):
+    assert len(entities(read(present(path))[0])) == count
+
+
+def test_the_pubtator_and_bioc_copies_of_bc5cdr_agree():
+    pubtator, bioc = (
+        {
+            (d.id, e.label, e.fragments, e.text, *e.meta.get("concepts", ()))
+            for d in documents
+            for e in d.entities
+        }
+        for documents, _ in (
+            read(present(f"samples/CDR_DevelopmentSet.{end}")) for end in ("PubTator.txt", "BioC.xml")
+        )
+    )
+    assert pubtator == bioc and len(bioc) == 9_591
