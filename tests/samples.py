@@ -82,7 +82,7 @@ def ace_entity(label, extent, head):
     parts = [
         f'<{k}><charseq START="{a}" END="{b}">{text}</charseq></{k}>' for k, (a, b, text) in spans.items()
     ]
-    return f'<entity ID="E{head[0]}" TYPE="{label}">\n<entity_mention>{"".join(parts)}</entity_mention></entity>\n'
+    return f'<entity TYPE="{label}">\n<entity_mention>{"".join(parts)}</entity_mention></entity>\n'
 
 
 _MENTIONS = [
@@ -190,8 +190,8 @@ SAMPLES = {
     "pubtator": Sample(
         "pubtator",
         {
-            "a.txt": f"7|t|{FIRST}\n7|a|{SECOND}\n7\t9\t16\taspirin\tDrug\tD1\n7\t36\t47\tmuscle pain\tADR\tD2|D3\n"
-            "7\tCID\tD1\tD2\n\n"
+            "a.txt": f"7|t|{FIRST}\n7|a|{SECOND}\n7\t9\t16\taspirin\tDrug\tD1\n"
+            "7\t36\t47\tmuscle pain\tADR\tD2|D3\n7\tCID\tD1\tD2\n\n"
         },
         FLAT,
     ),

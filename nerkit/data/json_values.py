@@ -26,7 +26,8 @@ def take(record: Any, key: str, kind: Any, default: Any = _REQUIRED) -> Any:
     if value is not None:
         return _checked(value, kind, key)
     if default is _REQUIRED:
-        raise ValueError(f"'{key}' is missing; the keys are {excerpt(list(record))}")
+        state = "null" if key in record else f"missing; the keys are {excerpt(list(record))}"
+        raise ValueError(f"'{key}' is {state}")
     return default
 
 
@@ -36,12 +37,17 @@ def _checked(value: Any, kind: Any, key: str) -> Any:
     if type(value) is list and hasattr(kind, "__args__"):
         item = kind.__args__[0]
         return [member if type(member) is item else _checked(member, item, key) for member in value]
-    # Tables write whole numbers as 3.0, and some tools write 1.0 as 1.
-    if (kind is int and type(value) is float and value.is_integer()) or (
-        kind is float and type(value) is int and abs(value) < 1e300
-    ):
+    # Some tools write 1.0 as 1.
+    if (kind is int and is_whole(value)) or (kind is float and type(value) is int and abs(value) < 1e300):
         return kind(value)
     raise ValueError(f"'{key}' holds {excerpt(value)} where {_NAMES.get(kind, 'a list')} belongs")
+
+
+def is_whole(value: Any) -> bool:
+    """Tables write whole numbers as 3.0 or "3"."""
+    if type(value) is str:
+        return value.isdecimal() and len(value) < 20
+    return type(value) is int or (type(value) is float and value.is_integer())
 
 
 def take_meta(record: dict[str, Any], known: Set[str]) -> dict[str, Any]:

@@ -89,9 +89,11 @@ def from_tokens(
 
 
 def _entity(text: str, mention: Mention, fragments: list[Span], trim: bool = True) -> Entity:
-    label = mention.label
-    if not label.strip() or not fragments:
-        raise DataError(f"an entity has no {'offsets' if label.strip() else 'label'}.", mention.place)
+    label = mention.label.strip()
+    if not label or not fragments:
+        raise DataError(f"an entity has no {'offsets' if label else 'label'}.", mention.place)
+    if label != mention.label:
+        mention.place.warn("trimmed", f"white space was trimmed from the label {excerpt(mention.label)}.")
     if mention.score is not None and not math.isfinite(mention.score):
         raise DataError(f"an entity's score is {mention.score}.", mention.place)
     kept = []

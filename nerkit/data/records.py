@@ -3,7 +3,7 @@
 from typing import Any
 
 from nerkit.data.document import Document, Entity, Span
-from nerkit.data.json_values import take, take_meta
+from nerkit.data.json_values import is_whole, take, take_meta
 from nerkit.data.offsets import Mention, OffsetUnit, locate
 from nerkit.data.problems import Place, excerpt
 
@@ -77,10 +77,6 @@ def _spans(record: dict[str, Any], key: str) -> list[Span] | None:
     if pairs is None:
         return None
     for pair in pairs:
-        if not isinstance(pair, list | tuple) or len(pair) != 2 or not all(map(_whole, pair)):
+        if not isinstance(pair, list | tuple) or len(pair) != 2 or not all(map(is_whole, pair)):
             raise ValueError(f"'{key}' holds {excerpt(pair)} where a [start, end] pair of offsets belongs")
     return [(int(start), int(end)) for start, end in pairs]
-
-
-def _whole(value: Any) -> bool:
-    return type(value) is int or (type(value) is float and value.is_integer())

@@ -1,6 +1,8 @@
 """What ``nerkit data check`` finds out about one or more sources."""
 
 import itertools
+import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from typing import Any
@@ -19,6 +21,7 @@ class Survey:
     problems: Problems = field(default_factory=lambda: Problems(skip_broken=True, keep=True))
     sources: dict[str, Statistics] = field(default_factory=dict)
     _texts: dict[str, Fingerprints] = field(default_factory=dict)
+    _spellings: dict[str, str] = field(default_factory=dict)
 
     def add(self, source: str, documents: Iterable[Document]) -> None:
         statistics = self.sources[source] = Statistics()
@@ -33,6 +36,12 @@ class Survey:
                 self.problems.add(Problem(Place(source), "repeated id", message))
             elif document.id is not None:
                 ids.add(document.id)
+        for label, _ in statistics.labels.most_common():
+            plain = unicodedata.normalize("NFKC", label).casefold().rstrip(".,;:")
+            first = self._spellings.setdefault(re.sub(r"(?<=\w)[ _-](?=\w)", "", plain), label)
+            if first != label:
+                message = f"the label {excerpt(label)} looks like {excerpt(first)}. If it is, rename it."
+                self.problems.add(Problem(Place(source), "similar labels", message))
 
     @property
     def total(self) -> Statistics:

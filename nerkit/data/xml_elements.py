@@ -63,7 +63,7 @@ def elements(handle: BinaryIO, tag: str, file: str) -> Iterator[tuple[Place, Ele
             chunk = handle.read(max(1 << 16, pending))
         records.parser.close()
     except ParseError as error:
-        cause = " A bare & or <, or an encoding other than UTF-8, does this." if "token" in error.msg else ""
+        cause = " Look for a bare & or <, or text that is not UTF-8." if "token" in str(error) else ""
         raise DataError(f"the XML is malformed: {error}.{cause}", Place(file, error.position[0])) from error
     except DefusedXmlException as error:
         raise DataError(

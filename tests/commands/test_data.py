@@ -64,6 +64,13 @@ def test_check_lists_every_problem_and_fails_on_broken_records(tmp_path):
     assert Counter(p["kind"] for p in problems) == {"trimmed": 7, "repeated id": 6, "broken record": 1}
 
 
+def test_check_points_out_labels_that_differ_only_in_spelling(tmp_path):
+    labels = ["cell_type", "cell_type", "Cell Type", "ER+", "ER-"]
+    write_documents([annotated("rash", (label, "rash")) for label in labels], tmp_path / "a.jsonl")
+    (problem,) = checked(tmp_path / "a.jsonl")["problems"]
+    assert "'Cell Type' looks like 'cell_type'" in problem["message"]
+
+
 def test_check_shows_a_label_as_text(tmp_path):
     write_documents([annotated("rash", ("[/b]\x1b[2J", "rash"))], tmp_path / "a.jsonl")
     shown = output_of("data", "check", tmp_path / "a.jsonl")

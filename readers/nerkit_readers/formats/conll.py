@@ -19,7 +19,9 @@ _SPACES = re.compile(r"[ \t]+")
 _CHUNK = re.compile(r"[BI]-(NP|VP|PP|ADJP|ADVP|SBAR|PRT|CONJP|INTJ|LST|UCP|NC|VC|PC)")
 _POS = re.compile(r"[A-Z][\w$|()+-]*|[^\w\s]+|\$\S+|-[A-Z]+-")
 _HEADER = re.compile(r"(?i)(tokens?|words?|text|form|id)[ \t].*\b(tags?|labels?|ner|ner_tags?|entity)\s*")
+_CSV_TAG = re.compile(r'([,;]"?|^")(O|[BIES]-[^\s,;"]{1,80})"?$')
 _SAMPLED_SENTENCES = 200
+_UNLIKELY_LENGTH = 2000
 
 
 @dataclass(frozen=True)
@@ -60,8 +62,11 @@ class ConllReader(FileReader):
         if sample.file.suffix in (".conll", ".iob", ".iob2", ".bio", ".bmes", ".bioes"):
             return not any(line.startswith("#begin document") for line in sample.lines)
         widths = Counter(map(len, rows))
-        tagged = sum(len(row) > 1 and any(map(_is_plain_tag, (row[0], row[-1]))) for row in rows)
-        return tagged > 0.6 * len(rows) and widths.most_common(1)[0][1] > 0.6 * len(rows)
+        tagged = Counter(
+            i for row in rows if len(row) > 1 for i, cell in enumerate(row) if _is_plain_tag(cell)
+        )
+        regular = min(max(tagged.values(), default=0), max(widths.values())) > 0.6 * len(rows)
+        return regular or _from_a_spreadsheet(rows)
 
     @override
     def read_file(self, file: DataFile) -> Iterator[Document]:
@@ -84,6 +89,11 @@ class ConllReader(FileReader):
                 document.append(lines)
 
     def _layout(self, sentences: list[list[list[str]]]) -> _Layout:
+        if _from_a_spreadsheet([row for rows in sentences for row in rows]):
+            raise DataError(
+                "the columns are separated by commas or semicolons, or are in quotes. Save them with tabs "
+                "and no quotes, with a blank line after each sentence."
+            )
         width = Counter(len(row) for rows in sentences for row in rows).most_common(1)[0][0]
         rows = [row for rows in sentences for row in rows if len(row) == width]
         columns = list(zip(*rows, strict=True))
@@ -93,11 +103,7 @@ class ConllReader(FileReader):
                 f"the file has {width} columns, counted from 0; the reader's options name others."
             )
         tagged = [i for i, column in enumerate(columns) if sum(map(_is_tag, column)) * 2 >= len(column)]
-        token = self.token_column
-        if token is None:
-            numbered = width > 2 and all(rows[0][0] in ("0", "1") for rows in sentences)
-            tags_first = width > 1 and tagged == [0] and "O" in columns[0] and "O" not in columns[-1]
-            token = 1 if (numbered and all(map(str.isdigit, columns[0]))) or tags_first else 0
+        token = _token_column(columns, tagged) if self.token_column is None else self.token_column % width
         tags = self.tag_columns
         if tags is None:
             tags = [i for i in tagged if i != token and (i == tagged[-1] or not _is_chunks(columns[i]))]
@@ -118,6 +124,18 @@ class ConllReader(FileReader):
             ):
                 pos = token + 1
         return _Layout(width, token, pos, tags, prefixed)
+
+
+def _token_column(columns: list[tuple[str, ...]], tagged: list[int]) -> int:
+    others = [i for i in range(len(columns)) if i not in tagged]
+    if 0 in tagged and "O" in columns[0] and others:
+        return max(others, key=lambda i: len(set(columns[i])))
+    # The number of the token or of its sentence.
+    return 1 if 1 in others and len(columns) > 2 and all(map(str.isdigit, columns[0])) else 0
+
+
+def _from_a_spreadsheet(rows: list[list[str]]) -> bool:
+    return sum(bool(_CSV_TAG.search(row[-1])) for row in rows) > 0.6 * len(rows)
 
 
 def _cells(line: str) -> list[str]:
@@ -170,6 +188,9 @@ def _document(sentences: list[Lines], layout: _Layout, file: DataFile) -> Docume
             itertools.dropwhile(lambda line: layout.tags and layout.prefixed and _is_markup(line[1]), lines)
         )
         rows = [_row(line, number, layout, file) for number, line in lines]
+        if len(rows) > _UNLIKELY_LENGTH:
+            message = f"a sentence has {len(rows):,} tokens. Are the blank lines between sentences missing?"
+            file.at(lines[0][0]).warn("very long sentence", message)
         for column in layout.tags:
             for label, start, end in decode([row[column] for row in rows], layout.prefixed):
                 mentions.append(Mention(label, [(before + start, before + end)], file.at(lines[start][0])))

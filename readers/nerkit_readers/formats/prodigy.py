@@ -32,9 +32,11 @@ class ProdigyReader(CharacterJsonReader):
         for place, record in file.records():
             with place:
                 text, answer = take(record, "text", str), take(record, "answer", str, None)
-                if answer not in (None, "accept"):
-                    place.warn("task not accepted", f"left out: its answer is {answer[:30]!r}.")
+                if answer in ("reject", "ignore"):
+                    place.warn("task not accepted", f"left out: its answer is '{answer}'.")
                     continue
+                if answer not in (None, "accept"):
+                    raise ValueError(f"'answer' is {answer[:30]!r}, not accept, reject or ignore")
                 # An accepted task in which nothing was marked has no spans.
                 entities = take(record, "spans", list, [] if answer else None)
                 if entities is not None:

@@ -26,7 +26,7 @@ class PubTatorReader(FileReader):
     @classmethod
     @override
     def recognizes(cls, sample: Sample) -> bool:
-        return bool(re.match(r"\s*[^\s|]+\|t\|", sample.text))
+        return any(re.match(r"[^\s|]+\|t\|", line) for line in sample.text.lstrip().split("\n", 10)[:10])
 
     @override
     def read_file(self, file: DataFile) -> Iterator[Document]:
@@ -39,7 +39,7 @@ class PubTatorReader(FileReader):
             return titles
 
         # Titles, because the blank lines between documents are often missing or doubled.
-        filled = (line for line in file.lines() if line[1].strip())
+        filled = (line for line in file.lines() if line[1].strip() and not line[1].startswith("# "))
         for _, group in itertools.groupby(filled, titles_so_far):
             lines = [(file.at(number), line) for number, line in group]
             with lines[0][0]:

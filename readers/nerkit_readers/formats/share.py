@@ -73,7 +73,7 @@ def pair(files: Sequence[DataFile]) -> dict[str, tuple[DataFile, list[DataFile]]
     for name, (file, *_) in annotations.items():
         if name not in reports:
             with file.at():
-                beside = [file.path.parent / f"{name}{suffix}" for suffix in (".txt", ".text")]
+                beside = [file.path.parent / f"{name}{suffix}" for suffix in (".txt", ".TXT", ".text")]
                 # Path.is_file raises on a name that is too long.
                 found = [path for path in beside if os.path.isfile(path) and path != file.path]  # noqa: PTH113
                 if not found:

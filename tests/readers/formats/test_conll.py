@@ -69,3 +69,28 @@ def test_numbers_comments_and_a_header_are_not_tokens(conll):
 def test_a_bad_line_is_named(conll, line, cause):
     with pytest.raises(DataError, match=f"a.txt, line 4: .*{cause}"):
         conll(f"a B-D\nb O\n\n{line}\nd O\n")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Oslo\tB-LOC\tchecked\nsleeps\tO\tchecked\n",
+        "B-LOC\tOslo\nO\tsleeps\n",
+        "O\tB-LOC\tNN\tOslo\nO\tO\tNN\tsleeps\n",
+        "7\tOslo\tB-LOC\n7\tsleeps\tO\n",
+    ],
+)
+def test_other_columns_and_other_orders(conll, text):
+    (document,) = conll(text)
+    assert (document.text, found([document])) == ("Oslo sleeps", [("LOC", "Oslo")])
+
+
+@pytest.mark.parametrize("text", ["Oslo,B-LOC\nsleeps,O\n", "Oslo;B-LOC\nsleeps;O\n", '"Oslo"\t"B-LOC"\n'])
+def test_a_spreadsheet_export_is_not_taken_for_plain_text(conll, text):
+    with pytest.raises(DataError, match="Save them with tabs"):
+        conll(text)
+
+
+def test_missing_blank_lines_are_suspected(tmp_path):
+    _, (problem,) = read(write(tmp_path, {"a.conll": "word O\n" * 2001}))
+    assert "blank lines" in problem.message

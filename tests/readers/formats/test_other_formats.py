@@ -102,3 +102,19 @@ def test_ace_counts_an_escaped_ampersand_as_it_is_written(tmp_path):
 def test_unbalanced_ontonotes_brackets(tmp_path, change, cause):
     with pytest.raises(DataError, match=rf"line \d+: .*{cause}"):
         read(SAMPLES["conll2012"].save(tmp_path, lambda text: text.replace(*change).encode()))
+
+
+def test_offsets_saved_as_text_and_a_label_with_spaces_around_it(tmp_path):
+    record = {"text": "a rash", "entities": [{"start": "2", "end": 6.0, "label": " X "}]}
+    documents, problems = read(write(tmp_path, {"a.jsonl": json_lines(record)}))
+    assert (found(documents), kinds(problems)) == ([("X", "rash")], ["trimmed"])
+
+
+def test_pubtator_below_a_heading_is_not_taken_for_plain_text(tmp_path):
+    (text,) = SAMPLES["pubtator"].files.values()
+    assert (
+        found(read(write(tmp_path, {"a.txt": f"# Exported today\n{text}"}))[0])
+        == SAMPLES["pubtator"].entities
+    )
+    with pytest.raises(DataError, match="line 1: a document starts with"):
+        read(write(tmp_path, {"a.txt": f"My export\n{text}"}))
