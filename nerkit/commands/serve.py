@@ -6,24 +6,19 @@ from typing import Annotated
 import typer
 
 import nerkit
-from nerkit.commands.options import Device, IncludePackage, include
+from nerkit.commands.options import Device, IncludePackage, Model, Threshold, include
 from nerkit.errors import NerkitError, import_extra
 
 
 def serve(
-    model: Annotated[str, typer.Argument(help="A run folder, a model folder or a Hugging Face Hub name.")],
+    model: Model,
     host: Annotated[
         str, typer.Option("--host", metavar="ADDRESS", help="The address to listen on.")
     ] = "127.0.0.1",
     port: Annotated[
         int, typer.Option("--port", metavar="N", min=0, max=65535, help="0 takes any free port.")
     ] = 8000,
-    threshold: Annotated[
-        float | None,
-        typer.Option(
-            "--threshold", metavar="SCORE", min=0, max=1, help="The lowest score kept. Default: the model's."
-        ),
-    ] = None,
+    threshold: Threshold = None,
     max_body: Annotated[
         int, typer.Option("--max-body", metavar="BYTES", min=1, help="A larger request gets status 413.")
     ] = 1_000_000,

@@ -14,7 +14,7 @@ from nerkit.data.document import Document, Entity, Span
 from nerkit.data.structure import Layout
 from nerkit.errors import NerkitError
 from nerkit.reporting.marks import Mark, assign_colours, caption
-from nerkit.reporting.terminal import STYLES, plain, print_document, print_marked
+from nerkit.reporting.terminal import GREY, STYLES, plain, print_document, print_marked
 
 _MOST_PROPOSALS = 6
 _CONTEXT_TOKENS = 2
@@ -46,8 +46,9 @@ def _print_proposals(
     sources: dict[Span, set[Span]] = defaultdict(set)
     for start, end, moved_start, moved_end in proposals:
         sources[moved_start, moved_end].add((start, end))
+        sources[start, end].add((start, end))
     count = len({(start, end) for start, end, _, _ in proposals})
-    summary = f": {count:,} of {spans:,} possible spans, which moved onto {len(sources):,}"
+    summary = f": {count:,} of {spans:,} possible spans. These reached each entity's first fragment"
     console.print(Text.assemble(("Proposals", "bold"), summary), end="\n\n")
     tokens = Layout(document).tokens
     for entity in document.entities or ():
@@ -66,24 +67,22 @@ def _print_moves(
         first = bisect_right(tokens, span[0], key=lambda token: token[1])
         return first, bisect_left(tokens, span[1], key=lambda token: token[0])
 
-    marks, hidden = [Mark(entity.fragments, caption(entity.label, entity.score), colour)], 0
-    for fragment in entity.fragments:
-        goal = in_tokens(fragment)
-        moves = {
-            box: (goal[0] - in_tokens(box)[0], goal[1] - in_tokens(box)[1])
-            for box in sources.get(fragment, ())
-        }
-        nearest = sorted(moves, key=lambda box: (abs(moves[box][0]) + abs(moves[box][1]), box))
-        hidden += len(nearest[_MOST_PROPOSALS:])
-        for box in nearest[:_MOST_PROPOSALS]:
-            marks.append(Mark((box,), _describe(*moves[box]), (colour + 1) % len(STYLES)))
+    goal = in_tokens(entity.fragments[0])
+    moves = {
+        box: (goal[0] - in_tokens(box)[0], goal[1] - in_tokens(box)[1])
+        for box in sources.get(entity.fragments[0], ())
+    }
+    nearest = sorted(moves, key=lambda box: (abs(moves[box][0]) + abs(moves[box][1]), box))
+    hidden = len(nearest[_MOST_PROPOSALS:])
+    marks = [Mark(entity.fragments, caption(entity.label, entity.score), colour)]
+    marks += [Mark((box,), _describe(*moves[box]), GREY) for box in nearest[:_MOST_PROPOSALS]]
 
     start, end = min(mark.fragments[0][0] for mark in marks), max(mark.fragments[-1][1] for mark in marks)
     first, last = in_tokens((start, end))
     for token in tokens[max(0, first - _CONTEXT_TOKENS) : last + _CONTEXT_TOKENS]:
         start, end = min(start, token[0]), max(end, token[1])
     shifted = [replace(m, fragments=tuple((a - start, b - start) for a, b in m.fragments)) for m in marks]
-    print_marked(text[start:end], shifted, console)
+    print_marked(text[start:end], shifted, console, in_order=True)
     if hidden:
         console.print(Text(f"and {hidden} more from further away", "dim"))
     elif len(marks) == 1:
@@ -93,7 +92,7 @@ def _print_moves(
 
 def _describe(start: int, end: int) -> str:
     moves = [f"{edge} {tokens:+d}" for edge, tokens in (("start", start), ("end", end)) if tokens]
-    return f"moved {', '.join(moves)}" if moves else "stayed"
+    return f"moved {', '.join(moves)}" if moves else "proposed as it is"
 
 
 def _print_forest(

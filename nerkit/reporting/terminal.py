@@ -15,7 +15,8 @@ from nerkit.data.document import Document, Span
 from nerkit.reporting.marks import Mark, assign_lanes, entity_marks
 from nerkit.reporting.printable import printable
 
-STYLES = ("cyan", "green", "magenta", "yellow", "bright_blue", "red", "dark_orange", "medium_purple")
+STYLES = ("cyan", "green", "magenta", "yellow", "bright_blue", "red", "dark_orange", "medium_purple", "dim")
+GREY = len(STYLES) - 1  # No label gets this one.
 _ASCII = str.maketrans("└┘─┴·→←“”✓", '[]-^.><""*')
 
 
@@ -29,8 +30,11 @@ def print_document(document: Document, console: Console) -> None:
     console.print()
 
 
-def print_marked(text: str, marks: Sequence[Mark], console: Console) -> None:
-    """Print ``text``, wrapped, with ``marks`` under it. A mark that spans lines is numbered on each."""
+def print_marked(text: str, marks: Sequence[Mark], console: Console, *, in_order: bool = False) -> None:
+    """Print ``text``, wrapped, with ``marks`` under it. A mark that spans lines is numbered on each.
+
+    ``in_order`` gives each mark a row of its own, instead of packing them.
+    """
     shown = _encodable(printable(text), console)
     # The text stops short of the edge so that a caption always fits after its bracket.
     margin = max((cell_len(printable(mark.caption)) + 6 for mark in marks), default=0)
@@ -56,7 +60,8 @@ def print_marked(text: str, marks: Sequence[Mark], console: Console) -> None:
             for start, end in piece.mark.fragments:
                 if end > line.start:
                     words.stylize("bold", max(0, start - line.start), end - line.start)
-        for printed in (words, *_lanes(pieces[row], console.width)):
+        groups = [[piece] for piece in pieces[row]] if in_order else [pieces[row]]
+        for printed in (words, *(lane for group in groups for lane in _lanes(group, console.width))):
             console.print(printed, soft_wrap=True)
 
 

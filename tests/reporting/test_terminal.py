@@ -102,7 +102,7 @@ def test_scores_show_slices_that_hold_something_and_plugin_keys():
 
 def test_an_explanation_shows_moves_and_trees():
     trace = {
-        "proposals": [[0, 6, 0, 12], [0, 12, 0, 12], [7, 16, 0, 12], [13, 16, 13, 16]],
+        "proposals": [[0, 6, 0, 12], [0, 12, 7, 12], [7, 16, 0, 12], [13, 16, 13, 16], [24, 28, 24, 28]],
         "spans": 15,
         "nodes": [
             {"label": "ADR", "fragments": [[0, 12], [24, 28]], "score": 0.8, "stop": 0.99},
@@ -112,10 +112,17 @@ def test_an_explanation_shows_moves_and_trees():
     lines = printed(
         print_explanation, annotated(TEXT, ("ADR", "Severe joint", "pain", 0.7), meta={"trace": trace})
     )
-    assert "Proposals: 4 of 15 possible spans, which moved onto 2" in lines
-    assert {"└────┘ moved end +1", "       └───────┘ moved start -1, end -1", "└──────────┘ stayed"} < set(
-        lines
+    start = next(
+        number for number, line in enumerate(lines) if line.startswith("Proposals: 5 of 15 possible")
     )
+    assert lines[start + 2 : start + 8] == [
+        TEXT,
+        "└──────────┘············└──┘ ADR 0.70",
+        "└──────────┘ proposed as it is",
+        "└────┘ moved end +1",
+        "       └───────┘ moved start -1, end -1",
+        "",
+    ]
     assert lines[-2:] == [
         "ADR “Severe joint”  score 0.90  stop 0.10",
         "└── “pain”  score 0.80  stop 0.99  ✓ entity 0.70",
