@@ -1,13 +1,14 @@
 """``nerkit data``: check, convert, split and download."""
 
 import json
-from collections.abc import Iterable, Iterator
+import logging
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from nerkit.commands.options import AsJson, Format, IncludePackage, include
+from nerkit.commands.options import AsJson, Format, IncludePackage, SkipBroken, include
 from nerkit.errors import NerkitError, suggest
 
 if TYPE_CHECKING:
@@ -32,7 +33,6 @@ Labels = Annotated[
     list[str] | None, typer.Option("--label", metavar="LABEL", help="Keep only this label. Repeatable.")
 ]
 Renames = Annotated[list[str] | None, typer.Option(metavar="OLD=NEW", help="Rename a label. Repeatable.")]
-SkipBroken = Annotated[bool, typer.Option("--skip-broken", help="List broken records and go on.")]
 To = Annotated[
     str | None, typer.Option(metavar="NAME", help="The format to write. Default: by suffix, or jsonl.")
 ]
@@ -56,16 +56,20 @@ def check(
     """Count what the data holds, list its problems, and say which model suits it."""
     from rich.console import Console
 
-    from nerkit.data.readers.corpus import SPLITS, corpus_readers
+    from nerkit.data.readers.base import DatasetReader
+    from nerkit.data.readers.corpus import SPLITS
     from nerkit.data.survey import Survey
     from nerkit.reporting.corpus import print_survey
+    from nerkit.reporting.progress import counted
 
     include(include_package)
-    if format is None and len(paths) == 1 and not Path(paths[0]).exists() and paths[0] in corpus_readers():
-        format, paths = paths[0], list(SPLITS)
+    if format is None and len(paths) == 1 and not Path(paths[0]).exists():
+        name = paths[0]
+        if name in DatasetReader.list_available() and (splits := DatasetReader.by_name(name).splits):
+            format, paths = name, list(splits)
     reader, survey = _reader(format, offsets, option), Survey()
     for path in dict.fromkeys(paths):
-        survey.add(path, _read(reader, path, labels, rename, problems=survey.problems))
+        survey.add(path, counted(_read(reader, path, labels, rename, problems=survey.problems), "Reading"))
     if as_json:
         typer.echo(json.dumps(survey.to_json(), indent=2))
     else:
@@ -95,13 +99,14 @@ def convert(
 ) -> None:
     """Write the data in another format."""
     from nerkit.data.writers.opening import format_for, write_documents
+    from nerkit.reporting.progress import counted
 
     include(include_package)
     target = None if output == "-" else Path(output).expanduser()
-    if target and target.is_file() and Path(source).exists() and target.samefile(source):
-        raise NerkitError(f"'{output}' is the input, and converting would replace it. Give another path.")
+    if target and target.is_file() and _reads(source, target):
+        raise NerkitError(f"'{output}' is the input or part of it, and would be replaced. Give another path.")
     documents = _read(_reader(format, offsets, option), source, labels, rename, skip_broken=skip_broken)
-    count = write_documents(documents, target, to, drop=drop)
+    count = write_documents(counted(documents, "Converting") if target else documents, target, to, drop=drop)
     if target:
         typer.echo(f"Wrote {count:,} document(s) to {target} as {format_for(target, to)}.", err=True)
 
@@ -152,8 +157,18 @@ def download(
         raise NerkitError(f"There is no corpus named '{name}'. {suggest(name, names)}")
     reader = _reader(name, None, None)
     assert isinstance(reader, CorpusReader)
+    logging.getLogger("nerkit.data.downloads").setLevel(logging.INFO)
     reader.download()
     typer.echo(reader.folder)
+
+
+def _reads(source: str, path: Path) -> bool:
+    from nerkit.data.files import find_files
+
+    try:
+        return any(file.path.is_file() and path.samefile(file.path) for file in find_files(source)[0])
+    except NerkitError:
+        return False  # Not a path, but perhaps the split of a corpus.
 
 
 def _reader(format: str | None, offsets: str | None, options: list[str] | None) -> "DatasetReader":
@@ -174,16 +189,4 @@ def _read(
         if not old or not new.strip():
             raise NerkitError(f"--rename takes OLD=NEW, not '{pair}'.")
         rename[old] = new
-    return _counted(read_with(reader, source, labels=labels or None, rename=rename, **options))
-
-
-def _counted(documents: Iterable["Document"]) -> Iterator["Document"]:
-    """Count on the terminal. A stream has no known length, so there is no ETA."""
-    from rich.console import Console
-    from rich.progress import Progress, SpinnerColumn, TimeElapsedColumn
-
-    console = Console(stderr=True)
-    columns = SpinnerColumn(), "{task.completed:,.0f} documents", TimeElapsedColumn()
-    shown = console.is_terminal
-    with Progress(*columns, console=console, transient=True, redirect_stdout=False, disable=not shown) as bar:
-        yield from bar.track(documents)
+    return read_with(reader, source, labels=labels or None, rename=rename, **options)

@@ -109,6 +109,12 @@ def test_convert_refuses_and_writes_nothing(tmp_path, monkeypatch, arguments, me
     assert [path.name for path in tmp_path.iterdir()] == ["a.jsonl"]
 
 
+def test_convert_never_replaces_a_file_that_it_reads(tmp_path):
+    path = SAMPLES["brat"].save(tmp_path)
+    for source in (tmp_path, tmp_path / "*.ann"):
+        assert "part of it" in refusal_of("data", "convert", source, path)
+
+
 @pytest.fixture
 def corpus(tmp_path):
     rng = random.Random(0)
@@ -165,6 +171,10 @@ def test_download_then_check_a_corpus_by_name(tmp_path, monkeypatch):
         assert output_of("data", "download", "wnut17") == f"{tmp_path / 'wnut17'}\n"
         assert list(checked("wnut17")["sources"]) == ["train", "validation", "test"]
     assert len(asked) == 3
+
+
+def test_check_knows_the_splits_of_the_shipped_corpus():
+    assert list(checked("quickstart")["sources"]) == ["train", "validation"]
 
 
 def test_download_lists_the_corpora():

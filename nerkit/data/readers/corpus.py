@@ -21,6 +21,7 @@ class CorpusReader(DatasetReader):
     """
 
     folder_name: ClassVar[str]
+    splits = SPLITS
 
     def __init__(self, folder: str | None = None) -> None:
         self._folder = folder
@@ -33,9 +34,9 @@ class CorpusReader(DatasetReader):
     @override
     def read(self, source: str) -> Iterator[Document]:
         split = "validation" if source == "dev" else source
-        if split not in SPLITS:
+        if split not in self.splits:
             raise DataError(
-                f"'{source}' is not a split of {self.folder_name}. {suggest(source, SPLITS)} "
+                f"'{source}' is not a split of {self.folder_name}. {suggest(source, self.splits)} "
                 "To read the corpus from another place, set the reader's 'folder' or NERKIT_DATA."
             )
         self.download()

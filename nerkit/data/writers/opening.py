@@ -3,6 +3,7 @@
 import gzip
 import io
 import logging
+import re
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
@@ -14,7 +15,7 @@ from typing import TextIO
 from nerkit.atomic import replacing
 from nerkit.config.building import build
 from nerkit.data.document import Document
-from nerkit.data.problems import DataError, excerpt
+from nerkit.data.problems import DataError, excerpt, printable
 from nerkit.data.writers.base import DatasetWriter
 
 logger = logging.getLogger(__name__)
@@ -108,12 +109,20 @@ def write_documents(
     return count
 
 
+class _Terminal(io.StringIO):
+    """Standard output, with the control characters of users' text spelled out."""
+
+    def write(self, text: str) -> int:
+        sys.stdout.write(re.sub(r"[^\t\n]+", lambda run: printable(run[0]), text.replace("\r\n", "\n")))
+        return len(text)
+
+
 @contextmanager
 def _stream(output: Path | None) -> Iterator[TextIO]:
     if output is None:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8", errors="strict", newline="", line_buffering=True)
-        yield sys.stdout
+        yield _Terminal() if sys.stdout.isatty() else sys.stdout
         sys.stdout.flush()
     elif output.exists() and not output.is_file():
         # A pipe or a device cannot be replaced.

@@ -23,6 +23,8 @@ class QuickstartReader(DatasetReader):
     Its splits are ``train`` and ``validation``, and its labels ``Drug``, ``ADR`` and ``BodyPart``.
     """
 
+    splits = ("train", "validation")
+
     @override
     def read(self, source: str) -> Iterator[Document]:
         if source not in _SPLITS:

@@ -1,7 +1,9 @@
 """brat stand-off: a text file, and its annotations in a file beside it."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 from overrides import override
@@ -36,18 +38,36 @@ class BratReader(FileReader):
 
     @override
     def read_files(self, files: Sequence[DataFile]) -> Iterator[Document]:
+        apart = _pairs_apart(files)
         done = set()
         for file in files:
             with file.at():
                 text = file if file.suffix == ".txt" else file.beside(".txt")
-                if text is None:
+                if file.path in apart:
+                    if text:
+                        yield read_pair(text, [apart[file.path]], self.offsets)
+                elif text is None:
                     raise DataError(f"its text is missing. Put {file.path.stem}.txt beside it.")
-                if text.path not in done:
+                elif text.path not in done:
                     done.add(text.path)
                     # An .ann beside .a1 and .a2 is their union, with the same ids.
                     whole = text.beside(".ann")
                     parts = [whole] if whole else list(filter(None, map(text.beside, _ANNOTATIONS)))
                     yield read_pair(text, parts, self.offsets)
+
+
+def _pairs_apart(files: Sequence[DataFile]) -> dict[Path, DataFile]:
+    """Each file's partner, where a text and an .ann lie in two folders and no other file has their name."""
+    by_name = defaultdict(list)
+    for file in files:
+        by_name[file.name.rpartition("/")[2]].append(file)
+    partners: dict[Path, DataFile] = {}
+    for pair in by_name.values():
+        if sorted(file.suffix for file in pair) == [".ann", ".txt"]:
+            annotations, text = sorted(pair, key=lambda file: file.suffix)
+            if not annotations.beside(".txt") and not any(map(text.beside, _ANNOTATIONS)):
+                partners |= {text.path: annotations, annotations.path: text}
+    return partners
 
 
 def read_pair(text: DataFile, annotations: Sequence[DataFile], unit: OffsetUnit | None = None) -> Document:

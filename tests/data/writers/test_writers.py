@@ -148,6 +148,14 @@ def test_conll_cuts_tokens_and_joins_sentences_to_fit_entities(caplog):
     assert "tokens cut" in caplog.text and "sentences joined" in caplog.text
 
 
+@pytest.mark.parametrize("format", ["conll", "csv", "jsonl"])
+def test_control_characters_never_reach_a_terminal(capsys, monkeypatch, format):
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    write_documents([annotated("a\x1b[2J", ("X", "a\x1b[2J"))], None, format)
+    shown = capsys.readouterr().out
+    assert "2J" in shown and "\x1b" not in shown
+
+
 def test_label_studio_gets_predictions_with_scores():
     assert round_trip([PAIN], "label_studio", drop=True)[0].entities[0].score == 0.5
 

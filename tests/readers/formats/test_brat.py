@@ -94,6 +94,15 @@ def test_a_missing_text_is_an_error(tmp_path):
         read(write(tmp_path, {"a.ann": ""}))
 
 
+def test_texts_and_annotations_may_lie_in_two_folders_if_the_names_are_clear(tmp_path):
+    write(tmp_path, {"text/a.txt": "rash", "gold/a.ann": "T1\tADR 0 4\trash\n"})
+    documents, problems = read(tmp_path)
+    assert (len(documents), found(documents), problems) == (1, [("ADR", "rash")], [])
+    write(tmp_path, {"other/a.ann": ""})
+    with pytest.raises(DataError, match="its text is missing"):
+        read(tmp_path)
+
+
 def test_a1_and_a2_are_read_together(tmp_path):
     write(
         tmp_path, {"a.txt": "p53 binds", "a.a1": "T1\tProtein 0 3\tp53\n", "a.a2": "T2\tBinding 4 9\tbinds\n"}
