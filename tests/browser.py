@@ -25,7 +25,7 @@ def browser():
 
 @pytest.fixture
 def page(browser):
-    """A page that fails its test on a script error, a blocked load, or a request to anywhere but its origin."""
+    """A page that fails its test on a script error, a blocked load, or a request to anywhere else."""
     opened, faults, origins = browser.new_page(), [], []
 
     def requested(route):

@@ -5,13 +5,14 @@ from typing import Annotated
 
 import typer
 
+from nerkit.commands.options import file_or_in_folder
 from nerkit.errors import NerkitError, suggest
 
 
 def configs(
     name: Annotated[str | None, typer.Argument(help="A shipped config to print.")] = None,
     copy: Annotated[
-        Path | None, typer.Option("--copy", metavar="PATH", help="Copy it to this file or folder instead.")
+        str | None, typer.Option("--copy", metavar="PATH", help="Copy it to this file or folder instead.")
     ] = None,
 ) -> None:
     """List the configs that ship with nerkit, or print or copy one."""
@@ -31,7 +32,7 @@ def configs(
     if copy is None:
         typer.echo(source.read_text(encoding="utf-8"), nl=False)
         return
-    target = copy / source.name if copy.is_dir() else copy
+    target = file_or_in_folder(copy, source.name)
     if target.exists():
         raise NerkitError(f"{target} already exists. Copy to another path, or remove it first.")
     if target.suffix == ".json":

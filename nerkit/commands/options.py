@@ -1,6 +1,7 @@
 """Options that several commands share. Give each the default None, or False for a flag."""
 
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -53,3 +54,8 @@ def include(packages: Iterable[str] | None) -> None:
 
     for package in packages or ():
         include_package(package)
+
+
+def file_or_in_folder(given: str, name: str) -> Path:
+    """``given``, or ``name`` in it if it is a folder. One that does not exist yet is known by its slash."""
+    return Path(given, name) if given.endswith(("/", "\\")) or Path(given).is_dir() else Path(given)

@@ -1,18 +1,17 @@
 """``nerkit report``"""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from nerkit.commands.options import Format, IncludePackage, PredictedFormat, include
+from nerkit.commands.options import Format, IncludePackage, PredictedFormat, file_or_in_folder, include
 from nerkit.errors import NerkitError
 
 
 def report(
     sources: Annotated[
         list[str],
-        typer.Argument(metavar="RUN [OTHER_RUN] | GOLD PREDICTED [OTHER_PREDICTED]", show_default=False),
+        typer.Argument(help="One or two run folders; or gold data, then one or two sets of predictions."),
     ],
     split: Annotated[
         str | None,
@@ -21,7 +20,7 @@ def report(
     format: Format = None,
     predicted_format: PredictedFormat = None,
     output: Annotated[
-        Path | None,
+        str | None,
         typer.Option(
             "--output", metavar="PATH", help="Default: report.html, in the run's folder if there is one run."
         ),
@@ -34,9 +33,10 @@ def report(
     from nerkit.reporting.report.systems import is_run, read_files, read_runs
 
     include(include_package)
-    if output and output.is_file() and output.suffix.lower() not in (".html", ".htm"):
-        raise NerkitError(f"--output {output} exists and is not a web page. Give the report another name.")
     runs = [source for source in sources if is_run(source)]
+    target = file_or_in_folder(output or (runs[0] if len(runs) == 1 else "."), "report.html")
+    if target.exists() and target.suffix.lower() not in (".html", ".htm"):
+        raise NerkitError(f"--output {target} exists and is not a web page. Give the report another name.")
     if runs == sources and len(runs) <= 2:
         if format or predicted_format:
             raise NerkitError(
@@ -54,9 +54,6 @@ def report(
             + "Give one or two run folders, or gold data and one or two sets of predictions."
         )
 
-    target = output or Path(runs[0] if len(runs) == 1 else ".")
-    if target.is_dir():
-        target /= "report.html"
     page = render_report(systems, data_name)
     with replacing(target) as draft:
         draft.write_text(page, encoding="utf-8")

@@ -1,6 +1,5 @@
 """What a class's ``__init__`` says about its config keys."""
 
-import functools
 import inspect
 import types
 import typing
@@ -42,9 +41,11 @@ def parameters(cls: type) -> dict[str, inspect.Parameter]:
     return {p.name: p for p in found if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)}
 
 
-@functools.cache
 def arguments(cls: type[Configurable]) -> dict[str, Argument]:
     """The config keys of ``cls``, in the order of its signature."""
+    if inspect.isabstract(cls):
+        missing = " and ".join(sorted(vars(cls)["__abstractmethods__"]))
+        raise ConfigError(f"{cls.__name__} does not implement {missing}.")
     try:
         hints = typing.get_type_hints(cls.__init__, include_extras=True)
     except NameError as error:

@@ -45,7 +45,7 @@ class SpacyComponent:
     def _annotate(self, doc: Doc, entities: list[Entity]) -> None:
         wholes, fragments, records = [], [], {}
         for number, entity in enumerate(entities):
-            # spaCy keys a span's own attributes by its bounds, which two entities can share. Ids are distinct.
+            # spaCy keys a span's attributes by its bounds, which two entities can share. Ids are distinct.
             name = f"{self._key}:{number}"
             records[name] = [entity.label, list(map(list, entity.fragments)), entity.score, entity.text]
             wholes.append(_span(doc, entity.start, entity.end, entity.label, name))

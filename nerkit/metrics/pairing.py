@@ -1,8 +1,8 @@
 """Lining predicted documents up with gold ones."""
 
-import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import zip_longest
 
 from nerkit.data.document import Document
 from nerkit.errors import NerkitError
@@ -28,7 +28,7 @@ def pair_documents(
     pairs = list(zip(golds, predictions, strict=True))
     for number, (one, other) in enumerate(pairs, 1):
         if one.text != other.text:
-            at = len(os.path.commonprefix([one.text, other.text]))
+            at = next(i for i, (a, b) in enumerate(zip_longest(one.text, other.text)) if a != b)
             shown = slice(max(0, at - 15), at + 25)
             name = f"number {number}" if one.id is None else repr(one.id)
             raise NerkitError(

@@ -36,10 +36,8 @@ def test_gold_and_predictions_in_different_formats():
     scores = json.loads(output_of("score", "gold.conll", "predicted.jsonl", "--json"))
     assert [scores[key] for key in ("gold", "predicted", "correct", "recall", "f1")] == [2, 3, 1, 0.5, 0.4]
     assert scores["overlap_match"]["correct"] == 2
-    assert (
-        "33.33  50.00 40.00".split()
-        == output_of("score", "gold.conll", "predicted.jsonl").split("\n")[2].split()[2:5]
-    )
+    rows = [line.split() for line in output_of("score", "gold.conll", "predicted.jsonl").splitlines()]
+    assert ["all", "(micro)", "33.33", "50.00", "40.00", "2", "3", "1"] in rows
 
 
 def test_a_metric_of_ones_own(tmp_path):

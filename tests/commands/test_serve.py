@@ -25,7 +25,7 @@ def test_32_clients_get_the_predictors_answers_and_the_server_stops_cleanly(extr
     command = [sys.executable, "-c", "from nerkit.commands.main import main; main()", "serve", tiny_run]
     environment = os.environ | {"NERKIT_API_KEY": "sesame"}
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    texts = [document.text for document in read_documents("validation", "quickstart")][:63] + ["\ud83d rash"]
+    texts = ["\ud83d rash", *(document.text for document in read_documents("validation", "quickstart"))]
 
     def ask(text):
         headers = {"Content-Type": "application/json", "Authorization": "Bearer sesame"}

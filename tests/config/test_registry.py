@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from nerkit.config import Component, plugins
+from nerkit.config.checking import check
 from nerkit.config.plugins import include_package
 from nerkit.errors import ConfigError
 from nerkit.metrics.base import Metric
@@ -106,3 +107,10 @@ def test_entry_points_load_and_a_broken_one_only_warns(tmp_path, monkeypatch, ca
     monkeypatch.setattr(importlib.metadata, "entry_points", lambda group: entries)
     plugins.load_entry_points.__wrapped__()
     assert Metric.is_registered("installed") and "The plugin 'absent'" in caplog.text
+
+
+def test_a_missing_method_is_found_when_the_config_is_checked(tmp_path):
+    (tmp_path / "half.py").write_text(PLUGIN.format(name="half"))
+    include_package("half.py")
+    with pytest.raises(ConfigError, match="Mine does not implement compute and update"):
+        check(Metric, "half")

@@ -82,7 +82,8 @@ BOXES = """() => [...document.querySelectorAll('.nk-bar')].map(bar => {
     const {left, right, top, bottom} = bar.getBoundingClientRect();
     const caption = bar.dataset.caption && getComputedStyle(bar, '::before');
     const end = caption ? Math.max(right, left + parseFloat(caption.width)) : right;
-    return {mark: bar.dataset.mark, left, right: end, top, bottom: bottom + (caption ? parseFloat(caption.height) : 0)};
+    const below = caption ? parseFloat(caption.height) : 0;
+    return {mark: bar.dataset.mark, left, right: end, top, bottom: bottom + below};
 })"""
 
 

@@ -159,6 +159,8 @@ def test_the_report_lands_in_the_run_and_prefers_test(tmp_path):
     assert "test: 40 documents" in (run / "report.html").read_text("utf-8")
     output_of("report", run, "--split", "validation")
     assert "validation: 2 documents" in (run / "report.html").read_text("utf-8")
+    output_of("report", run, "--output", f"{tmp_path}/new/")
+    assert (tmp_path / "new" / "report.html").is_file()
 
 
 def test_mistakes(tmp_path):

@@ -132,7 +132,8 @@ def _examples(words: list[str], positions: np.ndarray) -> tuple[list[str], Any]:
     ids = np.array([numbers.setdefault(word, len(numbers)) for word in words])
     vectorizer = DictVectorizer(dtype=np.float32)
     table = vectorizer.fit_transform(dict.fromkeys(names, 1) for word in numbers for names in _features(word))
-    examples = sum(table[ids[positions + offset] * len(_OFFSETS) + i] for i, offset in enumerate(_OFFSETS))
+    parts = [table[ids[positions + offset] * len(_OFFSETS) + i] for i, offset in enumerate(_OFFSETS)]
+    examples = sum(parts[1:], parts[0])
     # Without the features seen once, rare words teach the model about words it has never seen.
     counts = np.bincount(examples.indices, minlength=table.shape[1])
     kept = np.flatnonzero(counts >= (2 if len(positions) > 1000 else 1))

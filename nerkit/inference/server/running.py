@@ -16,7 +16,7 @@ logger = logging.getLogger(__name__)
 
 
 def reserve(host: str, port: int) -> socket.socket:
-    """A socket that is bound and does not listen yet, so that a taken port is found before the model loads."""
+    """A socket that is bound but not listening yet, so that a taken port is found before the model loads."""
     bound = None
     try:
         family, kind, protocol, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]

@@ -72,7 +72,7 @@ def threshold_charts(systems: Sequence[System], overall: Sequence[dict[str, Any]
 
 
 def calibration_charts(overall: Sequence[dict[str, Any]]) -> list[Chart]:
-    """How often the predictions in each range of scores are right. On the diagonal, a score says just that."""
+    """How often the predictions in each range of scores are right."""
     lines = [
         [
             Point(
