@@ -31,6 +31,8 @@ def load_config(
     ``variables`` are Jsonnet's top-level arguments, and ``overrides`` are by dotted key.
     """
     path = find_config(source)
+    if path.suffix in (".yaml", ".yml", ".toml"):
+        raise ConfigError(f"{source}: a config is Jsonnet or JSON. To see one: nerkit configs quickstart")
     try:
         text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
@@ -94,7 +96,9 @@ def _evaluate(source: str, path: Path, text: str, variables: Mapping[str, Any]) 
         try:
             return json.loads(_jsonnet.evaluate_snippet(str(path), code, jpathdir=folders, tla_codes=codes))
         except (RuntimeError, ValueError) as error:
-            raise ConfigError(f"{source}: {_explain(str(error))}") from error
+            message = _explain(str(error))
+            located = message.startswith(f"{path}:")
+            raise ConfigError(message if located else f"{source}: {message}") from error
 
     declared = declared_variables(text)
     if declared is None and variables and not run(f"std.isFunction({text}\n)", {}):

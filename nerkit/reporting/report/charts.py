@@ -8,7 +8,7 @@ from typing import Any
 from nerkit.metrics.analysis.thresholds import counts_by_threshold
 from nerkit.reporting.report.systems import System
 
-LEFT, RIGHT, TOP, BOTTOM = 52, 408, 10, 220
+LEFT, RIGHT, TOP, BOTTOM = 60, 408, 10, 220
 
 
 @dataclass(frozen=True)
