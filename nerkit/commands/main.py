@@ -15,6 +15,7 @@ from nerkit.commands import (
     report,
     score,
     serve,
+    sweep,
     train,
     validate,
 )
@@ -29,7 +30,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (train.train, predict.predict, evaluate.evaluate):
+for command in (train.train, predict.predict, evaluate.evaluate, sweep.sweep):
     app.command()(command)
 for command in (score.score, report.report, validate.validate, components.components, configs.configs):
     app.command()(command)

@@ -1,0 +1,55 @@
+"""From a class to the checks of its kind."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from nerkit.config import Component
+from nerkit.config.building import build
+from nerkit.errors import NerkitError
+from nerkit.testing import plain
+from nerkit.testing.networks import check_network, model_around
+
+_PLAIN = {
+    "reader": plain.check_reader,
+    "metric": plain.check_metric,
+    "selector": plain.check_selector,
+    "tokenizer": plain.check_tokenizer,
+    "splitter": plain.check_splitter,
+}
+
+
+def check_component(
+    cls: type[Component],
+    arguments: Mapping[str, Any] | None = None,
+    *,
+    source: str | Path | None = None,
+    device: str = "cpu",
+) -> None:
+    """Raise an `AssertionError` that says what is wrong, unless a registered class keeps its contract.
+
+    A part of the network is put in a small model and checked for shapes, gradients, padding, device,
+    mixed precision, saving and loading.
+
+    Args:
+        cls: The class.
+        arguments: Its keys, as a config would give them.
+        source: For a reader, a small file that it reads.
+        device: Where to run a part of the network.
+    """
+    base = next((parent for parent in cls.__mro__ if "kind" in vars(parent)), None)
+    if base is None or not issubclass(base, Component):
+        raise NerkitError(f"{cls.__name__} does not subclass one of nerkit's base classes.")
+    name = next((name for name in base.list_available() if base.by_name(name) is cls), None)
+    if name is None:
+        raise NerkitError(f'{cls.__name__} is not registered. Add @{base.__name__}.register("a_name").')
+    part = {**(arguments or {}), "type": name}
+    try:
+        if config := model_around(base.kind, part):
+            check_network(cls, config, device)
+        elif base.kind in _PLAIN:
+            _PLAIN[base.kind](lambda: build(base, part), None if source is None else str(source))
+        else:
+            raise NerkitError(f"There are no checks for a {base.kind}.")
+    except AssertionError as error:
+        raise AssertionError(f"{cls.__name__}: {error}") from error

@@ -1,0 +1,134 @@
+"""Checking a component inside a small model."""
+
+import math
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import nn
+
+from nerkit.config.checking import check
+from nerkit.data.preprocessor import Preprocessor
+from nerkit.data.sentence import Sentence
+from nerkit.models.model import Model
+from nerkit.models.saving import Pipeline, load_pipeline, save_pipeline
+from nerkit.modules.decoders.base import Decoded
+from nerkit.testing.samples import sample_documents
+from nerkit.testing.shapes import check_call, require
+from nerkit.training.preparing import prepare
+
+_STEPS, _COMPARED, _FLOOR = 4, 10, 1e-3
+
+
+def model_around(kind: str, part: dict[str, Any]) -> dict[str, Any] | None:
+    """The config of a small model that uses ``part``, or None for a kind that is no part of a network."""
+    base = {"embedders": [{"type": "characters", "hidden": 16}], "dropout": 0}
+
+    def forest(detector: dict[str, Any], **keys: Any) -> dict[str, Any]:
+        return {"decoder": {"type": "forest", "root": detector, "continuation": detector, "dim": 16, **keys}}
+
+    if kind == "token_embedder":
+        return base | {"embedders": [part]}
+    if kind in ("contextualizer", "decoder"):
+        return base | {kind: part}
+    if kind == "scratchpad":
+        return base | forest({"type": "biaffine"}, scratchpad=part)
+    if kind == "span_detector":
+        return base | forest(part)
+    if kind in ("feature_maps", "span_proposer", "span_extractor", "regressor"):
+        return base | forest({"type": "boundary_regression", kind.removeprefix("span_"): part})
+    return None
+
+
+def check_network(cls: type, config: dict[str, Any], device: str) -> None:
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(0)
+        pipeline, sentences = _small_pipeline(config)
+        model = pipeline.model.to(device)
+        parts = [module for module in model.modules() if type(module) is cls]
+        for part in parts:
+            part.register_forward_hook(check_call)
+        _check_gradients(model, parts, sentences)
+        together = _decode(model, sentences)
+        alone = [_decode(model, [sentence])[0] for sentence in sentences]
+        require(_alike(alone, together), "padding: a sentence's result depends on the others in its batch")
+        require(len(_decode(model, sentences, floor=1.0)) == len(sentences), "shapes: a result is missing")
+        with _failing_as("device: a tensor seems to be made without device=..."), torch.device("meta"):
+            model.train()(sentences).backward()
+            same = _alike(_decode(model, sentences), together)
+        require(
+            same, "device: the results change with torch's default device; give each new tensor device=..."
+        )
+        with (
+            _failing_as("precision: it fails under bfloat16 autocast"),
+            torch.autocast(torch.device(device).type, torch.bfloat16),
+        ):
+            loss = model.train()(sentences)
+            _decode(model, sentences)
+        require(
+            loss.dtype == torch.float32 and loss.isfinite(),
+            "precision: the loss must be finite float32 under autocast",
+        )
+        with _failing_as("saving: it cannot be saved and loaded"), tempfile.TemporaryDirectory() as folder:
+            save_pipeline(pipeline, Path(folder, "model"))
+            loaded = load_pipeline(Path(folder, "model")).model.to(device)
+        require(
+            _alike(_decode(loaded, sentences), together),
+            "saving: the reloaded model differs; keep all state in parameters, buffers or the saved folder",
+        )
+
+
+def _small_pipeline(config: dict[str, Any]) -> tuple[Pipeline, list[Sentence]]:
+    filled = {"model": check(Model, config), "data": {"preprocessor": check(Preprocessor, {})}}
+    return prepare(filled, sample_documents(), None)
+
+
+def _check_gradients(model: Model, parts: Sequence[nn.Module], sentences: list[Sentence]) -> None:
+    """Also trains a little, since some faults hide behind first weights that are near zero."""
+    optimizer, pretrained = torch.optim.Adam(model.parameters(), 5e-3), set(model.pretrained_parameters())
+    empty = [sentence for sentence in sentences if not sentence.entities]
+    for batch in [empty, empty[-1:], *[sentences] * _STEPS]:
+        optimizer.zero_grad()
+        loss = model.train()(batch)
+        require(loss.shape == () and loss.isfinite(), f"gradients: the loss is {loss}, not one finite number")
+        loss.backward()
+        for name, parameter in model.named_parameters():
+            require(
+                parameter.grad is None or parameter.grad.isfinite().all(), f"gradients: not finite in {name}"
+            )
+        optimizer.step()
+    for name, parameter in (named for part in parts for named in part.named_parameters()):
+        exempt = not parameter.requires_grad or parameter in pretrained
+        require(exempt or parameter.grad is not None, f"gradients: none reaches its parameter '{name}'")
+    below = [parameter.grad for parameter in model.embedders.parameters() if parameter.requires_grad]
+    require(
+        not below or any(g is not None and g.any() for g in below), "gradients: none reaches the embedders"
+    )
+
+
+def _decode(model: Model, sentences: Sequence[Sentence], floor: float = _FLOOR) -> list[Decoded]:
+    with torch.no_grad():
+        return model.eval().decode(sentences, floor)
+
+
+def _alike(ours: Sequence[Decoded], theirs: Sequence[Decoded]) -> bool:
+    """Only the best are compared: rounding may move the worst across the floor or a cap."""
+    for one, other in [*zip(ours, theirs, strict=True), *zip(theirs, ours, strict=True)]:
+        scores = {entity[:2]: entity.score for entity in other.entities}
+        best = sorted(one.entities, key=lambda entity: -entity.score)[:_COMPARED]
+        if not all(
+            math.isclose(e.score, scores.get(e[:2], _FLOOR), rel_tol=2e-4, abs_tol=1e-6) for e in best
+        ):
+            return False
+    return True
+
+
+@contextmanager
+def _failing_as(message: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        raise AssertionError(f"{message} ({type(error).__name__}: {error})") from error

@@ -1,0 +1,73 @@
+import os
+
+# Before torch and the Hub's client are imported: tiny models are slower on many threads.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+if not os.environ.get("NERKIT_TEST_DOWNLOADS"):
+    os.environ["HF_HUB_OFFLINE"] = "1"
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
+)
+settings.load_profile("seeded")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu"):
+        import torch
+
+        if not torch.cuda.is_available():
+            pytest.skip("needs a CUDA device")
+    if item.get_closest_marker("download") and not os.environ.get("NERKIT_TEST_DOWNLOADS"):
+        pytest.skip("downloads an encoder; set NERKIT_TEST_DOWNLOADS=1")
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory):
+    from tests.tiny import build_encoder
+
+    return build_encoder(tmp_path_factory.mktemp("encoder"))
+
+
+@pytest.fixture(scope="session")
+def tiny_corpus(tmp_path_factory):
+    from tests.tiny import write_corpus
+
+    return write_corpus(tmp_path_factory.mktemp("corpus") / "awkward.jsonl")
+
+
+@pytest.fixture(scope="session")
+def tiny_run(tmp_path_factory, tiny_encoder, tiny_corpus):
+    """The folder of a hybrid that knows the sentences of `tests.tiny.AWKWARD` by heart. Do not change it."""
+    import nerkit
+    from tests.tiny import AWKWARD, experiment, write_corpus
+
+    folder = tmp_path_factory.mktemp("runs") / "tiny"
+    config = experiment(tiny_corpus, tiny_encoder, epochs=4, batch_pieces=128)
+    config["data"] |= {
+        "train": write_corpus(folder.parent / "train.jsonl", AWKWARD * 50),
+        "test": tiny_corpus,
+    }
+    nerkit.train(config, folder, device="cpu")
+    return folder
+
+
+@pytest.fixture
+def own_registry():
+    """Forgets the components that a test registers, as a new process would."""
+    from nerkit.config import Component
+
+    before = {(base, name) for base, names in Component._registry.items() for name in names}
+
+    def forget():
+        for base, names in Component._registry.items():
+            for name, cls in list(names.items()):
+                if (base, name) not in before and not cls.__module__.startswith(
+                    ("nerkit.", "nerkit_readers.")
+                ):
+                    del names[name]
+
+    yield forget
+    forget()

@@ -1,0 +1,91 @@
+"""Every pairing of detector and decoder is only a config."""
+
+import pytest
+import torch
+
+import nerkit
+from nerkit.inference.predictor import Predictor
+from tests.tiny import (
+    AWKWARD,
+    BIAFFINE,
+    BR,
+    DECODERS,
+    experiment,
+    forest,
+    model_config,
+    untrained,
+    write_corpus,
+)
+
+LEARNED = BR | {"proposer": {"type": "boundary"}}, BR | {"proposer": {"type": "biaffine"}}
+PAIRINGS = DECODERS | {
+    "spans-biaffine": {"type": "spans", "detector": BIAFFINE},
+    "spans-learned": {"type": "spans", "detector": LEARNED[0]},
+    "forest-br-br": forest(BR, BR),
+    "forest-biaffine-br": forest(BIAFFINE, BR),
+    "forest-learned": forest(*LEARNED),
+}
+
+
+@pytest.mark.parametrize("name", PAIRINGS)
+def test_it_learns_all_that_it_can_reach_and_reloads(name, tiny_encoder, tiny_corpus, tmp_path):
+    config = experiment(
+        write_corpus(tmp_path / "train.jsonl", AWKWARD * 100), tiny_encoder, PAIRINGS[name], batch_pieces=96
+    )
+    config["data"]["validation"] = tiny_corpus
+    metrics = nerkit.train(config, tmp_path / "run", device="cpu")
+
+    ceiling = metrics["data"]["validation"]["recall_ceiling"]
+    assert (ceiling == 1) == (PAIRINGS[name]["type"] == "forest")
+    assert metrics["validation"]["recall"] == pytest.approx(ceiling)
+    assert metrics["validation"]["precision"] == 1
+    assert metrics["history"][metrics["best_epoch"] - 1]["validation"]["f1"] == metrics["validation"]["f1"]
+    found = nerkit.load(tmp_path / "run")("took aspirin").entities
+    assert {entity.fragments for entity in found} == {((5, 12),)}
+
+
+@pytest.mark.parametrize("name", PAIRINGS)
+@pytest.mark.parametrize(
+    "trap",
+    [lambda: torch.device("meta"), lambda: torch.autocast("cpu", torch.bfloat16)],
+    ids=["meta", "bf16"],
+)
+def test_it_trains_and_predicts_as_it_would_on_a_gpu(name, trap, tiny_encoder):
+    pipeline, sentences = untrained(model_config(tiny_encoder, PAIRINGS[name]))
+    model = pipeline.model.eval()
+    expected = model(sentences).item()
+    with trap():
+        loss = model(sentences)
+        loss.backward()
+        found = list(Predictor(pipeline).pipe(AWKWARD, threshold=0.001, trace=True))
+    assert loss.dtype == torch.float32
+    assert loss.item() == pytest.approx(expected, rel=0.1)
+    assert all(p.grad.isfinite().all() for p in model.parameters() if p.grad is not None)
+    assert len(found) == len(AWKWARD)
+
+
+def test_offsets_past_256_survive_bfloat16():
+    pipeline, _ = untrained(model_config(decoder="br"), window=400)
+    with torch.autocast("cpu", torch.bfloat16):
+        document = next(Predictor(pipeline).pipe([" ".join("a" * 400)], trace=True))
+    assert all(box[:2] == box[2:] for box in document.meta["trace"]["proposals"])
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("name", PAIRINGS)
+def test_cpu_and_cuda_agree(name, tiny_encoder):
+    pipeline, sentences = untrained(model_config(tiny_encoder, PAIRINGS[name]))
+    model = pipeline.model.eval()
+    on_cpu = model(sentences).item()
+    assert model.cuda()(sentences).item() == pytest.approx(on_cpu, rel=1e-2)
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("precision", ["auto", "fp16"])
+@pytest.mark.parametrize("name", ["s2f", "hybrid"])
+def test_a_mixed_precision_run_learns_and_predicts_alike_on_the_cpu(name, precision, tiny_encoder, tmp_path):
+    data = write_corpus(tmp_path / "train.jsonl", AWKWARD * 100)
+    config = experiment(data, tiny_encoder, name, batch_pieces=96, epochs=3, precision=precision)
+    assert nerkit.train(config, tmp_path / "run", device="cuda")["validation"]["f1"] > 0.9
+    on_cpu, on_cuda = (list(nerkit.load(tmp_path / "run", device=d).pipe(AWKWARD)) for d in ("cpu", "cuda"))
+    assert on_cpu == on_cuda

@@ -1,0 +1,57 @@
+import json
+
+import pytest
+
+import nerkit
+from nerkit.config.loading import load_config, shipped_configs
+from nerkit.training.experiment import check_experiment
+from tests.cli import output_of, refusal_of
+from tests.tiny import AWKWARD, untrained, write_corpus
+
+OWN_DATA = ["br", "s2f", "hybrid", "tagger"]
+
+
+@pytest.mark.parametrize("name", shipped_configs())
+def test_it_is_valid_and_takes_the_common_variables(name):
+    variables = {"encoder": "an/encoder", "epochs": 7, "seed": 5} | (
+        {"train": "x"} if name in OWN_DATA else {}
+    )
+    config = check_experiment(load_config(name, variables), name)
+    assert (config["seed"], config["trainer"]["epochs"]) == (5, 7)
+    assert ("an/encoder" in json.dumps(config)) == ("no_transformer" not in name)
+
+
+@pytest.mark.parametrize("name", OWN_DATA)
+def test_ones_own_data_needs_only_a_path(name, tiny_encoder, tmp_path):
+    data = write_corpus(tmp_path / "notes.jsonl", AWKWARD)
+    variables = [
+        f"--var={key}={value}" for key, value in {"train": data, "encoder": tiny_encoder, "epochs": 1}.items()
+    ]
+    assert "Scores on validation" in output_of("train", name, "-s", tmp_path / "run", *variables)
+    assert "--var train=" in refusal_of("train", name)
+
+
+@pytest.mark.parametrize("name", ["s2f_cadec", *(name for name in shipped_configs() if "_fda_" in name)])
+def test_the_forests_build_and_have_gradients(name, tiny_encoder):
+    model = load_config(name, {"encoder": tiny_encoder})["model"]
+    for embedder in model["embedders"]:
+        embedder.pop("source", None)
+    pipeline, sentences = untrained(model)
+    pipeline.model(sentences).backward()
+    assert all(parameter.grad is not None for parameter in pipeline.model.parameters())
+
+
+def test_the_br_papers_token_vectors_are_the_encoders_and_1224_more(tiny_encoder):
+    from nerkit.testing.samples import sample_documents
+
+    model = load_config("br_genia", {"encoder": tiny_encoder, "vectors": None})["model"]
+    pipeline, sentences = untrained(model, sample_documents())
+    assert pipeline.model.embedding_dim - 32 == 2248 - 1024
+    assert pipeline.model(sentences).isfinite()
+
+
+@pytest.mark.download
+def test_the_quick_start_learns_and_finds_a_discontinuous_entity(tmp_path):
+    assert nerkit.train("quickstart", tmp_path)["validation"]["f1"] >= 0.7
+    found = nerkit.load(tmp_path)("Severe joint and muscle pain after Lipitor.").entities
+    assert {"Severe joint pain", "Severe muscle pain", "Lipitor"} <= {entity.text for entity in found}

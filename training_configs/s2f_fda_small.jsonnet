@@ -1,0 +1,10 @@
+// Sequence-to-forest on FDA ADR, sized for two CPU cores.
+local parts = import 'parts.libsonnet';
+local recipes = import 'recipes.libsonnet';
+
+function(encoder=parts.small_encoder, epochs=6, seed=13) {
+  seed: seed,
+  data: parts.corpus({ type: 'fda_adr' }),
+  model: recipes.s2f(encoder, 3),
+  trainer: recipes.forest_trainer(epochs) { keep_empty: 0.4 },
+}
