@@ -30,7 +30,7 @@ _HIGHEST_FLOOR, _LOWEST_FLOOR = 0.1, 1e-4
 
 
 class Predictor:
-    """Finds entities with a trained model. Get one from `nerkit.load`, and use it from one thread at a time."""
+    """Finds entities with a trained model. Get one from `nerkit.load`; use it from one thread at a time."""
 
     def __init__(self, pipeline: Pipeline) -> None:
         self._preprocessor, self._model = pipeline.preprocessor, pipeline.model

@@ -53,9 +53,9 @@ def model_card(config: Mapping[str, Any], labels: Sequence[str], metrics: Mappin
         "|---|---|---|---|---|",
         *scores,
         "",
-        "The model was chosen and tuned on the validation split, so those scores lean high. Expect less on text",
-        "unlike the training data. The folder may list words of that data; the licences of the data and of the",
-        "encoder apply.",
+        "The model was chosen and tuned on the validation split, so those scores lean high.",
+        "Expect less on text unlike the training data. The folder may list words of that data.",
+        "The licences of the data and of the encoder apply.",
     ]
     return "\n".join(lines) + "\n"
 

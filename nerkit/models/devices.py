@@ -16,7 +16,7 @@ def choose_device(name: str | None) -> torch.device:
     counts = {"cpu": 1, "cuda": torch.cuda.device_count(), "mps": int(torch.backends.mps.is_available())}
     if (device.index or 0) >= counts.get(device.type, 0):
         raise NerkitError(
-            f"There is no device '{name}' here: torch {torch.__version__} sees {counts['cuda']} CUDA devices. "
+            f"There is no device '{name}': torch {torch.__version__} sees {counts['cuda']} CUDA devices. "
             "Leave the device out to use the best there is."
         )
     return device

@@ -40,6 +40,6 @@ def _download(name: str) -> Path:
         return Path(huggingface_hub.snapshot_download(name))
     except (OSError, ValueError, huggingface_hub.errors.EntryNotFoundError) as error:
         raise NerkitError(
-            f"{name} is no folder here, and no nerkit model of that name could be fetched from the Hugging Face "
-            f"Hub ({str(error).strip().splitlines()[0]}). Check the name, or train one with 'nerkit train'."
+            f"{name} is no folder here, and no nerkit model of that name could be fetched from the "
+            f"Hugging Face Hub ({str(error).strip().splitlines()[0]}). Check the name."
         ) from error

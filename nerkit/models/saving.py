@@ -103,7 +103,7 @@ def _read_manifest(folder: Path) -> dict[str, Any]:
     manifest = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))
     if manifest["format_version"] > FORMAT_VERSION:
         raise NerkitError(
-            f"The model {folder} has format version {manifest['format_version']}, and this nerkit reads up to "
+            f"The model {folder} has format version {manifest['format_version']}, and this nerkit reads to "
             f"{FORMAT_VERSION}. Upgrade nerkit."
         )
     return manifest

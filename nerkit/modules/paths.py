@@ -55,7 +55,7 @@ class PathStep(nn.Module):
         )
 
     def forward(self, parents: Paths, fragments: Spans, prepared: Tensor) -> Paths:
-        """Extend the parent in each fragment's ``row``. ``prepared`` is the extractor's, for the sentences."""
+        """Extend the parent in each fragment's ``row``. ``prepared`` comes from the extractor."""
         assert fragments.label is not None
         sentence, state, cell, memory, mask = (
             tensor.index_select(0, fragments.row)

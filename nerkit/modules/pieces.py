@@ -17,8 +17,8 @@ class PieceCutter:
         self.padding = tokenizer.pad_token_id or 0
         self._unknown = self.padding if tokenizer.unk_token_id is None else tokenizer.unk_token_id
         # Byte-level BPE marks the start of a word only if it is given the space before it.
-        pair, alone = self._encode(["a b", "b"])
-        self._prefix = "" if pair[-len(alone) :] == alone else " "
+        pair, first, second = self._encode(["a b", "a", "b"])
+        self._prefix = "" if pair == first + second else " "
         marked = tokenizer("a", return_special_tokens_mask=True)
         ids, special = marked["input_ids"], marked["special_tokens_mask"]
         self.opening: list[int] = ids[: special.index(0)]

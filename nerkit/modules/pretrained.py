@@ -72,14 +72,14 @@ def _check_tokenizer(name: str, tokenizer: Any, case_is_chosen: bool) -> None:
     pieces = set(tokenizer.get_vocab()) - set(tokenizer.all_special_tokens)
     if len(pieces) < 2:
         raise NerkitError(
-            f"The encoder '{name}' has no tokenizer files. Put its tokenizer.json or vocab.txt beside its weights."
+            f"The encoder '{name}' has no tokenizer files. Add its tokenizer.json or vocab.txt."
         )
     capitalized = sum(piece.isalpha() and piece.isascii() and not piece.islower() for piece in pieces)
     lowers = tokenizer.tokenize("The A") == tokenizer.tokenize("the a")
     if lowers and capitalized > len(pieces) / 50 and not case_is_chosen:
         logger.warning(
-            "The vocabulary of '%s' is cased, but its tokenizer lower-cases the text. To keep capitals, give the "
-            "transformer embedder tokenizer_options: {do_lower_case: false}.",
+            "The vocabulary of '%s' is cased, but its tokenizer lower-cases the text. To keep capitals, "
+            "give the transformer embedder tokenizer_options: {do_lower_case: false}.",
             name,
         )
 

@@ -28,7 +28,16 @@ def model_around(kind: str, part: dict[str, Any]) -> dict[str, Any] | None:
     base = {"embedders": [{"type": "characters", "hidden": 16}], "dropout": 0}
 
     def forest(detector: dict[str, Any], **keys: Any) -> dict[str, Any]:
-        return {"decoder": {"type": "forest", "root": detector, "continuation": detector, "dim": 16, **keys}}
+        return {
+            "decoder": {
+                "type": "forest",
+                "root": detector,
+                "continuation": detector,
+                "dim": 16,
+                "max_paths": 64,
+                **keys,
+            }
+        }
 
     if kind == "token_embedder":
         return base | {"embedders": [part]}
@@ -39,7 +48,8 @@ def model_around(kind: str, part: dict[str, Any]) -> dict[str, Any] | None:
     if kind == "span_detector":
         return base | forest(part)
     if kind in ("feature_maps", "span_proposer", "span_extractor", "regressor"):
-        return base | forest({"type": "boundary_regression", kind.removeprefix("span_"): part})
+        small = {"type": "boundary_regression", "proposer": {"longest": 4}, "extractor": {"dim": 16}}
+        return base | forest(small | {kind.removeprefix("span_"): part})
     return None
 
 

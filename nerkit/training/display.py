@@ -55,8 +55,9 @@ class Display:
             logger.info("%s, step %d/%d, %s", place, self._done, self._steps, note)
         if taken == _STEPS_TO_JUDGE and self._on_cpu and left > _MANY_HOURS:
             logger.warning(
-                "On this CPU, training will take about %.0f hours. Use a GPU, a small config such as br_genia_small "
-                "or s2f_fda_small, or the small encoder: --var encoder=sentence-transformers/all-MiniLM-L6-v2",
+                "On this CPU, training will take about %.0f hours. Use a GPU, a small config such as "
+                "br_genia_small or s2f_fda_small, or the small encoder: "
+                "--var encoder=sentence-transformers/all-MiniLM-L6-v2",
                 left / 3600,
             )
 
@@ -82,8 +83,9 @@ class Display:
         logger.info(row + (" *" if best else ""))
         if not scores["predicted"]:
             logger.warning(
-                "No entity was predicted, against %d in the gold. That is usual at the start. If it lasts, train for "
-                "more epochs, lower trainer.batch_pieces for more steps, or change the optimizer's lr.",
+                "No entity was predicted, against %d in the gold. That is usual at the start. "
+                "If it lasts, train for more epochs, lower trainer.batch_pieces for more steps, "
+                "or change the optimizer's lr.",
                 scores["gold"],
             )
 
@@ -98,7 +100,9 @@ def describe_sizes(metrics: Mapping[str, Any]) -> Iterator[str]:
     for name, found in metrics["data"].items():
         if reasons := ", ".join(f"{count:,} {reason}" for reason, count in found["out_of_reach"].items()):
             yield f"Out of reach in {name}: {reasons}."
-    yield f"{model['parameters']:,} parameters, {model['trained']:,} of them trained. Token vectors are {model['token_width']} wide."
+    yield "{parameters:,} parameters, {trained:,} trained. Token vectors are {token_width} wide.".format(
+        **model
+    )
 
 
 def _clock(seconds: float) -> str:

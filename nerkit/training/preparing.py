@@ -80,7 +80,7 @@ def survey(pipeline: Pipeline, documents: Sequence[Document], *, training: bool)
 
 
 def _grown(earlier: Pipeline, counted: Vocabulary, folder: Path) -> Model:
-    """The earlier model with room for new labels. They come last, so each old tensor is a corner of the new."""
+    """The earlier model with room for new labels. They come last, so old tensors are corners of new."""
     old = earlier.model.vocabulary
     added = {
         label: d for label, d in zip(counted.labels, counted.density, strict=True) if label not in old.labels

@@ -104,8 +104,8 @@ class Trainer:
         loss, words = sum(report[0] for report in reports), sum(len(s) for batch in batches for s in batch)
         if not math.isfinite(loss):
             raise NerkitError(
-                f"The loss or its gradient is not finite at step {progress.step + 1}. Lower the learning rates, or "
-                "set trainer.precision to fp32. The last checkpoint and the best model so far are untouched."
+                f"The loss or its gradient is not finite at step {progress.step + 1}. Lower the learning "
+                "rates, or set trainer.precision to fp32. The last checkpoint and best model are untouched."
             )
         progress.step, progress.within = progress.step + 1, progress.within + 1
         progress.loss, progress.words = progress.loss + loss, progress.words + words

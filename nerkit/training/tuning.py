@@ -25,7 +25,7 @@ def fit_calibration(gold: Sequence[Document], candidates: Sequence[Document]) ->
 
 
 def best_threshold(gold: Sequence[Document], candidates: Sequence[Document]) -> float:
-    """The cut with the best F1, smoothed over its neighbours so that luck on a few entities does not choose it."""
+    """The cut with the best F1, smoothed so that luck on a few entities does not choose it."""
     outcomes = _outcomes(gold, candidates)
     scores, right = (
         np.array([e.score for e, _ in outcomes], float),
@@ -56,7 +56,7 @@ def _outcomes(gold: Sequence[Document], candidates: Sequence[Document]) -> list[
 
 
 def _line(outcomes: list[tuple[Entity, bool]]) -> tuple[float, float]:
-    """Platt scaling. A few made-up, perfectly calibrated outcomes hold it near the identity when data is scarce."""
+    """Platt scaling. A few made-up, well calibrated outcomes steady it when data is scarce."""
     if not outcomes:
         return 1.0, 0.0
     scores = [entity.score or 0 for entity, _ in outcomes] + [*_PRIOR_SCORES] * 2

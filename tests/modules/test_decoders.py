@@ -22,7 +22,9 @@ VOCABULARY = nerkit.Vocabulary(LABELS, [0.1, 0.1], 4, 9.0)
 def entities(most):
     edges = st.lists(st.integers(0, WORDS), min_size=2, max_size=2 * most, unique=True).map(sorted)
     fragments = edges.map(lambda cuts: tuple(zip(cuts[::2], cuts[1::2], strict=False)))
-    return st.lists(st.builds(TokenEntity, st.sampled_from(LABELS), fragments), max_size=6, unique=True)
+    return st.lists(
+        st.builds(TokenEntity, st.sampled_from(LABELS), fragments, st.just(1.0)), max_size=6, unique=True
+    )
 
 
 def decoder(config):

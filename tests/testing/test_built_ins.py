@@ -17,7 +17,7 @@ KINDS = (
     *(nerkit.Regressor, nerkit.SpanDetector, nerkit.Scratchpad, nerkit.Decoder, nerkit.Selector),
     *(nerkit.Metric, nerkit.Tokenizer, nerkit.SentenceSplitter),
 )
-REQUIRED = {"listed": {"widths": [1, 3]}, "parallel": {"layers": 3, "dim": 16}}
+REQUIRED = {"lstm": {"hidden": 8}, "listed": {"widths": [1, 3]}, "parallel": {"layers": 3, "dim": 16}}
 VARIANTS = [
     (nerkit.TokenEmbedder, "transformer", {"pooling": "max", "mix_layers": 2, "window": 12}),
     (nerkit.TokenEmbedder, "transformer", {"pooling": "first", "freeze": 1, "gradient_checkpointing": True}),
@@ -32,7 +32,11 @@ VARIANTS = [
     (
         nerkit.SpanDetector,
         "boundary_regression",
-        {"feature_maps": {"type": "stacked"}, "proposer": "boundary", "extractor": "lstm"},
+        {
+            "feature_maps": {"type": "stacked"},
+            "proposer": "boundary",
+            "extractor": {"type": "lstm", "hidden": 8},
+        },
     ),
     (nerkit.SpanDetector, "biaffine", {"distance": False, "interior": False}),
     (nerkit.SpanDetector, "biaffine", {"bilinear": False}),

@@ -14,5 +14,5 @@ class Contextualizer(nn.Module, Component):
     output_dim: int
 
     def forward(self, states: Tensor, mask: Tensor) -> Tensor:
-        """(sentences, words, input_dim) to (sentences, words, output_dim). Padding must reach no real word."""
+        """(sentences, words, input_dim) to (sentences, words, output_dim). Padding must reach no word."""
         raise NotImplementedError

@@ -18,7 +18,7 @@ class Decoded:
     Attributes:
         entities: The candidates, from which the selector chooses.
         proposals: In a trace, each proposal's ``(start, end, moved start, moved end)``.
-        nodes: In a trace, each path of the forest, scored by its last fragment, and its score for ending there.
+        nodes: In a trace, each path, scored by its last fragment, and its score for ending there.
     """
 
     entities: list[TokenEntity] = field(default_factory=list)

@@ -1,5 +1,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import Literal
 
 import torch
@@ -108,7 +109,7 @@ class ForestDecoder(Decoder):
         rows, paths, prepared = self._begin(states, mask)
         spans = Spans.of(trie[0].spans, states.device)
         loss = self.root.loss(rows, spans)
-        for level, children in zip(trie, trie[1:], strict=False):
+        for level, children in pairwise(trie):
             if not level.spans:
                 break
             paths = self.step(paths, spans, prepared)

@@ -12,7 +12,7 @@ class SpanExtractor(nn.Module, Component):
     output_dim: int
 
     def prepare(self, states: Tensor) -> Tensor:
-        """The work that is done once for each token of (rows, tokens, input_dim), however many spans follow."""
+        """Work done once for each token of (rows, tokens, input_dim), however many spans follow."""
         return states
 
     def forward(self, prepared: Tensor, spans: Spans) -> Tensor:

@@ -39,7 +39,7 @@ class TokenEmbedder(nn.Module, Component):
         return []
 
     def save(self, folder: Path) -> None:
-        """Write what ``__init__`` needs besides its config, into an empty folder. Weights are saved for you."""
+        """Write what ``__init__`` needs besides its config, into an empty folder. Leave out the weights."""
 
     @staticmethod
     def pad(rows: Sequence[Sequence[int]], value: int = 0) -> Tensor:

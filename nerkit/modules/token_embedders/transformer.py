@@ -67,7 +67,9 @@ class TransformerEmbedder(TokenEmbedder):
             if isinstance(layer, nn.Dropout):
                 layer.p = dropout or 0.0
         if gradient_checkpointing:
-            self.encoder.gradient_checkpointing_enable({"use_reentrant": False})
+            # Later releases of transformers 5 have renamed it.
+            enable = getattr(self.encoder, "activation_checkpointing_enable", None)
+            (enable or self.encoder.gradient_checkpointing_enable)()
 
     @override
     def sizes(self, sentences: Sequence[Sentence]) -> list[int]:

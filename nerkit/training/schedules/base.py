@@ -2,7 +2,7 @@ from nerkit.config import Component
 
 
 class Schedule(Component):
-    """Scales every learning rate as training goes on. It keeps no state, so a recovered run just asks again."""
+    """Scales every learning rate as training goes on. It must keep no state."""
 
     kind = "schedule"
     default_implementation = "linear"
