@@ -45,7 +45,7 @@ def test_the_reference_explains_every_key_and_its_links_lead_somewhere():
     assert anchors > set(re.findall(r"\]\(#(.*?)\)", reference)) > {"span_proposer-series"}
 
 
-def test_a_users_component_is_described_and_stays_out_of_the_reference():
+def test_a_users_component_is_described_and_stays_out_of_the_reference(own_registry):
     Path("chunks.py").write_text(PLUGIN)
     shown = output_of("components", "tokenizers", "chunks", "--include-package", "chunks.py")
     assert "Cuts [bold]evenly." in shown and "size: integer; default 3\n    Characters in each." in shown

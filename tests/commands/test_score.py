@@ -40,7 +40,7 @@ def test_gold_and_predictions_in_different_formats():
     assert ["all", "(micro)", "33.33", "50.00", "40.00", "2", "3", "1"] in rows
 
 
-def test_a_metric_of_ones_own(tmp_path):
+def test_a_metric_of_ones_own(tmp_path, own_registry):
     (tmp_path / "seen.py").write_text(PLUGIN)
     arguments = ("score", "gold.conll", "predicted.jsonl", "--json", "--metric", "documents_seen")
     assert "--include-package" in refusal_of(*arguments)

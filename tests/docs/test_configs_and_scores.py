@@ -51,7 +51,7 @@ def test_the_commands_on_configs_work():
     assert refusal_of(*shlex.split(command)[2:]) == message
 
 
-def test_the_metric():
+def test_the_metric(own_registry):
     exec(blocks("scoring.md", "python")[0], {"__name__": "scoring_page"})
     gold = annotated("a b", ("A", "a"))
     pairs = [(gold, gold), (gold, annotated("a b", ("A", "b")))]
@@ -70,7 +70,7 @@ def test_the_preprocessors_defaults_and_the_table_of_tokens():
         assert " ".join(f"`{text[start:end]}`" for start, end in tokenizer.tokenize(text)) == tokens
 
 
-def test_the_splitter():
+def test_the_splitter(own_registry):
     exec(blocks("preprocessing.md", "python")[0], {"__name__": "preprocessing_page"})
     sentences = build(Preprocessor, {"splitter": "semicolons"}).sentences(
         nerkit.Document("rash; Itch. Cough ")
