@@ -17,7 +17,7 @@ class Proposals(Metric):
     needs_trace = True
 
     def __init__(self) -> None:
-        self._gold = self._before = self._after = self._proposals = self._spans = 0
+        self._gold = self._before = self._after = self._either = self._proposals = self._spans = 0
         self._unproposed = Counts()
 
     @override
@@ -32,6 +32,7 @@ class Proposals(Metric):
             self._gold += 1
             self._before += entity.fragments[0] in proposed
             self._after += entity.fragments[0] in moved
+            self._either += entity.fragments[0] in proposed or entity.fragments[0] in moved
         counts = count_slices(gold, predicted, lambda e: [] if e.fragments[0] in proposed else ["unproposed"])
         self._unproposed += counts.get("unproposed", Counts())
 
@@ -43,6 +44,7 @@ class Proposals(Metric):
             "proposals": {
                 "recall_before_moving": ratio(self._before, self._gold),
                 "recall_after_moving": ratio(self._after, self._gold),
+                "recall_before_or_after": ratio(self._either, self._gold),
                 "count": self._proposals,
                 "exhaustive": self._spans,
                 "share_of_exhaustive": ratio(self._proposals, self._spans),

@@ -114,6 +114,9 @@ def test_proposals():
     assert (found["recall_before_moving"], found["recall_after_moving"]) == (1 / 3, 2 / 3)
     assert (found["count"], found["exhaustive"], found["share_of_exhaustive"]) == (2, 20, 0.1)
     assert counts(found["unproposed"]) == (2, 2, 1)
+    trace["proposals"][0] = [0, 5, 0, 9]
+    found = score_documents([pair], [build(Metric, "proposals")])["proposals"]
+    assert (found["recall_after_moving"], found["recall_before_or_after"]) == (1 / 3, 2 / 3)
 
 
 def test_nothing_at_all_scores_zero():
