@@ -30,7 +30,7 @@ AWKWARD = [
     ),
     annotated("nothing to tell"),
 ]
-"""A shared first fragment, a shared last one, three fragments, a first part of another, two labels, nesting."""
+"""Shared first and last fragments, three fragments, a first part of another, two labels, nesting."""
 
 BR = {
     "type": "boundary_regression",
@@ -48,6 +48,7 @@ def forest(root, continuation, **keys):
         "continuation": continuation,
         "dim": 32,
         "extractor": {"dim": 32},
+        "max_paths": 64,
         **keys,
     }
 
@@ -121,6 +122,7 @@ def model_config(encoder=None, decoder="hybrid", **keys):
         "embedders": [*embedders, {"type": "characters", "hidden": 24}],
         "contextualizer": {"type": "lstm", "hidden": 16},
         "decoder": DECODERS[decoder] if isinstance(decoder, str) else decoder,
+        "dropout": 0,
         **keys,
     }
 

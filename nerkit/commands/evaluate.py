@@ -5,7 +5,16 @@ from typing import Annotated
 
 import typer
 
-from nerkit.commands.options import AsJson, Device, Format, IncludePackage, Model, Threshold, include
+from nerkit.commands.options import (
+    AsJson,
+    Device,
+    Format,
+    IncludePackage,
+    Model,
+    Precision,
+    Threshold,
+    include,
+)
 from nerkit.errors import NerkitError
 
 
@@ -24,6 +33,7 @@ def evaluate(
     threshold: Threshold = None,
     as_json: AsJson = False,
     device: Device = None,
+    precision: Precision = None,
     include_package: IncludePackage = None,
 ) -> None:
     """Score a model on annotated data."""
@@ -48,7 +58,9 @@ def evaluate(
         gold, chosen = list(read_documents(data, format)), standard_metrics(["proposals", *(metrics or ())])
     else:
         gold, chosen = evaluating.own_split(folder, str(split), metrics or ())
-    scores = evaluating.evaluate(load(folder, device=device, threshold=threshold), gold, chosen)
+    scores = evaluating.evaluate(
+        load(folder, device=device, threshold=threshold, precision=precision), gold, chosen
+    )
     if as_json:
         typer.echo(json.dumps(scores, indent=2))
     else:

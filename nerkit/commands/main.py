@@ -11,6 +11,7 @@ from nerkit.commands import (
     configs,
     data,
     evaluate,
+    export,
     predict,
     report,
     score,
@@ -30,7 +31,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (train.train, predict.predict, evaluate.evaluate, sweep.sweep):
+for command in (train.train, predict.predict, evaluate.evaluate, export.export, sweep.sweep):
     app.command()(command)
 for command in (score.score, report.report, validate.validate, components.components, configs.configs):
     app.command()(command)

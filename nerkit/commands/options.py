@@ -28,6 +28,10 @@ Device = Annotated[
     str | None,
     typer.Option("--device", metavar="DEVICE", help="cpu, cuda, cuda:1 or mps. Default: the best there is."),
 ]
+Precision = Annotated[
+    str | None,
+    typer.Option("--precision", metavar="NAME", help="The encoder's: fp32, bf16 or fp16. Default: fp32."),
+]
 Format = Annotated[
     str | None, typer.Option("--format", metavar="NAME", help="The reader for the data. Default: detected.")
 ]

@@ -7,7 +7,16 @@ from typing import Annotated
 
 import typer
 
-from nerkit.commands.options import Device, Format, IncludePackage, Model, SkipBroken, Threshold, include
+from nerkit.commands.options import (
+    Device,
+    Format,
+    IncludePackage,
+    Model,
+    Precision,
+    SkipBroken,
+    Threshold,
+    include,
+)
 from nerkit.errors import NerkitError
 
 
@@ -42,6 +51,7 @@ def predict(
     ] = False,
     skip_broken: SkipBroken = False,
     device: Device = None,
+    precision: Precision = None,
     include_package: IncludePackage = None,
 ) -> None:
     """Find the entities in texts."""
@@ -69,7 +79,7 @@ def predict(
     from nerkit.inference.predictor import load
 
     read = (document for source in sources for document in read_with(reader, source, skip_broken=skip_broken))
-    predictor = load(folder, device=device, threshold=threshold)
+    predictor = load(folder, device=device, threshold=threshold, precision=precision)
     found = predictor.pipe(chain(map(Document, texts or ()), read), trace=explain)
     if output is None and output_format is None and sys.stdout.isatty():
         console = Console()

@@ -13,10 +13,11 @@ from nerkit.data.sentence import Sentence
 from nerkit.data.windows import windows
 from nerkit.errors import NerkitError
 from nerkit.inference.stitching import stitch, trace_of
-from nerkit.models.devices import choose_device
+from nerkit.models.devices import choose_device, choose_dtype
 from nerkit.models.locating import find_model
-from nerkit.models.saving import Pipeline, load_pipeline
+from nerkit.models.saving import Pipeline, is_exported, load_pipeline
 from nerkit.modules.decoders.base import Decoded
+from nerkit.modules.token_embedders.transformer import TransformerEmbedder
 
 logger = logging.getLogger(__name__)
 
@@ -106,14 +107,35 @@ class Predictor:
                 yield sentence.to_entity(entity._replace(score=score))
 
 
-def load(model: str | Path, *, device: str | None = None, threshold: float | None = None) -> Predictor:
+def load(
+    model: str | Path,
+    *,
+    device: str | None = None,
+    threshold: float | None = None,
+    precision: str | None = None,
+) -> Predictor:
     """Open a run folder, a model folder or a name on the Hugging Face Hub.
 
     ``device`` is by default the best there is, and ``threshold`` the one saved with the model.
+    A ``precision`` of ``bf16`` or ``fp16`` is the encoder's; the heads stay in float32.
     """
+    folder = find_model(model)
+    if is_exported(folder):
+        if device not in (None, "cpu") or precision is not None:
+            raise NerkitError(
+                f"The model {folder} is an export, which runs on the CPU in the precision that it was "
+                "exported in. Leave out the device and the precision, or use the model that it was made from."
+            )
+        device = "cpu"
     chosen = choose_device(device)
+    dtype = choose_dtype(precision or "fp32", chosen)
     cut = None if threshold is None else _checked_threshold(threshold)
-    pipeline = load_pipeline(find_model(model))
+    pipeline = load_pipeline(folder)
+    for embedder in pipeline.model.embedders:
+        if isinstance(embedder, TransformerEmbedder):
+            # Not its buffers: rotary frequencies need every bit.
+            for parameter in embedder.encoder.parameters():
+                parameter.data = parameter.data.to(dtype)
     pipeline.model.to(chosen)
     if cut is not None:
         pipeline.model.selector.threshold = cut

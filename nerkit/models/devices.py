@@ -2,7 +2,9 @@
 
 import torch
 
-from nerkit.errors import NerkitError
+from nerkit.errors import NerkitError, suggest
+
+_DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 
 
 def choose_device(name: str | None) -> torch.device:
@@ -20,3 +22,13 @@ def choose_device(name: str | None) -> torch.device:
             "Leave the device out to use the best there is."
         )
     return device
+
+
+def choose_dtype(precision: str, device: torch.device) -> torch.dtype:
+    if precision not in _DTYPES:
+        raise NerkitError(f"There is no precision '{precision}'. {suggest(precision, _DTYPES)}")
+    if precision == "fp16" and device.type == "cpu":
+        raise NerkitError(
+            "The precision fp16 needs a GPU. On a CPU, use fp32, bf16 or 'nerkit export --int8'."
+        )
+    return _DTYPES[precision]

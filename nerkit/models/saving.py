@@ -77,8 +77,19 @@ def load_pipeline(folder: Path) -> Pipeline:
     return Pipeline(preprocessor, model.eval(), config)
 
 
+def is_exported(folder: Path) -> bool:
+    """Whether its encoders are ONNX graphs."""
+    with _damage_explained(folder):
+        return "export" in _read_manifest(folder)
+
+
 def saved_config(folder: Path) -> dict[str, Any]:
-    """`Pipeline.config`, with nothing built."""
+    """`Pipeline.config` of a model to train further, with nothing built."""
+    if is_exported(folder):
+        raise NerkitError(
+            f"The model {folder} is an export, whose encoder cannot be trained. "
+            "Start from the model that it was made from."
+        )
     with _damage_explained(folder):
         return _checked(folder, _read_manifest(folder))
 

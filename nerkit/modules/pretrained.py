@@ -10,6 +10,7 @@ from typing import Any
 import torch
 
 from nerkit.errors import NerkitError
+from nerkit.modules.onnx_encoder import GRAPH, OnnxEncoder
 
 logger = logging.getLogger(__name__)
 
@@ -39,13 +40,15 @@ def open_encoder(name: str, tokenizer_options: dict[str, Any]) -> tuple[Any, Any
 
 
 def open_saved_encoder(folder: Path) -> tuple[Any, Any]:
-    """A saved model's tokenizer, and its encoder with the weights still to be loaded."""
+    """A saved model's tokenizer, and its encoder: an exported one, or one with the weights still to be loaded."""
     import transformers
 
     with _explained(str(folder)):
         config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
         tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
         _check_tokenizer(str(folder), tokenizer, True)
+        if (folder / GRAPH).is_file():
+            return tokenizer, OnnxEncoder(folder / GRAPH, config)
         encoder = transformers.AutoModel.from_config(config, dtype=torch.float32, trust_remote_code=False)
     return tokenizer, _without_pooler(encoder)
 

@@ -21,8 +21,8 @@ _OURS = (
     "predictions",
     "events.jsonl",
     "tensorboard",
-    "log",
     "config.json",
+    "log",
 )
 
 
@@ -46,6 +46,10 @@ class RunFolder:
         if self.path.exists() and not self.path.is_dir():
             raise NerkitError(f"{self.path} is a file. Give a folder for the run with -s.")
         new = not self.path.exists()
+        if not new and self._contents() and not self.log.is_file():
+            raise NerkitError(
+                f"{self.path} holds files and is not a run. Choose a new or empty folder with -s."
+            )
         self.path.mkdir(parents=True, exist_ok=True)
         lock = FileLock(self.path / _LOCK)
         try:
@@ -55,7 +59,11 @@ class RunFolder:
                 f"Another run is using {self.path}. Wait for it, or choose a folder with -s."
             ) from None
         try:
-            self._check(force, recover)
+            if self._contents() and not (force or recover):
+                raise NerkitError(
+                    f"{self.path} already holds a run. Add --recover to go on with it, "
+                    "or --force to replace it, or choose another folder with -s."
+                )
             yield
         finally:
             lock.release()
@@ -100,19 +108,6 @@ class RunFolder:
 
     def _contents(self) -> list[Path]:
         return [path for path in self.path.iterdir() if not path.name.startswith(".")]
-
-    def _check(self, force: bool, recover: bool) -> None:
-        if not self._contents():
-            return
-        if not self.log.is_file():
-            raise NerkitError(
-                f"{self.path} holds files and is not a run. Choose a new or empty folder with -s."
-            )
-        if not (force or recover):
-            raise NerkitError(
-                f"{self.path} already holds a run. Add --recover to go on with it, or --force to replace it, "
-                "or choose another folder with -s."
-            )
 
 
 def refuse_changes(folder: Path, before: dict[str, Any], now: dict[str, Any]) -> None:

@@ -58,7 +58,7 @@ def grid(configs: Sequence[str], variables: Axes, overrides: Axes) -> list[Cell]
 def run_sweep(
     cells: Sequence[Cell], seeds: Sequence[int], folder: Path, device: str | None
 ) -> list[dict[str, Any]]:
-    """A row for each cell. Finished runs are read, and broken ones recovered. One that fails stops no other."""
+    """A row for each cell. Finished runs are read, broken ones recovered, and a failure stops no other."""
     rows: list[dict[str, Any]] = [{"settings": cell.varied, "runs": [], "failed": {}} for cell in cells]
     scores: list[list[dict[str, Any]]] = [[] for _ in cells]
     # A seed at a time, so that a sweep cut short has a figure for every cell.

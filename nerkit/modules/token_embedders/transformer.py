@@ -14,6 +14,7 @@ from nerkit.config import Count, Positive, Rate
 from nerkit.data.sentence import Sentence
 from nerkit.data.windows import windows
 from nerkit.errors import ConfigError
+from nerkit.modules.onnx_encoder import OnnxEncoder
 from nerkit.modules.pieces import PieceCutter
 from nerkit.modules.pretrained import open_encoder, open_saved_encoder, piece_limit
 from nerkit.modules.token_embedders.base import TokenEmbedder
@@ -61,6 +62,8 @@ class TransformerEmbedder(TokenEmbedder):
         if mix_layers > (layers := self.encoder.config.num_hidden_layers):
             raise ConfigError(f"mix_layers is {mix_layers}, but '{name}' has {layers} layers.")
         self.mix = nn.Parameter(torch.zeros(mix_layers)) if mix_layers > 1 else None
+        if isinstance(self.encoder, OnnxEncoder):
+            return  # The rest is for training.
         if freeze is not False:
             _freeze(self.encoder, None if freeze is True else freeze)
         for layer in self.encoder.modules() if dropout is not None else ():
