@@ -45,7 +45,7 @@ def tiny_run(tmp_path_factory, tiny_encoder, tiny_corpus):
     from tests.tiny import AWKWARD, experiment, write_corpus
 
     folder = tmp_path_factory.mktemp("runs") / "tiny"
-    config = experiment(tiny_corpus, tiny_encoder, epochs=4, batch_pieces=128)
+    config = experiment(tiny_corpus, tiny_encoder, epochs=7, batch_pieces=128)
     config["data"] |= {
         "train": write_corpus(folder.parent / "train.jsonl", AWKWARD * 50),
         "test": tiny_corpus,

@@ -42,11 +42,12 @@ class Model(nn.Module, Configurable):
     ) -> None:
         super().__init__()
         self.vocabulary = vocabulary
-        self.embedders: Any = nn.ModuleList(
+        built = [
             embedder.build(vocabulary=vocabulary, saved=saved and saved / str(number))
             for number, embedder in enumerate(embedders)
-        )
-        self.embedding_dim = sum(embedder.output_dim for embedder in self.embedders)
+        ]
+        self.embedders: Any = nn.ModuleList(built)
+        self.embedding_dim = sum(embedder.output_dim for embedder in built)
         self.contextualizer = contextualizer.build(input_dim=self.embedding_dim)
         self.decoder = decoder.build(input_dim=self.contextualizer.output_dim, vocabulary=vocabulary)
         self.selector = selector.build()

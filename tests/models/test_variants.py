@@ -30,7 +30,7 @@ PAIRINGS = DECODERS | {
 @pytest.mark.parametrize("name", PAIRINGS)
 def test_it_learns_all_that_it_can_reach_and_reloads(name, tiny_encoder, tiny_corpus, tmp_path):
     config = experiment(
-        write_corpus(tmp_path / "train.jsonl", AWKWARD * 100), tiny_encoder, PAIRINGS[name], batch_pieces=96
+        write_corpus(tmp_path / "train.jsonl", AWKWARD * 100), tiny_encoder, PAIRINGS[name], batch_pieces=96, epochs=3
     )
     config["data"]["validation"] = tiny_corpus
     metrics = nerkit.train(config, tmp_path / "run", device="cpu")

@@ -82,7 +82,7 @@ class TransformerEmbedder(TokenEmbedder):
     @override
     def tensorize(self, sentences: Sequence[Sentence]) -> dict[str, Tensor]:
         opening, closing = self.cutter.opening, self.cutter.closing
-        counts = np.zeros((len(sentences), max(map(len, sentences))), np.int64)
+        counts: np.ndarray = np.zeros((len(sentences), max(map(len, sentences))), np.int64)
         rows, taken = [], []
         for count, words in zip(counts, self.cutter.cut(s.words for s in sentences), strict=True):
             count[: len(words)] = list(map(len, words))

@@ -49,7 +49,8 @@ class WordVectors(TokenEmbedder):
         saved: Path | None = None,
     ) -> None:
         super().__init__()
-        found, vectors = [], np.zeros((0, dim or _GLOVE_DIM), np.float32)
+        found: list[str] = []
+        vectors = np.zeros((0, dim or _GLOVE_DIM), np.float32)
         if saved is not None:
             self.record = json.loads((saved / "words.json").read_text(encoding="utf-8"))
         else:
