@@ -1,5 +1,6 @@
 """Writes that either finish or leave what was there before."""
 
+import glob
 import json
 import os
 import secrets
@@ -27,6 +28,15 @@ def replacing(target: Path) -> Iterator[Path]:
         else:
             draft.replace(target)
     finally:
+        if draft.is_dir():
+            shutil.rmtree(draft)
+        else:
+            draft.unlink(missing_ok=True)
+
+
+def remove_drafts(folder: Path, target: str | None = None) -> None:
+    """Delete what killed writers left of ``target``, or of anything in the folder. None may be running."""
+    for draft in folder.glob(f".{glob.escape(target) if target else '*'}.{'[0-9a-f]' * 8}.partial"):
         if draft.is_dir():
             shutil.rmtree(draft)
         else:

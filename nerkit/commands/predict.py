@@ -1,6 +1,7 @@
 """``nerkit predict``"""
 
 import sys
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 from typing import Annotated
@@ -17,7 +18,7 @@ from nerkit.commands.options import (
     Threshold,
     include,
 )
-from nerkit.errors import NerkitError
+from nerkit.errors import NerkitError, import_extra
 
 
 def predict(
@@ -52,20 +53,59 @@ def predict(
     skip_broken: SkipBroken = False,
     device: Device = None,
     precision: Precision = None,
+    ray: Annotated[
+        str | None,
+        typer.Option(
+            "--ray",
+            metavar="ADDRESS",
+            help="Run on Ray (local, auto or HOST:PORT), from JSON Lines or Parquet to a folder of parts.",
+        ),
+    ] = None,
+    workers: Annotated[
+        int | None,
+        typer.Option("--workers", metavar="N", min=1, help="With --ray. Default: one for each CPU or GPU."),
+    ] = None,
     include_package: IncludePackage = None,
 ) -> None:
     """Find the entities in texts."""
     from rich.console import Console
 
     from nerkit.data.document import Document
-    from nerkit.data.readers.opening import read_with, reader_for
+    from nerkit.data.readers.opening import reader_for
     from nerkit.data.writers.opening import write_documents, writer_for
+    from nerkit.inference.intake import bursts, read_inputs
+    from nerkit.inference.journal import job_key, journaled
     from nerkit.models.locating import find_model
     from nerkit.reporting.explanation import print_explanation
     from nerkit.reporting.progress import counted
     from nerkit.reporting.terminal import print_document
 
     include(include_package)
+    if ray is not None:
+        if not inputs or "-" in inputs or texts or format or output is None:
+            raise NerkitError(
+                "--ray needs input files and an --output folder, and takes no --text or --format."
+            )
+        import_extra("pyarrow", "ray")
+        from nerkit.inference.cluster.job import run_job
+        from nerkit.inference.cluster.worker import Task
+
+        task = Task(
+            model=str(find_model(model).absolute()) if Path(model).expanduser().exists() else model,
+            output=output.resolve(),
+            format=output_format or ("parquet" if output.suffix == ".parquet" else "jsonl"),
+            device=device or "cpu",
+            precision=precision,
+            threshold=threshold,
+            trace=explain,
+            skip_broken=skip_broken,
+            packages=tuple(
+                str(Path(p).absolute()) if p.endswith(".py") else p for p in include_package or ()
+            ),
+        )
+        return run_job(task, inputs, ray, workers)
+    if workers is not None:
+        raise NerkitError("--workers needs --ray. For this machine's cores, add --ray local.")
     if not inputs and not texts and sys.stdin.isatty():
         raise NerkitError('There is nothing to tag. Give files, or --text "...", or pipe text in.')
     sources = inputs or ([] if texts else ["-"])
@@ -78,15 +118,26 @@ def predict(
 
     from nerkit.inference.predictor import load
 
-    read = (document for source in sources for document in read_with(reader, source, skip_broken=skip_broken))
     predictor = load(folder, device=device, threshold=threshold, precision=precision)
-    found = predictor.pipe(chain(map(Document, texts or ()), read), trace=explain)
-    if output is None and output_format is None and sys.stdout.isatty():
-        console = Console()
-        for document in found:
-            (print_explanation if explain else print_document)(document, console)
+    piped = any(source == "-" or _is_stream(Path(source)) for source in sources)
+
+    def tag(documents: Iterable[Document]) -> Iterator[Document]:
+        for run in bursts(documents) if piped else [documents]:
+            yield from predictor.pipe(run, trace=explain)
+
+    given = chain(map(Document, texts or ()), read_inputs(reader, sources, skip_broken))
+    if output is not None and not _is_stream(output):
+        with journaled(tag, output, job_key(folder, threshold, precision, explain), explain) as resuming:
+            write_documents(counted(resuming(given), "Predicting"), output, output_format, drop=drop)
+    elif output is not None or not sys.stdout.isatty():
+        write_documents(counted(tag(given), "Predicting"), output, output_format, drop=drop)
+    elif output_format is not None:
+        write_documents(tag(given), None, output_format, drop=drop)
     else:
-        on_screen = output is None and sys.stdout.isatty()
-        write_documents(
-            found if on_screen else counted(found, "Predicting"), output, output_format, drop=drop
-        )
+        console = Console()
+        for document in tag(given):
+            (print_explanation if explain else print_document)(document, console)
+
+
+def _is_stream(path: Path) -> bool:
+    return path.exists() and not path.is_file() and not path.is_dir()

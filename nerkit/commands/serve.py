@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import nerkit
-from nerkit.commands.options import Device, IncludePackage, Model, Threshold, include
+from nerkit.commands.options import Device, IncludePackage, Model, Precision, Threshold, include
 from nerkit.errors import NerkitError, import_extra
 
 
@@ -29,6 +29,7 @@ def serve(
         ),
     ] = 256,
     device: Device = None,
+    precision: Precision = None,
     include_package: IncludePackage = None,
 ) -> None:
     """Serve a model over HTTP, with a page to try it on.
@@ -44,7 +45,7 @@ def serve(
     include(include_package)
     with reserve(host, port) as bound:
         warn_if_exposed(bound.getsockname()[0], api_key)
-        predictor = nerkit.load(model, device=device, threshold=threshold)
+        predictor = nerkit.load(model, device=device, threshold=threshold, precision=precision)
         app = create_app(predictor, max_body=max_body, max_queue=max_queue, api_key=api_key)
         make_server(app).run([bound])
 

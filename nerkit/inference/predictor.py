@@ -12,6 +12,7 @@ from nerkit.data.document import Document, Entity
 from nerkit.data.sentence import Sentence
 from nerkit.data.windows import windows
 from nerkit.errors import NerkitError
+from nerkit.inference.intake import check_length
 from nerkit.inference.stitching import stitch, trace_of
 from nerkit.models.devices import choose_device, choose_dtype
 from nerkit.models.locating import find_model
@@ -20,9 +21,6 @@ from nerkit.modules.decoders.base import Decoded
 from nerkit.modules.token_embedders.transformer import TransformerEmbedder
 
 logger = logging.getLogger(__name__)
-
-MAX_TEXT = 10_000_000
-"""Characters in one document."""
 
 # Sentences are sorted by length within so many characters, or so many documents, of the input.
 _POOL_CHARACTERS, _POOL_DOCUMENTS = 150_000, 2_000
@@ -169,9 +167,5 @@ def _as_document(text: str | Document, number: int) -> Document:
     if not isinstance(text, str | Document):
         raise NerkitError(f"Text number {number} is a {type(text).__name__}. Give a str or a Document.")
     document = Document(text) if isinstance(text, str) else text
-    if len(document.text) > MAX_TEXT:
-        raise NerkitError(
-            f"Document {document.id or number} has {len(document.text):,} characters, and the limit is "
-            f"{MAX_TEXT:,}. Split it into several."
-        )
+    check_length(document, number)
     return document

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from nerkit.errors import NerkitError
-from nerkit.modules.onnx_encoder import OnnxEncoder
+from nerkit.modules.onnx_encoder import OnnxEncoder, import_runtime
 from nerkit.modules.token_embedders.transformer import TransformerEmbedder
 
 _OPSET = 20
@@ -33,6 +33,7 @@ class _LastLayers(nn.Module):
 
 def write_graph(embedder: TransformerEmbedder, path: Path, int8: bool) -> None:
     """In standard operators alone, so that it does not depend on one release of ONNX Runtime."""
+    import_runtime()
     import onnx
     from onnxruntime.quantization import QuantType, quantize_dynamic
 

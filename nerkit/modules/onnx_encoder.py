@@ -1,6 +1,8 @@
 """An exported encoder, which ONNX Runtime runs in place of the Hugging Face one."""
 
+import os
 from pathlib import Path
+from types import ModuleType
 from typing import Any, NamedTuple
 
 import torch
@@ -9,7 +11,13 @@ from torch import Tensor, nn
 from nerkit.errors import import_extra
 
 GRAPH = "encoder.onnx"
-"""Inputs ``ids`` and ``attention``, (rows, pieces). Outputs the last layers' states, the very last at the end."""
+"""Inputs ``ids`` and ``attention``, (rows, pieces). Outputs the last layers' states, in order."""
+
+
+def import_runtime() -> ModuleType:
+    """The only way in which nerkit imports it: by default it sends telemetry to its makers."""
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    return import_extra("onnxruntime", "onnx")
 
 
 class _Output(NamedTuple):
@@ -22,7 +30,7 @@ class OnnxEncoder(nn.Module):
 
     def __init__(self, graph: Path, config: Any) -> None:
         super().__init__()
-        runtime = import_extra("onnxruntime", "onnx")
+        runtime = import_runtime()
         options = runtime.SessionOptions()
         options.intra_op_num_threads = torch.get_num_threads()
         # Threads that spin while they wait would hold the cores that the heads run on next.

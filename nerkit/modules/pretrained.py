@@ -40,7 +40,7 @@ def open_encoder(name: str, tokenizer_options: dict[str, Any]) -> tuple[Any, Any
 
 
 def open_saved_encoder(folder: Path) -> tuple[Any, Any]:
-    """A saved model's tokenizer, and its encoder: an exported one, or one with the weights still to be loaded."""
+    """A saved model's tokenizer, and its encoder: exported, or with the weights still to be loaded."""
     import transformers
 
     with _explained(str(folder)):

@@ -85,7 +85,7 @@ def test_it_streams_an_endless_input(predictor):
 
 
 def test_documents_before_a_bad_one_are_answered(predictor, monkeypatch):
-    monkeypatch.setattr("nerkit.inference.predictor.MAX_TEXT", 20)
+    monkeypatch.setattr("nerkit.inference.intake.MAX_TEXT", 20)
     found = predictor.pipe(["took aspirin", Document("x" * 21, id="big")])
     assert next(found).entities
     with pytest.raises(nerkit.NerkitError, match="big has 21 characters, and the limit is 20"):

@@ -1,0 +1,80 @@
+"""``nerkit export``"""
+
+import json
+import logging
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from nerkit.commands.options import AsJson, Format, IncludePackage, Model, include
+from nerkit.errors import NerkitError
+
+logger = logging.getLogger(__name__)
+
+
+def export(
+    model: Model,
+    output: Annotated[Path, typer.Argument(help="A new folder for the exported model.")],
+    int8: Annotated[
+        bool, typer.Option("--int8", help="Quantize the encoder: faster and smaller, and slightly different.")
+    ] = False,
+    data: Annotated[
+        str | None,
+        typer.Option(
+            "--data", metavar="PATH", help="Texts to compare the two on. Default: a run's validation data."
+        ),
+    ] = None,
+    format: Format = None,
+    tolerance: Annotated[
+        float | None,
+        typer.Option(
+            "--tolerance",
+            metavar="SHARE",
+            min=0,
+            max=1,
+            help="Fail if more of the entities differ. Default: 0.005, or 0.05 with --int8.",
+        ),
+    ] = None,
+    as_json: AsJson = False,
+    include_package: IncludePackage = None,
+) -> None:
+    """Make a copy of a model whose encoder runs on ONNX Runtime, which is faster on a CPU."""
+    from nerkit.data.readers.opening import read_documents
+    from nerkit.data.writers.opening import check_new_folder
+    from nerkit.models.locating import find_model
+
+    include(include_package)
+    folder = find_model(model)
+    check_new_folder(output, "the export")
+    own = folder.resolve().parent / "predictions" / "validation.gold.jsonl"
+    if data is not None:
+        documents = list(read_documents(data, format))
+    elif own.is_file():
+        documents = list(read_documents(str(own), "jsonl"))
+    elif tolerance is not None:
+        raise NerkitError("--tolerance needs texts to compare the two models on. Give them with --data.")
+    else:
+        documents = []
+        logger.warning("Only the encoder's states are compared. To compare entities too, give --data.")
+
+    from nerkit.inference.exporting import export_model
+
+    report = export_model(folder, output, documents, int8=int8, tolerance=tolerance)
+    typer.echo(json.dumps(report, indent=2) if as_json else _describe(report, output))
+
+
+def _describe(report: dict[str, Any], output: Path) -> str:
+    lines = [
+        f"Wrote {output}, in {report['precision']}.",
+        f"The encoder's states differ by at most {report['state_error']:.2g} of their size.",
+    ]
+    if counts := report.get("entities"):
+        lines.append(
+            f"Agreement is {report['agreement']:.2%} on {report['documents']:,} documents: "
+            f"the original finds {counts['original']:,} entities, the export {counts['export']:,}, "
+            f"and they share {counts['shared']:,}."
+        )
+    if f1 := report.get("f1"):
+        lines.append(f"F1 goes from {100 * f1['original']:.2f} to {100 * f1['export']:.2f}.")
+    return "\n".join(lines)

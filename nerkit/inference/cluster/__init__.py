@@ -1,0 +1,1 @@
+"""Prediction on Ray Data."""

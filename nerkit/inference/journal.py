@@ -1,0 +1,107 @@
+"""A record of a job's answers, kept beside its output, from which a job that was cut off goes on."""
+
+import hashlib
+import json
+import logging
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+from typing import BinaryIO
+
+from filelock import FileLock, Timeout
+
+from nerkit import __version__
+from nerkit.atomic import remove_drafts
+from nerkit.data.document import Document, Entity
+from nerkit.errors import NerkitError
+
+logger = logging.getLogger(__name__)
+
+Tag = Callable[[Iterable[Document]], Iterator[Document]]
+
+
+def job_key(model: Path, *settings: object) -> str:
+    """Differs if the answers might: with the model's files, the settings or nerkit's version."""
+    digest = hashlib.sha256(repr((__version__, settings)).encode())
+    for file in sorted(file for file in model.rglob("*") if file.is_file()):
+        with file.open("rb") as stream:
+            digest.update(hashlib.file_digest(stream, "sha256").digest())
+    return digest.hexdigest()
+
+
+@contextmanager
+def sole_writer(output: Path) -> Iterator[None]:
+    output.parent.mkdir(parents=True, exist_ok=True)
+    path = output.with_name(f".{output.name}.lock")
+    try:
+        held = FileLock(path).acquire(blocking=False)
+    except Timeout:
+        raise NerkitError(f"Another job is writing {output}. Wait for it, or name another output.") from None
+    try:
+        with held:
+            yield
+    finally:
+        path.unlink(missing_ok=True)
+
+
+@contextmanager
+def journaled(tag: Tag, output: Path, key: str, trace: bool) -> Iterator[Tag]:
+    """``tag``, but taking from the journal what it holds. It is deleted if the block ends without an error.
+
+    Each answer is stored with a digest of its document, so the input may be a pipe, or may have been mended.
+    """
+    output = output.resolve()
+    path, header = output.with_name(f".{output.name}.journal"), f"{key}\n".encode()
+    with sole_writer(output):
+        remove_drafts(output.parent, output.name)
+        try:
+            with path.open("a+b") as stream:
+                stream.seek(0)
+                if (earlier := stream.readline()) != header:
+                    if earlier:
+                        logger.warning("The unfinished job had another model or settings. Starting again.")
+                    stream.truncate(0)
+                    stream.write(header)
+                yield lambda documents: _resume(tag, iter(documents), stream, trace)
+        except BaseException:
+            if path.exists() and path.stat().st_size <= len(header):
+                path.unlink()
+            raise
+        path.unlink()
+
+
+def _resume(tag: Tag, documents: Iterator[Document], journal: BinaryIO, trace: bool) -> Iterator[Document]:
+    for done, document in enumerate(documents):
+        position = journal.tell()
+        if (known := _recall(journal.readline(), document, trace)) is None:
+            if done:
+                logger.warning("Going on after the %s documents that an earlier job tagged.", f"{done:,}")
+            journal.truncate(journal.seek(position))
+            for found in tag(chain([document], documents)):
+                entities = [(entity.label, entity.fragments, entity.score) for entity in found.entities or ()]
+                line = json.dumps([_digest(found), entities, found.meta["trace"] if trace else None])
+                journal.write(f"{line}\n".encode())
+                journal.flush()
+                yield found
+            return
+        yield known
+
+
+def _recall(line: bytes, document: Document, trace: bool) -> Document | None:
+    """None if the line is missing, torn or about another document."""
+    try:
+        digest, entities, working = json.loads(line)
+    except (ValueError, TypeError):
+        return None
+    if digest != _digest(document) or not line.endswith(b"\n"):
+        return None
+    meta = {**document.meta, "trace": working} if trace else document.meta
+    return replace(document, entities=[Entity(*entity) for entity in entities], meta=meta)
+
+
+def _digest(document: Document) -> str:
+    """Of all that a prediction depends on."""
+    read = f"{document.tokens} {document.sentences} {document.text}"
+    return hashlib.blake2b(read.encode(errors="surrogatepass"), digest_size=8).hexdigest()
