@@ -26,7 +26,9 @@ IncludePackage = Annotated[
 ]
 Device = Annotated[
     str | None,
-    typer.Option("--device", metavar="DEVICE", help="cpu, cuda, cuda:1 or mps. Default: the best there is."),
+    typer.Option(
+        "--device", metavar="DEVICE", help="cpu, cuda, cuda:1 or mps. Default: cuda if there is one."
+    ),
 ]
 Precision = Annotated[
     str | None,

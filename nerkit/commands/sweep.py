@@ -56,6 +56,8 @@ def sweep(
     folder = folder or Path("runs", f"{config_name(configs[0])}_sweep")
     rows = run_sweep(grid(configs, *axes), seeds or (), folder, device)
     write_json(folder / "sweep.json", rows)
+    if test and not any("test" in row for row in rows):
+        raise NerkitError("No run has test data. Leave out --test to see the scores on validation.")
     if as_json:
         typer.echo(json.dumps(rows, indent=2))
     else:

@@ -31,7 +31,7 @@ def open_encoder(name: str, tokenizer_options: dict[str, Any]) -> tuple[Any, Any
             name, config=config, trust_remote_code=False, **tokenizer_options
         )
         _check_tokenizer(name, tokenizer, "do_lower_case" in tokenizer_options)
-        encoder, report = transformers.AutoModel.from_pretrained(
+        encoder, report = _auto_class(config).from_pretrained(
             name, config=config, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
         )
     if missing := sorted(key for key in report["missing_keys"] if not key.startswith("pooler.")):
@@ -49,7 +49,7 @@ def open_saved_encoder(folder: Path) -> tuple[Any, Any]:
         _check_tokenizer(str(folder), tokenizer, True)
         if (folder / GRAPH).is_file():
             return tokenizer, OnnxEncoder(folder / GRAPH, config)
-        encoder = transformers.AutoModel.from_config(config, dtype=torch.float32, trust_remote_code=False)
+        encoder = _auto_class(config).from_config(config, dtype=torch.float32, trust_remote_code=False)
     return tokenizer, _without_pooler(encoder)
 
 
@@ -62,6 +62,16 @@ def piece_limit(tokenizer: Any, encoder: Any) -> int:
         tokenizer.model_max_length,
         positions - (0 if offset is None else offset + 1) if positions > 0 else 512,
     )
+
+
+def _auto_class(config: Any) -> Any:
+    import transformers
+
+    if config.model_type in ("t5", "mt5", "umt5"):
+        return transformers.AutoModelForTextEncoding
+    if getattr(config, "is_encoder_decoder", False):
+        raise ValueError("it is an encoder-decoder model, and of those only the T5 family is supported")
+    return transformers.AutoModel
 
 
 def _without_pooler(encoder: Any) -> Any:

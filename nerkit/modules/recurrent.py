@@ -17,8 +17,8 @@ class BiLstm(nn.Module):
         rows = torch.arange(len(states), device=states.device)[:, None]
         positions = torch.arange(states.shape[1], device=states.device)
         mirror = torch.where(positions < lengths[:, None], lengths[:, None] - 1 - positions, positions)
-        # Not every CPU has a half-precision LSTM.
-        with torch.autocast("cpu", enabled=False):
+        # Not every CPU has a half-precision LSTM, and under bf16 cuDNN's would run in unscaled fp16.
+        with torch.autocast(states.device.type, enabled=False):
             states = states.float()
             ahead, behind = self.forwards(states)[0], self.backwards(states[rows, mirror])[0]
         return torch.cat([ahead, behind[rows, mirror]], -1)

@@ -1,7 +1,9 @@
 """Scoring a saved model, and writing a run's predictions."""
 
+import contextlib
 import json
 import logging
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -34,7 +36,10 @@ def own_split(model: Path, split: str, more_metrics: Sequence[str]) -> tuple[lis
             f"{model} is not inside its run folder, so its data is unknown. Give the data's path."
         )
     config = json.loads(run.config.read_text(encoding="utf-8"))
-    documents = build(DataSettings, config["data"]).read(config["seed"], [split]).get(split)
+    # Relative paths meant the folder where training was started, if that still exists.
+    began = Path(run.read_metrics().get("directory", "."))
+    with contextlib.chdir(began if began.is_dir() else "."):
+        documents = build(DataSettings, config["data"]).read(config["seed"], [split]).get(split)
     if documents is None:
         raise NerkitError(f"The run {run.path} had no {split} data. Give another split, or the data's path.")
     if fingerprint(documents) != run.read_metrics()["data"][split]["sha256"]:
@@ -46,6 +51,11 @@ def own_split(model: Path, split: str, more_metrics: Sequence[str]) -> tuple[lis
 
 
 def evaluate(predictor: Predictor, gold: Sequence[Document], metrics: Sequence[Metric]) -> dict[str, Any]:
+    labels = Counter(entity.label for document in gold for entity in document.entities or ())
+    if unknown := [
+        f"{label!r} ({count:,})" for label, count in labels.items() if label not in predictor.labels
+    ]:
+        logger.warning("The model lacks the labels %s, whose entities count as missed.", ", ".join(unknown))
     found = predictor.pipe(gold, trace=any(metric.needs_trace for metric in metrics))
     return score_documents(zip(tracked(gold, "Predicting"), found, strict=True), metrics)
 

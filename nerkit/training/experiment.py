@@ -1,14 +1,19 @@
 """The top level of a config."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from nerkit.config import Configurable, Count, Lazy
 from nerkit.config.checking import check
+from nerkit.config.loading import apply_overrides, load_config
+from nerkit.errors import NerkitError
 from nerkit.metrics.base import Metric
 from nerkit.metrics.scoring import STANDARD
+from nerkit.models.locating import find_model
 from nerkit.models.model import Model
+from nerkit.models.saving import saved_config
 from nerkit.training.settings import TrainerSettings
 from nerkit.training.splits import DataSettings
 
@@ -37,3 +42,30 @@ class Experiment(Configurable):
 def check_experiment(config: Any, source: str) -> dict[str, Any]:
     """``config`` with every default filled in, or one error that lists all of its mistakes."""
     return check(Experiment, config, source)
+
+
+def resolve_experiment(
+    config: str | Path | Mapping[str, Any], variables: Mapping[str, Any], overrides: Mapping[str, Any]
+) -> tuple[dict[str, Any], Path | None]:
+    """The checked config, and the folder of the model to start from, whose architecture it then has."""
+    if not isinstance(config, Mapping):
+        source, loaded = str(config), load_config(config, variables)
+    elif variables:
+        raise NerkitError("variables are for Jsonnet configs. For a dict, use overrides.")
+    else:
+        source, loaded = "The config", dict(config)
+    of_trainer = {key: value for key, value in overrides.items() if key.split(".")[0] == "trainer"}
+    trainer = apply_overrides(loaded, of_trainer).get("trainer")
+    if not isinstance(trainer, dict) or not isinstance(trainer.get("start_from"), str):
+        return check_experiment(apply_overrides(loaded, overrides), source), None
+    folder = find_model(trainer["start_from"])
+    earlier = saved_config(folder)
+    inherited = apply_overrides(
+        loaded, {"model": earlier["model"], "data.preprocessor": earlier["preprocessor"]}
+    )
+    filled = check_experiment(apply_overrides(inherited, overrides), source)
+    if filled["data"]["preprocessor"] != earlier["preprocessor"]:
+        raise NerkitError(
+            "With trainer.start_from, data.preprocessor is the trained model's. Do not override it."
+        )
+    return filled, folder

@@ -47,7 +47,7 @@ def prepare(
     sentences = [s.part(w.start, w.end) for s in sentences for w in windows(len(s), preprocessor.window)]
     vocabulary = Vocabulary.count(sentences)
     if earlier and start_from:
-        model = _grown(earlier, vocabulary, start_from)
+        model = _grown(earlier, parts["model"], vocabulary, start_from)
     else:
         model = build(Model, parts["model"], vocabulary=vocabulary)
     return Pipeline(preprocessor, model, parts), sentences
@@ -79,7 +79,7 @@ def survey(pipeline: Pipeline, documents: Sequence[Document], *, training: bool)
     }
 
 
-def _grown(earlier: Pipeline, counted: Vocabulary, folder: Path) -> Model:
+def _grown(earlier: Pipeline, config: dict[str, Any], counted: Vocabulary, folder: Path) -> Model:
     """The earlier model with room for new labels. They come last, so old tensors are corners of new."""
     old = earlier.model.vocabulary
     added = {
@@ -90,10 +90,20 @@ def _grown(earlier: Pipeline, counted: Vocabulary, folder: Path) -> Model:
             "The new data has no entity labelled %s. The model will unlearn that.", ", ".join(absent)
         )
     vocabulary = replace(old, labels=[*old.labels, *added], density=[*old.density, *added.values()])
-    model = build(Model, earlier.config["model"], vocabulary=vocabulary, saved=folder / "embedders")
+    model = build(Model, config, vocabulary=vocabulary, saved=folder / "embedders")
     weights = model.state_dict()
     for name, tensor in earlier.model.state_dict().items():
-        weights[name][tuple(map(slice, tensor.shape))] = tensor
+        corner = weights[name][tuple(map(slice, tensor.shape))] if name in weights else None
+        if (
+            corner is None
+            or corner.shape != tensor.shape
+            or (not added and weights[name].shape != tensor.shape)
+        ):
+            raise NerkitError(
+                f"The weights '{name}' of {folder} do not fit the overridden model. With trainer.start_from, "
+                "override only what has no weights, such as dropout, freeze or the selector."
+            )
+        corner.copy_(tensor)
     logger.info(
         "Going on from %s, with its model and preprocessor. New labels: %s.",
         folder,

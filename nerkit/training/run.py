@@ -1,33 +1,36 @@
 """A whole run, from a config to a folder with a model and its scores."""
 
-import json
 import logging
 import sys
+import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
+import torch
 from accelerate import Accelerator
 from accelerate.utils import broadcast_object_list, set_seed
 
 from nerkit.atomic import replacing, write_json
 from nerkit.config.building import build
-from nerkit.config.loading import apply_overrides, config_name, load_config
+from nerkit.config.loading import config_name
 from nerkit.errors import NerkitError
 from nerkit.inference.predictor import load
 from nerkit.models.card import model_card
-from nerkit.models.locating import find_model
+from nerkit.models.model import Model
 from nerkit.models.saving import saved_config
-from nerkit.reporting.stderr import StandardError
-from nerkit.training.checkpoints import Progress, read_record
+from nerkit.training.checkpoints import Progress
 from nerkit.training.display import describe_sizes
 from nerkit.training.evaluating import evaluate_and_write
-from nerkit.training.experiment import Experiment, check_experiment
+from nerkit.training.experiment import Experiment, resolve_experiment
 from nerkit.training.preparing import prepare, survey
 from nerkit.training.processes import start_accelerator
 from nerkit.training.provenance import hardware, library_versions, model_size
-from nerkit.training.run_folder import RunFolder, refuse_changes
+from nerkit.training.recovery import already_finished
+from nerkit.training.run_folder import RunFolder
+from nerkit.training.run_log import RunLog
+from nerkit.training.settings import TrainerSettings
 from nerkit.training.splits import Splits, fingerprint
 from nerkit.training.trainer import Trainer
 
@@ -52,7 +55,7 @@ def train(
     """
     if force and recover:
         raise NerkitError("--force starts again and --recover goes on. Give only one of them.")
-    filled, start_from = _checked(config, variables or {}, overrides or {})
+    filled, start_from = resolve_experiment(config, variables or {}, overrides or {})
     name = "run" if isinstance(config, Mapping) else config_name(config)
     place = RunFolder(Path(folder or Path("runs", name)).expanduser())
     if start_from and start_from.resolve().is_relative_to(place.path.resolve()):
@@ -65,15 +68,20 @@ def train(
     main = accelerator.is_main_process
 
     with ExitStack() as stack:
-        stack.enter_context(_progress_logged(main))
+        log = stack.enter_context(RunLog(main))
         with _main_first(accelerator):
             if main and not dry_run:
                 stack.enter_context(place.claimed(force=force, recover=recover))
         with accelerator.main_process_first():
             splits = experiment.data.read(experiment.seed)
+        if not any(document.entities for document in splits["validation"]):
+            raise NerkitError(
+                "The validation data has no entities, so it cannot choose an epoch or a threshold. "
+                "Give other data, or none to hold some out."
+            )
         hashes = {split: fingerprint(documents) for split, documents in splits.items()}
         run = {"config": filled, "data": hashes, "processes": accelerator.num_processes}
-        if recover and not dry_run and _recovered_whole(place, run):
+        if recover and not dry_run and already_finished(place, run):
             logger.info("The run in %s has already finished.", place.path)
             return place.read_metrics()
 
@@ -85,6 +93,7 @@ def train(
         }
         metrics: dict[str, Any] = {
             "seed": experiment.seed,
+            "directory": str(Path.cwd()),
             "data": {split: found | {"sha256": hashes[split]} for split, found in surveys.items()},
             "model": model_size(pipeline.model),
             "versions": library_versions(),
@@ -92,11 +101,12 @@ def train(
         }
         if dry_run:
             return metrics
-        # Only now, with the data read and the model built, is an earlier run given up.
+        _rehearse(pipeline.model, target, settings)
+        # Only now, with all in place, is an earlier run given up.
         with _main_first(accelerator):
             if main:
                 place.clear(everything=not (recover and place.checkpoint.exists()))
-                stack.enter_context(place.logging())
+                log.write_to(place.log)
                 write_json(place.config, filled)
         for line in describe_sizes(metrics):
             logger.info(line)
@@ -107,7 +117,6 @@ def train(
                 with place.writing("the scores"):
                     write_json(place.metrics, metrics)
 
-        pipeline.model.to(target)
         trainer = Trainer(pipeline, sentences, splits["validation"], settings, accelerator, place, run)
         logger.info(
             "Training on %s for %d epochs (%d steps), in %s.",
@@ -124,42 +133,17 @@ def train(
         return metrics
 
 
-def _checked(
-    config: str | Path | Mapping[str, Any], variables: Mapping[str, Any], overrides: Mapping[str, Any]
-) -> tuple[dict[str, Any], Path | None]:
-    """The filled config, and the folder of the model to start from."""
-    if not isinstance(config, Mapping):
-        filled = check_experiment(load_config(config, variables, overrides), str(config))
-    elif variables:
-        raise NerkitError("variables are for Jsonnet configs. For a dict, use overrides.")
-    else:
-        filled = check_experiment(apply_overrides(dict(config), overrides), "The config")
-    if filled["trainer"]["start_from"] is None:
-        return filled, None
-    folder = find_model(filled["trainer"]["start_from"])
-    earlier = saved_config(folder)
-    filled["model"], filled["data"]["preprocessor"] = earlier["model"], earlier["preprocessor"]
-    return filled, folder
-
-
-def _recovered_whole(place: RunFolder, run: dict[str, Any]) -> bool:
-    """Whether the run has nothing left to do. Raises if it is not the run that is in the folder."""
-    if finished := place.finished:
-        hashes = {split: found["sha256"] for split, found in place.read_metrics()["data"].items()}
-        before = run | {"config": json.loads(place.config.read_text(encoding="utf-8")), "data": hashes}
-    elif place.checkpoint.exists():
-        before = read_record(place.checkpoint)["run"]
-    elif place.model.exists() and place.metrics.exists():
+def _rehearse(model: Model, device: torch.device, settings: TrainerSettings) -> None:
+    """Do what may still fail before the first step."""
+    try:
+        model.to(device)
+    except torch.OutOfMemoryError as error:
         raise NerkitError(
-            f"{place.path} has a model but no checkpoint to go on from. Start again with --force."
-        )
-    else:
-        return False
-    # Checked again, so that arguments added by a later release take their defaults.
-    refuse_changes(
-        place.path, before | {"config": check_experiment(before["config"], str(place.config))}, run
-    )
-    return finished
+            f"The model does not fit in the free memory of {device}. Use a smaller encoder."
+        ) from error
+    with tempfile.TemporaryDirectory() as scratch:
+        for callback in settings.callbacks:
+            callback.build(folder=Path(scratch)).close()
 
 
 def _finish(
@@ -189,19 +173,3 @@ def _main_first(accelerator: Accelerator) -> Iterator[None]:
         raise
     if broadcast_object_list([False])[0]:
         sys.exit(2)
-
-
-@contextmanager
-def _progress_logged(shown: bool) -> Iterator[None]:
-    """Training reports through logging, which is silent by default."""
-    ours = logging.getLogger("nerkit")
-    level, handler = ours.level, None if ours.hasHandlers() else StandardError()
-    ours.setLevel(level or logging.INFO if shown else logging.ERROR)
-    if handler:
-        ours.addHandler(handler)
-    try:
-        yield
-    finally:
-        ours.setLevel(level)
-        if handler:
-            ours.removeHandler(handler)

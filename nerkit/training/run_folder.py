@@ -1,7 +1,6 @@
 """A run's folder: who may write there, and what lies where."""
 
 import json
-import logging
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -86,17 +85,6 @@ class RunFolder:
                 path.unlink(missing_ok=True)
 
     @contextmanager
-    def logging(self) -> Iterator[None]:
-        handler = logging.FileHandler(self.log, encoding="utf-8", errors="backslashreplace")
-        handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
-        logging.getLogger("nerkit").addHandler(handler)
-        try:
-            yield
-        finally:
-            logging.getLogger("nerkit").removeHandler(handler)
-            handler.close()
-
-    @contextmanager
     def writing(self, what: str) -> Iterator[None]:
         try:
             yield
@@ -108,28 +96,3 @@ class RunFolder:
 
     def _contents(self) -> list[Path]:
         return [path for path in self.path.iterdir() if not path.name.startswith(".")]
-
-
-def refuse_changes(folder: Path, before: dict[str, Any], now: dict[str, Any]) -> None:
-    """Each has a run's ``config``, the hashes of its ``data`` and its number of ``processes``."""
-    changes = list(_changes(before["config"], now["config"], ""))
-    changes += [
-        f"the {name} data has changed"
-        for name in now["data"]
-        if before["data"].get(name) != now["data"][name]
-    ]
-    if before["processes"] != now["processes"]:
-        changes.append(f"the number of processes was {before['processes']}, and is {now['processes']}")
-    if changes:
-        lines = "".join(f"\n  {change}" for change in changes)
-        raise NerkitError(f"{folder} cannot be recovered:{lines}\nUndo that, or start again with --force.")
-
-
-def _changes(before: Any, now: Any, path: str) -> Iterator[str]:
-    if isinstance(before, list) and isinstance(now, list) and len(before) == len(now):
-        before, now = dict(enumerate(before)), dict(enumerate(now))
-    if isinstance(before, dict) and isinstance(now, dict):
-        for key in before | now:
-            yield from _changes(before.get(key), now.get(key), f"{path}.{key}" if path else key)
-    elif before != now:
-        yield f"{path} was {json.dumps(before)}, and is {json.dumps(now)}"

@@ -96,7 +96,7 @@ class Trainer:
         except torch.OutOfMemoryError as error:
             raise NerkitError(
                 "The device ran out of memory. Halve trainer.batch_pieces and double trainer.accumulate, "
-                "or set the transformer's gradient_checkpointing."
+                f"or set the transformer's gradient_checkpointing. {self._way_on()}"
             ) from error
         due = time.monotonic() - self._saved_at >= 60 * self.settings.checkpoint_minutes
         # All processes must stop and save at the same step.
@@ -105,7 +105,7 @@ class Trainer:
         if not math.isfinite(loss):
             raise NerkitError(
                 f"The loss or its gradient is not finite at step {progress.step + 1}. Lower the learning "
-                "rates, or set trainer.precision to fp32. The last checkpoint and best model are untouched."
+                f"rates, or set trainer.precision to fp32. {self._way_on()}"
             )
         progress.step, progress.within = progress.step + 1, progress.within + 1
         progress.loss, progress.words = progress.loss + loss, progress.words + words
@@ -144,21 +144,19 @@ class Trainer:
     def _validate(self) -> dict[str, Any]:
         """Also fits the model's calibration and threshold."""
         model, rank, processes = self.model, self.accelerator.process_index, self.accelerator.num_processes
+        predictor, own = Predictor(self.pipeline), self.validation[rank::processes]
         model.calibration = Calibration()
-        own = self.validation[rank::processes]
-        floor = (
-            tuning.CANDIDATE_FLOOR
-            if model.tunes_threshold
-            else min(tuning.CANDIDATE_FLOOR, model.selector.threshold or 0)
-        )
-        found = gather_object(list(Predictor(self.pipeline).pipe(own, threshold=floor)))
+        found = gather_object(list(predictor.pipe(own, threshold=tuning.CANDIDATE_FLOOR)))
         gold = [document for first in range(processes) for document in self.validation[first::processes]]
         if self.settings.calibrate:
             model.calibration = tuning.fit_calibration(gold, found)
             found = [tuning.calibrated(document, model.calibration) for document in found]
         if model.tunes_threshold:
             model.selector.threshold = tuning.best_threshold(gold, found)
-        kept = (tuning.above(document, model.selector.threshold or 0) for document in found)
+        if model.calibration.lowest_reaching(predictor.threshold) < tuning.CANDIDATE_FLOOR:
+            # A weak model's threshold may admit candidates that were not collected.
+            found = gather_object(list(predictor.pipe(own)))
+        kept = (tuning.above(document, predictor.threshold) for document in found)
         scores = score_documents(zip(gold, kept, strict=True), [])
         return {key: scores[key] for key in ("precision", "recall", "f1", "gold", "predicted", "correct")}
 
@@ -169,6 +167,14 @@ class Trainer:
                 save_checkpoint(self.folder.checkpoint, *parts, self.progress, self.run)
         self.accelerator.wait_for_everyone()
         self._saved_at = time.monotonic()
+
+    def _way_on(self) -> str:
+        if not self.folder.model.exists():
+            return "Then start again with --force."
+        return (
+            "The last checkpoint and the best model are untouched. To keep what was learned, train in a new "
+            f"folder with -o trainer.start_from={self.folder.path}"
+        )
 
     def _from_all(self, values: list[float]) -> list[list[float]]:
         if self.accelerator.num_processes == 1:

@@ -4,6 +4,7 @@ import io
 import json
 import sys
 from contextlib import redirect_stdout
+from pathlib import Path
 from unittest import mock
 
 import pytest
@@ -117,6 +118,9 @@ def test_mistakes(tiny_run, tiny_corpus, tmp_path):
     assert "from 0 to 1" in refusal_of("predict", tiny_run, "--text", "a", "--threshold", 50)
     assert "no device 'cuda:99'" in refusal_of("predict", tiny_run, "--text", "a", "--device", "cuda:99")
     assert "also an input" in refusal_of("predict", tiny_run, tiny_corpus, "--output", tiny_corpus)
+    assert "also an input" in refusal_of(
+        "predict", tiny_run, Path(tiny_corpus).parent, "--output", tiny_corpus
+    )
     assert "--split" in refusal_of("evaluate", tiny_run)
     assert "Did you mean 'test'" in refusal_of("evaluate", tiny_run, "--split", "tset")
 

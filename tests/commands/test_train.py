@@ -1,6 +1,7 @@
 """``train`` and ``sweep``"""
 
 import json
+import shutil
 import statistics
 from pathlib import Path
 
@@ -74,3 +75,14 @@ def test_a_sweep_checks_every_point_first_and_outlives_a_failed_run(config):
     )
     assert (result.status, [len(row["runs"]) for row in json.loads(result.out)]) == (2, [0, 1])
     assert "1 of the runs failed" in result.err
+
+
+def test_the_log_starts_at_the_start_and_held_out_data_is_found_from_elsewhere(
+    config, tiny_corpus, monkeypatch
+):
+    shutil.copy(tiny_corpus, "notes.jsonl")
+    output_of("train", config, "-o", "data.train=notes.jsonl", "-o", "data.validation=null")
+    monkeypatch.chdir("runs")
+    assert "holding out 1 of 7" in Path("mine/log").read_text()
+    again = json.loads(output_of("evaluate", "mine", "--split", "validation", "--json"))
+    assert again["gold"] == json.loads(Path("mine/metrics.json").read_text())["validation"]["gold"]

@@ -30,7 +30,11 @@ PAIRINGS = DECODERS | {
 @pytest.mark.parametrize("name", PAIRINGS)
 def test_it_learns_all_that_it_can_reach_and_reloads(name, tiny_encoder, tiny_corpus, tmp_path):
     config = experiment(
-        write_corpus(tmp_path / "train.jsonl", AWKWARD * 100), tiny_encoder, PAIRINGS[name], batch_pieces=96, epochs=3
+        write_corpus(tmp_path / "train.jsonl", AWKWARD * 100),
+        tiny_encoder,
+        PAIRINGS[name],
+        batch_pieces=96,
+        epochs=3,
     )
     config["data"]["validation"] = tiny_corpus
     metrics = nerkit.train(config, tmp_path / "run", device="cpu")
@@ -68,7 +72,7 @@ def test_offsets_past_256_survive_bfloat16():
     pipeline, _ = untrained(model_config(decoder="br"), window=400)
     with torch.autocast("cpu", torch.bfloat16):
         document = next(Predictor(pipeline).pipe([" ".join("a" * 400)], trace=True))
-    assert all(box[:2] == box[2:] for box in document.meta["trace"]["proposals"])
+    assert [box[:2] == box[2:] for box in document.meta["trace"]["proposals"]] == [True] * (400 + 399)
 
 
 @pytest.mark.gpu

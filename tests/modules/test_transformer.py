@@ -11,6 +11,7 @@ from safetensors.torch import load_file
 
 import nerkit
 from nerkit.config.building import build
+from nerkit.testing import check_component
 from tests.tiny import build_encoder, sentence, wordpiece_vocabulary
 
 
@@ -111,6 +112,13 @@ def test_half_precision_weights_train_in_float32(tiny_encoder, tmp_path):
 def test_freezing(tiny_encoder, freeze, trained):
     named = embedder(tiny_encoder, freeze=freeze).encoder.named_parameters()
     assert {name.split(".")[2] for name, parameter in named if parameter.requires_grad} == trained
+
+
+def test_the_encoder_of_a_t5_is_used_alone(tiny_encoder, tmp_path):
+    transformers.AutoTokenizer.from_pretrained(tiny_encoder).save_pretrained(tmp_path)
+    config = transformers.T5Config(vocab_size=200, d_model=16, d_kv=8, d_ff=16, num_layers=1, num_heads=2)
+    transformers.T5Model(config).save_pretrained(tmp_path)
+    check_component(nerkit.TokenEmbedder.by_name("transformer"), {"name": str(tmp_path)})
 
 
 def test_an_encoder_that_does_not_exist_is_one_message(tmp_path):

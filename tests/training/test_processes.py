@@ -52,10 +52,14 @@ Updater.__call__ = watched
 
 @pytest.mark.skipif(sys.platform != "linux", reason="binds gloo to Linux's loopback interface")
 def test_two_processes_share_the_data_and_agree(tiny_encoder, tmp_path, own_registry):
-    # Nine batches, so that one process has none for the last step.
+    # Nine batches, four to a step, so that one process has none for the last.
     documents = AWKWARD + [annotated(f"took {n} aspirin", ("Drug", "aspirin")) for n in range(10)]
     config = experiment(
-        write_corpus(tmp_path / "data.jsonl", documents), tiny_encoder, batch_sentences=2, epochs=3
+        write_corpus(tmp_path / "data.jsonl", documents),
+        tiny_encoder,
+        batch_sentences=2,
+        epochs=3,
+        accumulate=2,
     )
     config["model"]["embedders"].append("spy")
     (tmp_path / "config.json").write_text(json.dumps(config))

@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 
 import pytest
+import torch
 
 import nerkit
 from nerkit.models import saving
@@ -141,3 +142,12 @@ def test_a_changed_config_or_changed_data_is_refused_by_name(config, out_of_disk
             nerkit.train(config, out_of_disk, recover=True)
     finally:
         data.write_text(original)
+
+
+def test_the_loss_scale_is_restored(tmp_path):
+    model = torch.nn.Linear(1, 1)
+    optimizer = torch.optim.SGD(model.parameters())
+    before, after = (torch.amp.GradScaler("cpu", init_scale=scale) for scale in (4.0, 512.0))
+    checkpoints.save_checkpoint(tmp_path / "file", model, optimizer, before, checkpoints.Progress(), {})
+    checkpoints.restore_checkpoint(tmp_path / "file", model, optimizer, after)
+    assert after.get_scale() == 4

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import sys
 from dataclasses import replace
 
 import pytest
@@ -10,6 +11,7 @@ from safetensors.torch import load_file
 
 import nerkit
 from nerkit import Document
+from nerkit.models.calibration import Calibration
 from nerkit.training.experiment import check_experiment
 from nerkit.training.run_folder import RunFolder
 from tests.documents import annotated
@@ -53,7 +55,7 @@ def test_the_seed_decides_the_weights(config, tmp_path):
     assert weights(tmp_path / "a") == weights(tmp_path / "b") != weights(tmp_path / "c")
 
 
-def test_a_run_is_replaced_only_by_force_and_only_once_the_new_one_can_start(config, tmp_path):
+def test_a_run_is_replaced_only_by_force_and_only_once_the_new_one_can_start(config, tmp_path, monkeypatch):
     nerkit.train(config, run := tmp_path / "run")
     (run / "notes.txt").write_text("mine")
     first = weights(run)
@@ -61,6 +63,12 @@ def test_a_run_is_replaced_only_by_force_and_only_once_the_new_one_can_start(con
         nerkit.train(config, run)
     with pytest.raises(nerkit.NerkitError, match="absent"):
         nerkit.train(config, run, overrides={"data.train": "absent.jsonl"}, force=True)
+    with monkeypatch.context() as patch, pytest.raises(nerkit.NerkitError, match="extra"):
+        patch.setitem(sys.modules, "torch.utils.tensorboard", None)
+        nerkit.train(config, run, overrides={"trainer.callbacks": ["tensorboard"]}, force=True)
+    (run / "metrics.json").unlink()
+    with pytest.raises(nerkit.NerkitError, match="seed was 13"):
+        nerkit.train(config, run, overrides={"seed": 2}, recover=True)
     assert weights(run) == first
     nerkit.train(config, run, overrides={"seed": 2}, force=True)
     assert weights(run) != first
@@ -124,7 +132,8 @@ def test_validation_is_held_out_by_text_and_unannotated_documents_are_left_out(t
     ("documents", "keys", "message"),
     [
         (AWKWARD[:1], {"data.validation": None}, "none can be held out"),
-        (AWKWARD[-1:], {}, "no entity"),
+        (AWKWARD[-1:], {}, "validation data has no entities"),
+        ([annotated("took aspirin", ("Drug", "spirin"))], {}, "no entity that lies on whole words"),
         ([Document("text")], {}, "no annotated documents"),
         (AWKWARD, {"model.embedders": ["pos"]}, "spacy"),
         (AWKWARD, {"trainer.precision": "fp16"}, "needs a GPU"),
@@ -175,7 +184,11 @@ def test_going_on_from_a_model_keeps_its_weights_and_adds_labels(tiny_run, tmp_p
         tmp_path / "new.jsonl", [*AWKWARD, annotated("took two pills", ("Amount", "two"))] * 20
     )
     config = experiment(data, decoder="tagger", start_from=str(tiny_run), batch_pieces=96)
-    nerkit.train(config, tmp_path / "frozen", overrides={"trainer.optimizer": {"lr": 0}, "trainer.epochs": 1})
+    with pytest.raises(nerkit.NerkitError, match="do not fit"):
+        nerkit.train(config, tmp_path / "frozen", overrides={"model.decoder.dim": 8})
+    keys = {"trainer.optimizer": {"lr": 0}, "trainer.epochs": 1, "model.embedders.0.freeze": True}
+    size = nerkit.train(config, tmp_path / "frozen", overrides=keys)["model"]
+    assert size["trained"] < size["parameters"]
     old, new = (load_file(run / "model" / "model.safetensors") for run in (tiny_run, tmp_path / "frozen"))
     assert all(
         torch.equal(new[name][tuple(map(slice, tensor.shape))], tensor) for name, tensor in old.items()
@@ -230,3 +243,26 @@ def test_many_hours_on_a_cpu_name_the_small_config(config, tmp_path, monkeypatch
     caplog.set_level(logging.WARNING)
     nerkit.train(config, tmp_path, overrides={"trainer.batch_pieces": 8}, device="cpu")
     assert caplog.text.count("br_genia_small") == 1
+
+
+def test_a_run_in_bfloat16_learns(config, tmp_path):
+    metrics = nerkit.train(
+        config, tmp_path, overrides={"trainer.precision": "bf16", "trainer.epochs": 4}, device="cpu"
+    )
+    assert metrics["hardware"]["precision"] == "bf16"
+    assert metrics["history"][-1]["loss"] < metrics["history"][0]["loss"]
+
+
+def test_an_epochs_scores_are_the_saved_models_even_under_the_floor(config, tmp_path, monkeypatch):
+    monkeypatch.setattr("nerkit.training.tuning.fit_calibration", lambda *_: Calibration((1, 5), (1, 5)))
+    metrics = nerkit.train(config, tmp_path, overrides={"trainer.epochs": 1, "model.selector.threshold": 0.5})
+    assert metrics["history"][0]["validation"]["predicted"] == metrics["validation"]["predicted"] > 0
+
+
+def test_a_full_device_says_what_to_change(config, tmp_path, monkeypatch):
+    def full(*_):
+        raise torch.OutOfMemoryError
+
+    monkeypatch.setattr("nerkit.models.model.Model.forward", full)
+    with pytest.raises(nerkit.NerkitError, match="batch_pieces"):
+        nerkit.train(config, tmp_path)

@@ -7,6 +7,7 @@ from nerkit.config import Component
 class Callback(Component):
     """Hears how training goes, in the main process only. ``__init__`` may list ``folder``, the run's.
 
+    One is first built and closed in a scratch folder, so that a fault shows before a run is replaced.
     After ``--recover`` it hears again of the steps since the last checkpoint.
     """
 

@@ -1,0 +1,41 @@
+"""Where a run's messages go: to standard error, and to its folder once it has one."""
+
+import logging
+import sys
+from logging.handlers import MemoryHandler
+from pathlib import Path
+from typing import Self
+
+from nerkit.reporting.stderr import StandardError
+
+
+class RunLog:
+    """Logging is silent by default, and a run should not be. Only the ``main`` process speaks."""
+
+    def __init__(self, main: bool) -> None:
+        self._logger, self._main = logging.getLogger("nerkit"), main
+        self._held = MemoryHandler(sys.maxsize, flushLevel=logging.NOTSET)
+
+    def __enter__(self) -> Self:
+        self._level = self._logger.level
+        self._handlers: list[logging.Handler] = (
+            [self._held] if self._logger.hasHandlers() else [self._held, StandardError()]
+        )
+        self._logger.setLevel((self._level or logging.INFO) if self._main else logging.ERROR)
+        for handler in self._handlers:
+            self._logger.addHandler(handler)
+        return self
+
+    def write_to(self, path: Path) -> None:
+        """From the first message on."""
+        file = logging.FileHandler(path, encoding="utf-8", errors="backslashreplace")
+        file.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
+        self._held.setTarget(file)
+        self._held.flush()
+
+    def __exit__(self, *_: object) -> None:
+        self._logger.setLevel(self._level)
+        for handler in self._handlers:
+            self._logger.removeHandler(handler)
+        if self._held.target:
+            self._held.target.close()
