@@ -71,6 +71,7 @@ def predict(
     from rich.console import Console
 
     from nerkit.data.document import Document
+    from nerkit.data.files import find_files
     from nerkit.data.readers.opening import reader_for
     from nerkit.data.writers.opening import write_documents, writer_for
     from nerkit.inference.intake import bursts, read_inputs
@@ -109,7 +110,8 @@ def predict(
     if not inputs and not texts and sys.stdin.isatty():
         raise NerkitError('There is nothing to tag. Give files, or --text "...", or pipe text in.')
     sources = inputs or ([] if texts else ["-"])
-    if output and output.exists() and any(Path(s).exists() and output.samefile(s) for s in sources):
+    files = (file.path for source in sources if source != "-" for file in find_files(source)[0])
+    if output and output.is_file() and any(map(output.samefile, files)):
         raise NerkitError(
             f"--output {output} is also an input, whose annotations would be lost. Name another file."
         )

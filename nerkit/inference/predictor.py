@@ -15,6 +15,7 @@ from nerkit.errors import NerkitError
 from nerkit.inference.intake import check_length
 from nerkit.inference.stitching import stitch, trace_of
 from nerkit.models.devices import choose_device, choose_dtype
+from nerkit.models.kernels import use_fast_kernels
 from nerkit.models.locating import find_model
 from nerkit.models.saving import Pipeline, is_exported, load_pipeline
 from nerkit.modules.decoders.base import Decoded
@@ -24,7 +25,7 @@ logger = logging.getLogger(__name__)
 
 # Sentences are sorted by length within so many characters, or so many documents, of the input.
 _POOL_CHARACTERS, _POOL_DOCUMENTS = 150_000, 2_000
-# The decoder is asked for candidates down to here, so that the selector sees those just under the cut.
+# The decoder is asked for candidates down to here, so that a trace or a selector sees the near misses.
 _HIGHEST_FLOOR, _LOWEST_FLOOR = 0.1, 1e-4
 
 
@@ -64,9 +65,10 @@ class Predictor:
         by_document = [self._preprocessor.sentences(document) for document in documents]
         sentences = [sentence for own in by_document for sentence in own]
         self._preprocessor.tag(sentences)
-        floor = min(
-            _HIGHEST_FLOOR, max(_LOWEST_FLOOR, 0.99 * self._model.calibration.lowest_reaching(threshold))
-        )
+        floor = max(_LOWEST_FLOOR, 0.99 * self._model.calibration.lowest_reaching(threshold))
+        # In the built-in selectors, a candidate under the cut never changes the fate of one over it.
+        if trace or not type(self._model.selector).__module__.startswith("nerkit.modules."):
+            floor = min(floor, _HIGHEST_FLOOR)
         size = self._preprocessor.window
         parts = [s.part(w.start, w.end) for s in sentences for w in windows(len(s), size)]
         decoded = iter(self._decode(parts, floor, trace))
@@ -134,7 +136,7 @@ def load(
             # Not its buffers: rotary frequencies need every bit.
             for parameter in embedder.encoder.parameters():
                 parameter.data = parameter.data.to(dtype)
-    pipeline.model.to(chosen)
+    use_fast_kernels(pipeline.model.to(chosen))
     if cut is not None:
         pipeline.model.selector.threshold = cut
     return Predictor(pipeline)

@@ -13,24 +13,7 @@ from nerkit import Document, NerkitError, Predictor
 from nerkit.inference.intake import bursts
 from nerkit.inference.journal import sole_writer
 from tests.cli import output_of, refusal_of, run
-from tests.tiny import AWKWARD
-
-LINES = [
-    json.dumps({"id": str(number), "text": AWKWARD[number % 7].text, "ward": number}) + "\n"
-    for number in range(20)
-]
-
-
-def entities(output):
-    """Without the scores, whose last digit depends on the batch."""
-    records = map(json.loads, output.splitlines())
-    return [record | {"entities": [e | {"score": 0} for e in record["entities"]]} for record in records]
-
-
-@pytest.fixture
-def source(tmp_path):
-    (path := tmp_path / "in.jsonl").write_text("".join(LINES))
-    return path
+from tests.inference.jobs import LINES, entities
 
 
 @pytest.fixture
@@ -44,9 +27,9 @@ def tagged(monkeypatch):
 
 
 @pytest.fixture
-def stopped(tiny_run, source, tmp_path, tagged):
+def stopped(light_run, source, tmp_path, tagged):
     """The command of a job that stopped at line 11, which has since been mended."""
-    command = ("predict", tiny_run, source, "--output", tmp_path / "out.jsonl")
+    command = ("predict", light_run, source, "--output", tmp_path / "out.jsonl")
     source.write_text("".join([*LINES[:10], "{broken\n", *LINES[11:]]))
     assert "line 11" in refusal_of(*command)
     source.write_text("".join(LINES))
@@ -61,9 +44,9 @@ def started(*arguments):
     )
 
 
-def test_a_killed_job_goes_on_without_repeating_or_losing_a_document(tiny_run, source, tmp_path, tagged):
+def test_a_killed_job_goes_on_without_repeating_or_losing_a_document(light_run, source, tmp_path, tagged):
     output, journal = tmp_path / "out.jsonl", tmp_path / ".out.jsonl.journal"
-    with started(tiny_run, "--output", output) as job:
+    with started(light_run, "--output", output) as job:
         job.stdin.write("".join(LINES[:8]))
         job.stdin.flush()
         deadline = time.monotonic() + 300
@@ -76,9 +59,9 @@ def test_a_killed_job_goes_on_without_repeating_or_losing_a_document(tiny_run, s
     assert not output.exists()
     with journal.open("ab") as stream:
         stream.write(b'["half a li')
-    output_of("predict", tiny_run, source, "--output", output)
+    output_of("predict", light_run, source, "--output", output)
     assert tagged == [str(number) for number in range(8, 20)]
-    assert entities(output.read_text()) == entities(output_of("predict", tiny_run, source))
+    assert entities(output.read_text()) == entities(output_of("predict", light_run, source))
     assert sorted(tmp_path.iterdir()) == [source, output]
 
 
@@ -104,23 +87,23 @@ def test_any_format_can_be_gone_on_with(stopped, tagged):
     )
 
 
-def test_two_jobs_do_not_share_an_output(tiny_run, source, tmp_path):
+def test_two_jobs_do_not_share_an_output(light_run, source, tmp_path):
     with sole_writer(tmp_path / "out.jsonl"):
-        assert "Another job" in refusal_of("predict", tiny_run, source, "--output", tmp_path / "out.jsonl")
+        assert "Another job" in refusal_of("predict", light_run, source, "--output", tmp_path / "out.jsonl")
 
 
-def test_a_document_that_is_too_long_is_a_broken_record(tiny_run, source, monkeypatch, caplog):
+def test_a_document_that_is_too_long_is_a_broken_record(light_run, source, monkeypatch, caplog):
     monkeypatch.setattr("nerkit.inference.intake.MAX_TEXT", 50)
     source.write_text("".join([LINES[0], json.dumps({"text": "x" * 51}) + "\n", LINES[1]]))
-    halted = run("predict", tiny_run, source)
+    halted = run("predict", light_run, source)
     assert (halted.status, len(entities(halted.out))) == (2, 1)
     assert "in.jsonl: Document number 2 has 51 characters" in halted.err
-    assert [r["id"] for r in entities(output_of("predict", tiny_run, source, "--skip-broken"))] == ["0", "1"]
+    assert [r["id"] for r in entities(output_of("predict", light_run, source, "--skip-broken"))] == ["0", "1"]
     assert "skipped: Document number 2" in caplog.text
 
 
-def test_a_pipe_is_answered_line_by_line_and_may_lose_its_reader(tiny_run):
-    with started(tiny_run) as job:
+def test_a_pipe_is_answered_line_by_line_and_may_lose_its_reader(light_run):
+    with started(light_run) as job:
         for line in LINES[:2]:
             job.stdin.write(line)
             job.stdin.flush()

@@ -20,7 +20,6 @@ from nerkit.reporting.progress import counted
 logger = logging.getLogger(__name__)
 
 _UNFINISHED = ".unfinished.json"
-_RETRIES = 3
 
 
 def run_job(task: Task, sources: Sequence[str], address: str, workers: int | None) -> None:
@@ -54,6 +53,8 @@ def _claim(task: Task, shards: Sequence[Shard]) -> None:
             "Give a new folder, or delete this one."
         )
     write_json(marker, key)
+    for file in task.output.glob(".tries-*"):
+        file.unlink()
 
 
 def _distribute(ray: Any, task: Task, rows: list[dict[str, Any]], workers: int | None) -> None:
@@ -67,8 +68,6 @@ def _distribute(ray: Any, task: Task, rows: list[dict[str, Any]], workers: int |
         compute=ray.data.ActorPoolStrategy(size=min(workers, len(rows)), max_tasks_in_flight_per_actor=1),
         num_cpus=1,
         num_gpus=int(resource == "GPU"),
-        # Ray's default is no limit, and then a shard that always kills its worker holds the job for ever.
-        max_task_retries=_RETRIES,
     )
     try:
         for result in counted(done.iter_rows(), "Predicting", "parts", len(rows)):
@@ -76,8 +75,8 @@ def _distribute(ray: Any, task: Task, rows: list[dict[str, Any]], workers: int |
                 raise NerkitError(result["error"])
     except ray.exceptions.RayActorError as error:
         raise NerkitError(
-            f"Workers kept dying, or could not start ({str(error).strip().splitlines()[-1]:.200}). "
-            "Every node needs nerkit, and memory for its workers. "
+            f"The workers could not start ({str(error).strip().splitlines()[-1]:.200}). "
+            "Every node needs nerkit with its ray extra. "
             "The same command goes on from the finished parts."
         ) from error
 
@@ -93,5 +92,5 @@ def _finish(task: Task, count: int) -> None:
         for problem in json.loads(file.read_text(encoding="utf-8")):
             logger.warning("skipped: %s", problem)
     remove_drafts(task.output)
-    for file in [*lists, task.output / _UNFINISHED]:
+    for file in [*lists, *task.output.glob(".tries-*"), task.output / _UNFINISHED]:
         file.unlink()

@@ -25,6 +25,8 @@ def ray_session(address: str, cpus: int | None) -> Iterator[Any]:
                     "A plugin has imported Ray, so it cannot be kept to loopback. Use --ray auto."
                 )
             stack.enter_context(mock.patch.dict(os.environ, _PRIVATE))
+        # Ray Data's actor pools set off a false alarm in Ray's own log.
+        stack.enter_context(mock.patch.dict(os.environ, {"RAY_BACKEND_LOG_LEVEL": "fatal", **os.environ}))
         ray = import_extra("ray", "ray")
         import_extra("ray.data", "ray")
         stack.callback(ray.shutdown)

@@ -14,6 +14,8 @@ from nerkit.data.writers.opening import write_documents
 from nerkit.errors import NerkitError
 from nerkit.inference.cluster.shards import Shard, read_shard, write_parquet
 
+_TRIES = 4
+
 
 @dataclass(frozen=True)
 class Task:
@@ -63,10 +65,23 @@ class Worker:
             include_package(package)
         return nerkit.load(task.model, device=task.device, threshold=task.threshold, precision=task.precision)
 
+    def _count_try(self, number: int, shard: Shard) -> None:
+        """Ray tries again without end, so a shard that kills every worker would hold the job for ever."""
+        with (self.task.output / f".tries-{number:06}").open("ab") as tally:
+            if tally.tell() >= _TRIES:
+                raise NerkitError(
+                    f"{_TRIES} workers died on part {number}, from {shard.path}. If they ran out of memory, "
+                    "lower --workers. The same command goes on from the finished parts."
+                )
+            tally.write(b"|")
+
     def _tag(self, number: int, shard: Shard) -> None:
         task, as_table = self.task, self.task.format == "parquet"
         if not task.output.is_dir():
             raise NerkitError(f"A worker cannot see {task.output}. Use a file system that all nodes share.")
+        if task.part(number).exists():
+            return
+        self._count_try(number, shard)
         broken: list[str] = []
 
         def found() -> Iterator[nerkit.Document]:

@@ -1,0 +1,21 @@
+"""Other tools, timed by ``peer_probe.py`` in an environment of their own, since they need transformers 4."""
+
+import subprocess
+import sysconfig
+import venv
+from pathlib import Path
+
+PEERS = {"SpanMarker": "span_marker", "spaCy spancat": "spancat"}
+_PACKAGES = ["span-marker", "spacy-transformers", "transformers<5"]
+
+
+def peer_python(folder: Path) -> Path:
+    """Made on first use. It falls back on this environment's packages, so both run the same torch."""
+    python, ready = folder / "bin" / "python", folder / "ready"
+    if not ready.exists():
+        venv.create(folder, with_pip=False, clear=True, symlinks=True)
+        own = Path(sysconfig.get_path("purelib", vars={"base": str(folder)}))
+        (own / "outer.pth").write_text(sysconfig.get_path("purelib"))
+        subprocess.run([python, "-m", "pip", "install", "--quiet", "--no-compile", *_PACKAGES], check=True)
+        ready.touch()
+    return python

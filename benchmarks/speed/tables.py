@@ -1,0 +1,52 @@
+"""The results as Markdown."""
+
+import platform
+from collections.abc import Iterable, Mapping
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from speed.heads import LENGTHS, Curves
+from speed.throughput import BARE, BARE_FAST
+
+
+def hardware() -> str:
+    about = Path("/proc/cpuinfo")
+    lines = about.read_text().splitlines() if about.is_file() else []
+    names = (line.split(":", 1)[1].strip() for line in lines if line.startswith("model name"))
+    libraries = ", ".join(f"{name} {version(name)}" for name in ("torch", "transformers", "onnxruntime"))
+    return f"{next(names, platform.machine())}; {libraries}"
+
+
+def speed_table(results: Mapping[str, Mapping[str, Any]], sentences: int) -> str:
+    header = ["", "sentences/s", "against bare", "against bare with the kernels", "entities", "F1"]
+    rows = [
+        [
+            name,
+            f"{sentences / found['seconds']:.1f}",
+            *(f"{results[limit]['seconds'] / found['seconds']:.2f}" for limit in (BARE, BARE_FAST)),
+            *((f"{found['predicted']:,}", f"{100 * found['f1']:.1f}") if "f1" in found else ("", "")),
+        ]
+        for name, found in results.items()
+    ]
+    return _table(header, rows)
+
+
+def process_table(probes: Mapping[str, Mapping[str, Any]]) -> str:
+    rows = (
+        [name, f"{found['start_up']:.1f}", f"{1000 * found['latency']:.0f}", f"{found['peak']:,.0f}"]
+        for name, found in probes.items()
+    )
+    return _table(["", "start-up, s", "one sentence, ms", "peak memory, MB"], rows)
+
+
+def heads_table(curves: Curves) -> str:
+    rows = (
+        [f"{n:,}", *("{:,.1f} ms, {:,.1f} MB".format(*own[n]) if n in own else "" for own in curves.values())]
+        for n in LENGTHS
+    )
+    return _table(["words", *curves], rows)
+
+
+def _table(header: list[str], rows: Iterable[list[str]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))
