@@ -53,12 +53,11 @@ def main(options: argparse.Namespace) -> None:
     os.environ |= {"OMP_NUM_THREADS": str(options.threads), "TOKENIZERS_PARALLELISM": "false"}
     from speed import heads, peers, runs, tables, throughput
 
-    from nerkit.models.saving import load_pipeline
-
     work, gold = options.work.absolute(), runs.genia("test", options.sentences)
     texts = [document.text for document in gold]
+    work.mkdir(parents=True, exist_ok=True)
     given = {name: Path(folder) for name, folder in (run.split("=", 1) for run in options.run)}
-    models = runs.models(options.encoder, given, work)
+    models = runs.models(options.encoder, given, work) if {"speed", "processes"} & {*options.only} else {}
     print(
         f"{len(gold):,} sentences of GENIA test with {sum(len(d.entities) for d in gold):,} entities; "
         f"{options.encoder}; threads: {options.threads}; {tables.hardware()}"
@@ -98,7 +97,7 @@ def main(options: argparse.Namespace) -> None:
     if probes:
         print("", tables.process_table(probes), "", *notes, sep="\n")
     if "heads" in options.only:
-        curves = heads.measure_heads(load_pipeline(models["BR"]).model.vocabulary)
+        curves = heads.measure_heads(gold)
         heads.plot_heads(curves, work / "heads.png")
         print(f"\n{tables.heads_table(curves)}\n\nThe plot is {work / 'heads.png'}")
 

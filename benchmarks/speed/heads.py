@@ -1,5 +1,6 @@
 """The time and memory of a detector alone on one long row: sparse proposals against exhaustive ones."""
 
+from collections.abc import Sequence
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
@@ -7,8 +8,10 @@ from typing import Any
 import torch
 from torch.profiler import profile
 
-from nerkit import Rows, SpanDetector, Vocabulary
+from nerkit import Document, Rows, SpanDetector, Vocabulary
 from nerkit.config.building import build
+from nerkit.data.alignment import align
+from nerkit.data.preprocessor import Preprocessor
 from speed.measures import seconds
 
 LENGTHS = [32, 64, 128, 256, 512, 1024, 2048]
@@ -32,8 +35,13 @@ def _detectors(length: int) -> dict[str, dict[str, Any]]:
 
 
 @torch.inference_mode()
-def measure_heads(vocabulary: Vocabulary) -> Curves:
+def measure_heads(gold: Sequence[Document]) -> Curves:
     """Milliseconds and the peak of tensor megabytes. The weights are random: the cost is in the proposals."""
+    preprocessor, sentences = build(Preprocessor, {}), []
+    for document in gold:
+        align(document, own := preprocessor.sentences(document))
+        sentences += own
+    vocabulary = Vocabulary.count(sentences)
     curves: Curves = {}
     for length in LENGTHS:
         torch.manual_seed(0)

@@ -15,7 +15,7 @@ def peer_python(folder: Path) -> Path:
     if not ready.exists():
         venv.create(folder, with_pip=False, clear=True, symlinks=True)
         own = Path(sysconfig.get_path("purelib", vars={"base": str(folder)}))
-        (own / "outer.pth").write_text(sysconfig.get_path("purelib"))
-        subprocess.run([python, "-m", "pip", "install", "--quiet", "--no-compile", *_PACKAGES], check=True)
+        (own / "outer.pth").write_text(f"import site; site.addsitedir({sysconfig.get_path('purelib')!r})\n")
+        subprocess.run([python, "-m", "pip", "install", "--quiet", *_PACKAGES], check=True)
         ready.touch()
     return python

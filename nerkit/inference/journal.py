@@ -62,7 +62,7 @@ def journaled(tag: Tag, output: Path, key: str, trace: bool) -> Iterator[Tag]:
                 if (earlier := stream.readline()) != header:
                     if earlier:
                         logger.warning("The unfinished job had another model or settings. Starting again.")
-                    stream.truncate(0)
+                    stream.truncate(stream.seek(0))
                     stream.write(header)
                 yield lambda documents: _resume(tag, iter(documents), stream, trace)
         except BaseException:

@@ -72,9 +72,12 @@ def test_a_job_goes_on_from_the_first_document_that_changed(stopped, source, tag
     assert entities(stopped[-1].read_text()) == entities(output_of(*stopped[:3]))
 
 
-def test_another_threshold_starts_again(stopped, tagged):
+def test_another_threshold_starts_again(stopped, source, tagged):
+    source.write_text("".join([*LINES[:15], "{broken\n"]))
+    refusal_of(*stopped, "--threshold", 0.9)
+    source.write_text("".join(LINES))
     output_of(*stopped, "--threshold", 0.9)
-    assert len(tagged) == 20
+    assert tagged == list(map(str, range(20)))
 
 
 def test_any_format_can_be_gone_on_with(stopped, tagged):
