@@ -25,9 +25,10 @@ Tag = Callable[[Iterable[Document]], Iterator[Document]]
 def job_key(model: Path, *settings: object) -> str:
     """Differs if the answers might: with the model's files, the settings or nerkit's version."""
     digest = hashlib.sha256(repr((__version__, settings)).encode())
-    for file in sorted(file for file in model.rglob("*") if file.is_file()):
-        with file.open("rb") as stream:
-            digest.update(hashlib.file_digest(stream, "sha256").digest())
+    for file in sorted(model.rglob("*")):
+        if file.is_file() and not any(part.startswith(".") for part in file.relative_to(model).parts):
+            with file.open("rb") as stream:
+                digest.update(hashlib.file_digest(stream, "sha256").digest())
     return digest.hexdigest()
 
 

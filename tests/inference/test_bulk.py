@@ -83,11 +83,12 @@ def test_another_threshold_starts_again(stopped, source, tagged):
 def test_any_format_can_be_gone_on_with(stopped, tagged):
     output_of(*stopped, "--output-format", "csv")
     assert len(tagged) == 10
-    assert (
-        stopped[-1].read_text().count("aspirin")
-        == output_of(*stopped[:3], "--output-format", "csv").count("aspirin")
-        > 0
+    resumed, unbroken = (
+        [line.rsplit(",", 1)[0] for line in table.splitlines()]
+        for table in (stopped[-1].read_text(), output_of(*stopped[:3], "--output-format", "csv"))
     )
+    assert resumed == unbroken
+    assert len(resumed) > 10
 
 
 def test_two_jobs_do_not_share_an_output(light_run, source, tmp_path):

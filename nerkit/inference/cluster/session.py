@@ -4,7 +4,7 @@ import logging
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from typing import Any
 from unittest import mock
 
@@ -18,7 +18,8 @@ _PRIVATE = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED":
 @contextmanager
 def ray_session(address: str, cpus: int | None) -> Iterator[Any]:
     """The ``ray`` module, joined to a cluster, or for ``local`` to a new one that keeps to loopback."""
-    with ExitStack() as stack:
+    # Ray prints its notices, such as a worker's death, where results belong.
+    with redirect_stdout(sys.stderr), ExitStack() as stack:
         if address == "local":
             if "ray" in sys.modules and sys.modules["ray"]._private.ray_constants.ENABLE_RAY_CLUSTER:
                 raise NerkitError(
