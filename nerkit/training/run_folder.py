@@ -18,6 +18,7 @@ _OURS = (
     "checkpoint.safetensors",
     "model",
     "predictions",
+    "report.html",
     "events.jsonl",
     "tensorboard",
     "config.json",
