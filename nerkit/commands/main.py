@@ -33,8 +33,8 @@ app = typer.Typer(
 )
 for command in (train.train, predict.predict, evaluate.evaluate, export.export, sweep.sweep):
     app.command()(command)
-for command in (score.score, report.report, validate.validate, components.components, configs.configs):
-    app.command()(command)
+for tool in (score.score, report.report, validate.validate, components.components, configs.configs):
+    app.command()(tool)
 app.command()(serve.serve)
 app.add_typer(data.app, name="data")
 

@@ -36,7 +36,10 @@ def ray_session(address: str, cpus: int | None) -> Iterator[Any]:
             # With no dashboard, this process only gathers usage statistics. Even when they are off it asks
             # the clouds' metadata addresses where it is, and Ray has no setting that leaves it out.
             with mock.patch("ray._private.node.Node.start_api_server"):
-                ray.init("local", num_cpus=cpus, include_dashboard=False, **quiet)
+                try:
+                    ray.init("local", num_cpus=cpus, include_dashboard=False, **quiet)
+                except Exception as error:  # Ray raises a plain one when a busy machine is slow to start it.
+                    raise NerkitError(f"Ray did not start ({error!s:.200}). Try again.") from error
         else:
             try:
                 ray.init(address, **quiet)

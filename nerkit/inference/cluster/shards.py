@@ -69,7 +69,8 @@ def plan(sources: Sequence[str]) -> list[Shard]:
 def read_shard(shard: Shard, broken: list[str] | None, for_parquet: bool) -> Iterator[Document]:
     """A broken record is an error, unless there is a list to note it in."""
     is_table, before = shard.path.lower().endswith(_PARQUET), None
-    for number, raw in enumerate(_rows(shard) if is_table else _lines(shard), 1):
+    records: Iterator[Any] = _rows(shard) if is_table else _lines(shard)
+    for number, raw in enumerate(records, 1):
         if not is_table and not raw.strip():
             continue
         try:
