@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from speed.heads import LENGTHS, Curves
-from speed.throughput import BARE, BARE_FAST
+from speed.throughput import BARE
 
 
 def hardware() -> str:
@@ -19,12 +19,12 @@ def hardware() -> str:
 
 
 def speed_table(results: Mapping[str, Mapping[str, Any]], sentences: int) -> str:
-    header = ["", "sentences/s", "against bare", "against bare with the kernels", "entities", "F1"]
+    header = ["", "sentences/s", "against bare", "entities", "F1"]
     rows = [
         [
             name,
             f"{sentences / found['seconds']:.1f}",
-            *(f"{results[limit]['seconds'] / found['seconds']:.2f}" for limit in (BARE, BARE_FAST)),
+            f"{results[BARE]['seconds'] / found['seconds']:.2f}",
             *((f"{found['predicted']:,}", f"{100 * found['f1']:.1f}") if "f1" in found else ("", "")),
         ]
         for name, found in results.items()

@@ -10,21 +10,18 @@ import torch
 import nerkit
 from nerkit.data.batching import sorted_batches
 from nerkit.metrics.scoring import score_documents
-from nerkit.models import kernels
 from nerkit.modules.pretrained import open_encoder
 from speed.measures import clock
 
-BARE, BARE_FAST = "bare encoder", "bare encoder, nerkit's kernels"
+BARE = "bare encoder"
 _PIECES = 1024
 
 
 class BareEncoder:
     """Hugging Face's forward pass alone, on batches that are already cut, sorted by length and padded."""
 
-    def __init__(self, name: str, texts: Sequence[str], fast: bool) -> None:
+    def __init__(self, name: str, texts: Sequence[str]) -> None:
         tokenizer, self._encoder = open_encoder(name, {})
-        if fast:
-            kernels.use_fast_kernels(self._encoder)
         ids = tokenizer(list(texts))["input_ids"]
         self._batches = [
             tokenizer([texts[i] for i in batch], padding=True, return_tensors="pt")
@@ -45,12 +42,11 @@ def race(
 ) -> dict[str, Any]:
     """Each one's median seconds, and each model's scores."""
     texts = [document.text for document in gold]
-    bare = {BARE: BareEncoder(encoder, texts, False), BARE_FAST: BareEncoder(encoder, texts, True)}
-    times: dict[str, list[float]] = {name: [] for name in (*bare, *models)}
+    bare = BareEncoder(encoder, texts)
+    times: dict[str, list[float]] = {name: [] for name in (BARE, *models)}
     scores = {}
     for _ in range(rounds):
-        for name, limit in bare.items():
-            times[name].append(limit.seconds())
+        times[BARE].append(bare.seconds())
         for name, folder in models.items():
             # Loaded anew, so that no round finds its words in a cache.
             predictor = nerkit.load(folder, device="cpu")

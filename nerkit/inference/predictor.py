@@ -15,7 +15,6 @@ from nerkit.errors import NerkitError
 from nerkit.inference.intake import check_length
 from nerkit.inference.stitching import stitch, trace_of
 from nerkit.models.devices import choose_device, choose_dtype
-from nerkit.models.kernels import use_fast_kernels
 from nerkit.models.locating import find_model
 from nerkit.models.saving import Pipeline, is_exported, load_pipeline
 from nerkit.modules.decoders.base import Decoded
@@ -136,7 +135,7 @@ def load(
             # Not its buffers: rotary frequencies need every bit.
             for parameter in embedder.encoder.parameters():
                 parameter.data = parameter.data.to(dtype)
-    use_fast_kernels(pipeline.model.to(chosen))
+    pipeline.model.to(chosen)
     if cut is not None:
         pipeline.model.selector.threshold = cut
     return Predictor(pipeline)
