@@ -14,15 +14,8 @@ from nerkit.config.loading import load_config
 from nerkit.data.preprocessor import Preprocessor
 from nerkit.metrics.scoring import score_documents
 from tests.cli import output_of, refusal_of
+from tests.docs.pages import DOCS, blocks
 from tests.documents import annotated
-
-DOCS = Path(__file__).parents[2] / "docs"
-
-
-def blocks(page, language):
-    found = re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text("utf-8"), re.DOTALL)
-    assert found
-    return found
 
 
 @pytest.fixture(autouse=True)
