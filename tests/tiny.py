@@ -70,7 +70,7 @@ def wordpiece_vocabulary():
     return list(dict.fromkeys(pieces))
 
 
-def build_encoder(folder, kind="wordpiece", positions=64):
+def build_encoder(folder, kind="wordpiece", positions=64, **size):
     """A random encoder with a tokenizer of one of the three families."""
     import transformers
 
@@ -80,12 +80,12 @@ def build_encoder(folder, kind="wordpiece", positions=64):
             vocab={piece: i for i, piece in enumerate(wordpiece_vocabulary())}
         )
         config = transformers.BertConfig(
-            vocab_size=len(tokenizer), max_position_embeddings=positions, **_SIZE
+            vocab_size=len(tokenizer), max_position_embeddings=positions, **_SIZE | size
         )
     else:
         tokenizer = _trained_tokenizer(kind)
         config = transformers.RobertaConfig(
-            vocab_size=len(tokenizer), max_position_embeddings=positions + 2, **_SIZE
+            vocab_size=len(tokenizer), max_position_embeddings=positions + 2, **_SIZE | size
         )
     tokenizer.save_pretrained(folder)
     transformers.AutoModel.from_config(config).save_pretrained(folder)
@@ -132,7 +132,12 @@ def experiment(data, encoder=None, decoder="hybrid", **trainer):
     return {
         "data": {"train": data, "validation": data},
         "model": model_config(encoder, decoder),
-        "trainer": {"epochs": 2, "optimizer": {"lr": 1e-2, "encoder_lr": 3e-3}, **trainer},
+        "trainer": {
+            "epochs": 2,
+            "precision": "fp32",
+            "optimizer": {"lr": 1e-2, "encoder_lr": 3e-3},
+            **trainer,
+        },
     }
 
 

@@ -28,6 +28,12 @@ def sweep(
         list[int] | None,
         typer.Option("--seed", min=0, metavar="N", help="A seed to run each point with. Repeatable."),
     ] = None,
+    only: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--variant", metavar="NAME", help="Run only this one of a config's variants. Repeatable."
+        ),
+    ] = None,
     test: Annotated[
         bool, typer.Option("--test", help="Show the scores on test, not those on validation.")
     ] = False,
@@ -51,10 +57,11 @@ def sweep(
         raise NerkitError("A sweep runs in one process. Start it without a launcher.")
     include(include_package)
 
-    from nerkit.training.sweep import grid, run_sweep
+    from nerkit.training.sweep import run_sweep
+    from nerkit.training.sweep_grid import grid
 
     folder = folder or Path("runs", f"{config_name(configs[0])}_sweep")
-    rows = run_sweep(grid(configs, *axes), seeds or (), folder, device)
+    rows = run_sweep(grid(configs, *axes, only or ()), seeds or (), folder, device)
     write_json(folder / "sweep.json", rows)
     if test and not any("test" in row for row in rows):
         raise NerkitError("No run has test data. Leave out --test to see the scores on validation.")
@@ -86,14 +93,14 @@ def _table(rows: list[dict[str, Any]], split: str) -> "Table":
     from nerkit.reporting.printable import printable
 
     table = Table(title=f"Mean ± standard deviation on {split}", title_justify="left", box=box.SIMPLE_HEAD)
-    for name in rows[0]["settings"]:
+    names = list(dict.fromkeys(name for row in rows for name in row["settings"]))
+    for name in names:
         table.add_column(Text(printable(name)), overflow="fold")
     for name in ("runs", "precision", "recall", "F1"):
         table.add_column(name, justify="right", no_wrap=True)
     for row in rows:
-        settings = (
-            value if isinstance(value, str) else json.dumps(value) for value in row["settings"].values()
-        )
+        values = (row["settings"].get(name, "") for name in names)
+        settings = (value if isinstance(value, str) else json.dumps(value) for value in values)
         scores = (
             f"{100 * score['mean']:.1f}" + ("" if score["sd"] is None else f" ± {100 * score['sd']:.1f}")
             for score in row.get(split, {}).values()

@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 
 from annotated_types import Ge
 
-from nerkit.config import Configurable, Lazy
+from nerkit.config import Configurable, Count, Lazy
 from nerkit.data.document import Document, Span
 from nerkit.data.pos_taggers.base import PosTagger
 from nerkit.data.sentence import Sentence
@@ -26,6 +26,7 @@ class Preprocessor(Configurable):
         given_tokens: ``refine`` cuts the data's own tokens further with the tokenizer, so that the model
             sees the same words as in raw text. ``keep`` leaves them as they are.
         window: A sentence of more words than this is read in overlapping windows.
+        context: A transformer also reads this many words of the document on each side of a sentence.
     """
 
     provided = ("saved",)
@@ -37,10 +38,11 @@ class Preprocessor(Configurable):
         pos_tagger: Lazy[PosTagger] = Lazy("learned"),
         given_tokens: Literal["refine", "keep"] = "refine",
         window: Annotated[int, Ge(2)] = 192,
+        context: Count = 0,
         saved: Path | None = None,
     ) -> None:
         self.tokenizer, self.splitter = tokenizer.build(), splitter.build()
-        self.given_tokens, self.window = given_tokens, window
+        self.given_tokens, self.window, self.context = given_tokens, window, context
         self._pos_tagger = pos_tagger
         self.tagger = pos_tagger.build(saved=saved) if saved is not None and saved.is_dir() else None
 
@@ -53,8 +55,11 @@ class Preprocessor(Configurable):
             for entity in document.entities or ():
                 first, last = bisect_left(starts, entity.start), bisect_left(starts, entity.end)
                 del cuts[bisect_left(cuts, first + 1) : bisect_left(cuts, last)]
-        parts = (tokens[start:end] for start, end in pairwise(cuts))
-        return [Sentence([text[start:end] for start, end in part], part) for part in parts]
+        words, reach = [text[start:end] for start, end in tokens], self.context
+        return [
+            Sentence(words[a:b], tokens[a:b], around=(words[max(0, a - reach) : a], words[b : b + reach]))
+            for a, b in pairwise(cuts)
+        ]
 
     def learn_tagger(self, documents: Iterable[Document]) -> None:
         examples = []

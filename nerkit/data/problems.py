@@ -58,6 +58,8 @@ class Place:
         (_current.get() or Problems()).add(Problem(self, kind, message))
 
     def __enter__(self) -> "Place":
+        if problems := _current.get():
+            problems.latest = self
         return self
 
     def __exit__(self, _: object, error: BaseException | None, traceback: TracebackType | None) -> bool:
@@ -84,12 +86,16 @@ class Problem:
 
 @dataclass
 class Problems:
-    """What one reading ran into. With ``keep``, problems are held in ``kept`` instead of being logged."""
+    """What one reading ran into. With ``keep``, problems are held in ``kept`` instead of being logged.
+
+    ``latest`` is the place of the record that was last worked on.
+    """
 
     skip_broken: bool = False
     keep: bool = False
     kept: list[Problem] = field(default_factory=list)
     counts: Counter[str] = field(default_factory=Counter)
+    latest: Place | None = None
 
     def add(self, problem: Problem) -> None:
         self.counts[problem.kind] += 1

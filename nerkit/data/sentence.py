@@ -32,12 +32,14 @@ class Sentence:
     """One or more words, and their character ``offsets`` in the document.
 
     ``pos`` is None unless an embedder asks for tags. ``entities`` is the gold, and is empty in prediction.
+    ``around`` has the words before and after it, as many as the preprocessor's ``context``.
     """
 
     words: list[str]
     offsets: list[Span]
     pos: list[str] | None = None
     entities: list[TokenEntity] = field(default_factory=list)
+    around: tuple[list[str], list[str]] = ([], [])
 
     def __len__(self) -> int:
         return len(self.words)

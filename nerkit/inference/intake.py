@@ -30,13 +30,12 @@ def read_inputs(reader: DatasetReader, sources: Iterable[str], skip_broken: bool
     """A document that is too long is a broken record like any other."""
     for source in sources:
         problems = Problems(skip_broken)
-        place = Place("standard input" if source == "-" else source)
-        yield from problems.watch(_short_enough(read_with(reader, source, problems=problems), place))
+        yield from problems.watch(_short_enough(reader, source, problems))
 
 
-def _short_enough(documents: Iterable[Document], place: Place) -> Iterator[Document]:
-    for number, document in enumerate(documents, 1):
-        with place:
+def _short_enough(reader: DatasetReader, source: str, problems: Problems) -> Iterator[Document]:
+    for number, document in enumerate(read_with(reader, source, problems=problems), 1):
+        with problems.latest or Place(source):
             check_length(document, number)
             yield document
 

@@ -14,7 +14,8 @@ from nerkit.data.windows import windows
 from nerkit.errors import NerkitError
 from nerkit.inference.intake import check_length
 from nerkit.inference.stitching import stitch, trace_of
-from nerkit.models.devices import choose_device, choose_dtype
+from nerkit.models.calibration import Cuts
+from nerkit.models.devices import choose_device, choose_dtype, flat_memory
 from nerkit.models.locating import find_model
 from nerkit.models.saving import Pipeline, is_exported, load_pipeline
 from nerkit.modules.decoders.base import Decoded
@@ -34,6 +35,8 @@ class Predictor:
     def __init__(self, pipeline: Pipeline) -> None:
         self._preprocessor, self._model = pipeline.preprocessor, pipeline.model
         self._budget = 1024 if next(self._model.parameters()).device.type == "cpu" else 8192
+        # On a CPU, half precision is fast only with oneDNN.
+        self._plain = all(p.is_cpu and p.dtype == torch.float32 for p in self._model.parameters())
 
     @property
     def labels(self) -> list[str]:
@@ -41,9 +44,13 @@ class Predictor:
 
     @property
     def threshold(self) -> float:
-        """The lowest score of an entity that is returned."""
-        threshold = self._model.selector.threshold
-        return 0.5 if threshold is None else threshold
+        """The lowest score of a continuous entity that is returned."""
+        return self._model.cuts.continuous
+
+    @property
+    def discontinuous_threshold(self) -> float:
+        """That of a discontinuous one, which training may have set lower."""
+        return self._model.cuts.discontinuous
 
     def __call__(self, text: str | Document) -> Document:
         return next(self.pipe([text]))
@@ -53,18 +60,19 @@ class Predictor:
     ) -> Iterator[Document]:
         """A document for each text, in order. A given `Document` keeps all but its entities.
 
-        ``trace`` puts the model's working, its proposals and trees, in ``meta["trace"]``.
+        ``threshold`` holds for all entities. ``trace`` puts the model's working, its proposals and trees,
+        in ``meta["trace"]``.
         """
         if isinstance(texts, str | Document):
             raise NerkitError("pipe takes several texts. For one, call the predictor itself.")
-        cut = self.threshold if threshold is None else _checked_threshold(threshold)
-        return (found for pool in _pools(texts) for found in self._predict(pool, cut, trace))
+        cuts = self._model.cuts if threshold is None else Cuts(_checked_threshold(threshold), threshold)
+        return (found for pool in _pools(texts) for found in self._predict(pool, cuts, trace))
 
-    def _predict(self, documents: list[Document], threshold: float, trace: bool) -> Iterator[Document]:
+    def _predict(self, documents: list[Document], cuts: Cuts, trace: bool) -> Iterator[Document]:
         by_document = [self._preprocessor.sentences(document) for document in documents]
         sentences = [sentence for own in by_document for sentence in own]
         self._preprocessor.tag(sentences)
-        floor = max(_LOWEST_FLOOR, 0.99 * self._model.calibration.lowest_reaching(threshold))
+        floor = max(_LOWEST_FLOOR, 0.99 * self._model.calibration.lowest_reaching(cuts))
         # In the built-in selectors, a candidate under the cut never changes the fate of one over it.
         if trace or not type(self._model.selector).__module__.startswith("nerkit.modules."):
             floor = min(floor, _HIGHEST_FLOOR)
@@ -73,7 +81,7 @@ class Predictor:
         decoded = iter(self._decode(parts, floor, trace))
         for document, own in zip(documents, by_document, strict=True):
             found = [(sentence, stitch(windows(len(sentence), size), decoded)) for sentence in own]
-            entities = [entity for pair in found for entity in self._select(*pair, threshold)]
+            entities = [entity for pair in found for entity in self._select(*pair, cuts)]
             meta = {**document.meta, "trace": trace_of(found)} if trace else document.meta
             yield replace(document, entities=entities, meta=meta)
 
@@ -85,7 +93,10 @@ class Predictor:
         while pending:
             batch = pending.pop()
             try:
-                with torch.inference_mode():
+                with (
+                    torch.inference_mode(),
+                    flat_memory(self._plain and not torch.is_autocast_enabled("cpu")),
+                ):
                     decoded = self._model.decode([sentences[i] for i in batch], floor, trace)
             except torch.OutOfMemoryError as error:
                 if len(batch) == 1:
@@ -99,10 +110,11 @@ class Predictor:
                 results.update(zip(batch, decoded, strict=True))
         return [results[number] for number in range(len(sentences))]
 
-    def _select(self, sentence: Sentence, decoded: Decoded, threshold: float) -> Iterator[Entity]:
+    def _select(self, sentence: Sentence, decoded: Decoded, cuts: Cuts) -> Iterator[Entity]:
         candidates = sorted(decoded.entities, key=lambda entity: (-entity.score, entity))
         for entity in self._model.selector.resolve(candidates):
-            if (score := self._model.calibration(entity.score, len(entity.fragments) > 1)) >= threshold:
+            split = len(entity.fragments) > 1
+            if cuts.keep(score := self._model.calibration(entity.score, split), split):
                 yield sentence.to_entity(entity._replace(score=score))
 
 
@@ -137,7 +149,7 @@ def load(
                 parameter.data = parameter.data.to(dtype)
     pipeline.model.to(chosen)
     if cut is not None:
-        pipeline.model.selector.threshold = cut
+        pipeline.model.selector.threshold, pipeline.model.discontinuous_threshold = cut, None
     return Predictor(pipeline)
 
 

@@ -1,7 +1,8 @@
-"""Turning a decoder's scores into probabilities."""
+"""Turning a decoder's scores into probabilities, and cutting those."""
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 _EDGE = 1e-7
 
@@ -15,12 +16,19 @@ def _sigmoid(value: float) -> float:
     return (1 + math.tanh(value / 2)) / 2
 
 
+class Cuts(NamedTuple):
+    """The lowest score that is kept, for each of the two kinds of entity."""
+
+    continuous: float
+    discontinuous: float
+
+    def keep(self, score: float, discontinuous: bool) -> bool:
+        return score >= (self.discontinuous if discontinuous else self.continuous)
+
+
 @dataclass(frozen=True)
 class Calibration:
-    """A positive slope and an intercept on the log odds, for each of the two kinds of entity.
-
-    With a line of their own, discontinuous entities compete fairly under one threshold.
-    """
+    """A positive slope and an intercept on the log odds, for each of the two kinds of entity."""
 
     continuous: tuple[float, float] = (1.0, 0.0)
     discontinuous: tuple[float, float] = (1.0, 0.0)
@@ -29,7 +37,7 @@ class Calibration:
         slope, intercept = self.discontinuous if discontinuous else self.continuous
         return round(_sigmoid(slope * logit(score) + intercept), 6)
 
-    def lowest_reaching(self, threshold: float) -> float:
-        """The lowest score of a decoder that could come out as ``threshold``."""
-        lines = (self.continuous, self.discontinuous)
-        return min(_sigmoid((logit(threshold) - intercept) / slope) for slope, intercept in lines)
+    def lowest_reaching(self, cuts: Cuts) -> float:
+        """The lowest score of a decoder that could be kept."""
+        lines = zip(cuts, (self.continuous, self.discontinuous), strict=True)
+        return min(_sigmoid((logit(cut) - intercept) / slope) for cut, (slope, intercept) in lines)

@@ -23,6 +23,8 @@ def model_card(config: Mapping[str, Any], labels: Sequence[str], metrics: Mappin
         for split in ("validation", "test")
         if split in metrics
     ]
+    cut, lower = metrics["threshold"], metrics["discontinuous_threshold"]
+    apart = f" ({lower} for discontinuous entities)" if lower < cut else ""
     lines = [
         "---",
         "library_name: nerkit",
@@ -47,7 +49,7 @@ def model_card(config: Mapping[str, Any], labels: Sequence[str], metrics: Mappin
         "    print(entity.label, entity.fragments, entity.text, entity.score)",
         "```",
         "",
-        f"## Exact-match scores, at threshold {metrics['threshold']}",
+        f"## Exact-match scores, at threshold {cut}{apart}",
         "",
         "| split | entities | precision | recall | F1 |",
         "|---|---|---|---|---|",

@@ -1,5 +1,8 @@
 """Choosing where a model runs."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import torch
 
 from nerkit.errors import NerkitError, suggest
@@ -22,6 +25,26 @@ def choose_device(name: str | None) -> torch.device:
             "Leave the device out to use the best there is."
         )
     return device
+
+
+def has_bf16(device: torch.device) -> bool:
+    """Whether the hardware computes in bf16. Where it is emulated, it is slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(False)
+    # Earlier releases of torch do not say.
+    capabilities = getattr(torch.cpu, "get_capabilities", dict)()
+    return device.type == "cpu" and bool(capabilities.get("avx512_bf16"))
+
+
+@contextmanager
+def flat_memory(wanted: bool) -> Iterator[None]:
+    """Turns oneDNN off. It keeps a kernel for each new shape, which fragments the heap as a job goes on."""
+    enabled = torch.backends.mkldnn.enabled
+    torch.backends.mkldnn.enabled = enabled and not wanted  # type: ignore[assignment]
+    try:
+        yield
+    finally:
+        torch.backends.mkldnn.enabled = enabled
 
 
 def choose_dtype(precision: str, device: torch.device) -> torch.dtype:

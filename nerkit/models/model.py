@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from nerkit.config import Configurable, Lazy, Rate
 from nerkit.data.sentence import Sentence
 from nerkit.data.vocabulary import Vocabulary
-from nerkit.models.calibration import Calibration
+from nerkit.models.calibration import Calibration, Cuts
 from nerkit.modules.contextualizers.base import Contextualizer
 from nerkit.modules.decoders.base import Decoded, Decoder
 from nerkit.modules.selectors.base import Selector
@@ -54,6 +54,12 @@ class Model(nn.Module, Configurable):
         self.tunes_threshold = self.selector.threshold is None
         self.dropout = nn.Dropout(dropout)
         self.calibration = Calibration()
+        self.discontinuous_threshold: float | None = None
+
+    @property
+    def cuts(self) -> Cuts:
+        threshold = 0.5 if self.selector.threshold is None else self.selector.threshold
+        return Cuts(threshold, self.discontinuous_threshold or threshold)
 
     @classmethod
     def check_config(cls, config: dict[str, Any]) -> Iterable[str]:

@@ -45,6 +45,7 @@ def save_pipeline(pipeline: Pipeline, folder: Path) -> None:
         "nerkit_version": __version__,
         "plugins": sorted({cls.__module__ for cls in classes if not cls.__module__.startswith("nerkit.")}),
         "threshold": model.selector.threshold,
+        "discontinuous_threshold": model.discontinuous_threshold,
         "calibration": asdict(model.calibration),
         **pipeline.config,
     }
@@ -68,6 +69,7 @@ def load_pipeline(folder: Path) -> Pipeline:
         model = build(Model, config["model"], vocabulary=vocabulary, saved=folder / "embedders")
         model.load_state_dict(load_file(folder / "model.safetensors"))
         model.selector.threshold = manifest["threshold"]
+        model.discontinuous_threshold = manifest.get("discontinuous_threshold")
         model.calibration = Calibration(
             **{kind: tuple(line) for kind, line in manifest["calibration"].items()}
         )

@@ -70,10 +70,32 @@ def allowed_cells(rows: Rows) -> Tensor:
     return (rows.starts[:, :, None] & rows.mask[:, None]).triu()
 
 
-def grid_loss(logits: Tensor, allowed: Tensor, gold: Spans) -> Tensor:
+class GridConvolution(nn.Module):
+    """Corrects each cell from a grid of features of its own and its neighbours'."""
+
+    def __init__(self, input_dim: int, channels: int, labels: int) -> None:
+        super().__init__()
+        self.features = BiaffineGrid(input_dim, 32, [0.0] * channels)
+        self.layers = nn.ModuleList(nn.Conv2d(channels, channels, 3, padding=1) for _ in range(2))
+        self.output = nn.Conv2d(channels, labels, 1)
+
+    def forward(self, rows: Rows) -> Tensor:
+        allowed = allowed_cells(rows)[:, None]
+        cells = self.features(rows.states).tanh() * allowed
+        for layer in self.layers:
+            cells = cells + nn.functional.gelu(layer(cells)) * allowed
+        logits = self.output(cells).float()
+        return logits if rows.label is None else logits.take_along_dim(rows.label[:, None, None, None], 1)
+
+
+def grid_loss(logits: Tensor, allowed: Tensor, gold: Spans, smoothing: float = 0.0) -> Tensor:
     """Binary cross-entropy, summed over the allowed cells. Gold without labels is for a grid of one."""
     targets = torch.zeros_like(logits)
     targets[gold.row, 0 if gold.label is None else gold.label, gold.start, gold.end - 1] = 1
+    if smoothing:
+        padded = nn.functional.pad(targets, (1, 1, 1, 1))
+        near = padded[..., 2:, 1:-1] + padded[..., :-2, 1:-1] + padded[..., 1:-1, 2:] + padded[..., 1:-1, :-2]
+        targets = ((1 - smoothing) * targets + smoothing / 4 * near).clamp(max=1)
     losses = nn.functional.binary_cross_entropy_with_logits(logits, targets, reduction="none")
     return losses.masked_fill(~allowed[:, None], 0).sum()
 

@@ -16,6 +16,7 @@ from nerkit.errors import NerkitError, suggest
 from nerkit.inference.predictor import Predictor
 from nerkit.metrics.base import Metric
 from nerkit.metrics.scoring import score_documents
+from nerkit.models.calibration import Cuts
 from nerkit.reporting.progress import tracked
 from nerkit.training.run_folder import RunFolder
 from nerkit.training.splits import DataSettings, fingerprint
@@ -65,14 +66,11 @@ def evaluate_and_write(
 ) -> dict[str, Any]:
     """Like `evaluate`, in one pass that also keeps the candidates under the threshold for the report."""
     trace = any(metric.needs_trace for metric in metrics)
-    found = predictor.pipe(gold, threshold=min(CANDIDATE_FLOOR, predictor.threshold), trace=trace)
+    cuts = Cuts(predictor.threshold, predictor.discontinuous_threshold)
+    found = predictor.pipe(gold, threshold=min(CANDIDATE_FLOOR, *cuts), trace=trace)
     pairs = list(zip(tracked(gold, f"Predicting {split}"), found, strict=True))
     candidates = [replace(document, meta=truth.meta) for truth, document in pairs]
     write_documents(gold, folder / f"{split}.gold.jsonl")
     write_documents(candidates, folder / f"{split}.candidates.jsonl")
-    write_documents(
-        (above(document, predictor.threshold) for document in candidates), folder / f"{split}.jsonl"
-    )
-    return score_documents(
-        ((truth, above(document, predictor.threshold)) for truth, document in pairs), metrics
-    )
+    write_documents((above(document, cuts) for document in candidates), folder / f"{split}.jsonl")
+    return score_documents(((truth, above(document, cuts)) for truth, document in pairs), metrics)

@@ -8,7 +8,7 @@ from typing import Any
 from nerkit.config import Configurable, Count, Lazy
 from nerkit.config.checking import check
 from nerkit.config.loading import apply_overrides, load_config
-from nerkit.errors import NerkitError
+from nerkit.errors import ConfigError, NerkitError
 from nerkit.metrics.base import Metric
 from nerkit.metrics.scoring import STANDARD
 from nerkit.models.locating import find_model
@@ -41,6 +41,8 @@ class Experiment(Configurable):
 
 def check_experiment(config: Any, source: str) -> dict[str, Any]:
     """``config`` with every default filled in, or one error that lists all of its mistakes."""
+    if isinstance(config, dict) and "variants" in config:
+        raise ConfigError(f"{source} lists variants. To train them: nerkit sweep {source}")
     return check(Experiment, config, source)
 
 

@@ -7,7 +7,7 @@ from accelerate import Accelerator, DistributedDataParallelKwargs
 from accelerate.state import AcceleratorState
 
 from nerkit.errors import NerkitError
-from nerkit.models.devices import choose_device
+from nerkit.models.devices import choose_device, has_bf16
 
 
 def start_accelerator(device: str | None, precision: str) -> tuple[Accelerator, torch.device]:
@@ -18,9 +18,7 @@ def start_accelerator(device: str | None, precision: str) -> tuple[Accelerator, 
             f"Each process takes its own GPU, so --device cannot be {device}. Set CUDA_VISIBLE_DEVICES."
         )
     if precision == "auto":
-        precision = (
-            "fp32" if chosen.type != "cuda" else "bf16" if torch.cuda.is_bf16_supported(False) else "fp16"
-        )
+        precision = "bf16" if has_bf16(chosen) else "fp16" if chosen.type == "cuda" else "fp32"
     if precision == "fp16" and chosen.type == "cpu":
         raise NerkitError("trainer.precision: fp16 needs a GPU. Use fp32, bf16 or auto.")
     if alone:

@@ -151,7 +151,10 @@ def _finish(
 ) -> None:
     """Score the model as it was saved."""
     predictor = load(place.model, device=device)
-    metrics["threshold"] = predictor.threshold
+    metrics |= {
+        "threshold": predictor.threshold,
+        "discontinuous_threshold": predictor.discontinuous_threshold,
+    }
     for split in ("validation", "test"):
         if split in splits:
             fresh = [metric.build() for metric in experiment.metrics]

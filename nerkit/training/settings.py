@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from nerkit.config import Configurable, Fraction, Lazy, NonNegative, Positive
+from nerkit.config import Configurable, Fraction, Lazy, NonNegative, Positive, Rate
 from nerkit.training.callbacks.base import Callback
 from nerkit.training.optimizers.base import Optimizer
 from nerkit.training.schedules.base import Schedule
@@ -23,10 +23,15 @@ class TrainerSettings(Configurable):
         schedule: Scales the learning rates over the run.
         clip: The gradient's norm is cut to this.
         patience: Stop after this many epochs with no better F1 on validation.
-        precision: ``auto`` is bf16 on a GPU that has it, fp16 on other GPUs, and fp32 elsewhere.
+        precision: ``auto`` is bf16 on a GPU or CPU that has it, fp16 on other GPUs, and fp32 elsewhere.
         repeat_discontinuous: How often an epoch shows each sentence that has a discontinuous entity.
+        recombine: For each such sentence, an epoch also shows this many new ones, made from the parts of
+            the training entities: "back and chest pain" from "back pain" and "chest pain".
         keep_empty: The share of the sentences with no entity that an epoch shows, drawn anew each time.
+        average: Validate and keep a moving average of the weights, which decays at this rate at each step.
         calibrate: Fit the scores to the chance of being right, on validation.
+        discontinuous_threshold: Where the threshold is tuned, tune a second for discontinuous entities' own
+            F1. It finds more of them, and may cost a few tenths of the overall F1.
         start_from: A trained model to go on from. It replaces ``model`` and ``data.preprocessor``.
         checkpoint_minutes: The time between checkpoints within an epoch.
         callbacks: Told of each step and each epoch.
@@ -42,8 +47,11 @@ class TrainerSettings(Configurable):
     patience: Positive | None = None
     precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
     repeat_discontinuous: Positive = 1
+    recombine: NonNegative = 0.0
     keep_empty: Fraction = 1.0
+    average: Rate | None = None
     calibrate: bool = True
+    discontinuous_threshold: bool = False
     start_from: str | None = None
     checkpoint_minutes: NonNegative = 5.0
     callbacks: Sequence[Lazy[Callback]] = ()

@@ -32,6 +32,7 @@ class DataSettings(Configurable):
         validation: Likewise. With none, some of the training documents are held out.
         test: Likewise. It is scored once, when training has ended.
         holdout: The share of the training documents to hold out.
+        train_share: Train on only this share of the training documents, the same ones for every seed.
         labels: Keep only these labels.
         rename: From a label in the files to the one to use.
         skip_broken: Skip and list broken records, instead of stopping at the first.
@@ -43,6 +44,7 @@ class DataSettings(Configurable):
     validation: str | None = None
     test: str | None = None
     holdout: Annotated[float, Interval(gt=0, lt=1)] = 0.1
+    train_share: Annotated[float, Interval(gt=0, le=1)] = 1.0
     labels: list[str] | None = None
     rename: dict[str, str] | None = None
     skip_broken: bool = False
@@ -56,6 +58,8 @@ class DataSettings(Configurable):
         for name in names:
             if name not in splits and (source := getattr(self, name)) is not None:
                 splits[name] = self._documents(reader, source)
+        if "train" in splits and self.train_share < 1:
+            splits["train"] = self._share_of(splits["train"])
         return {name: splits[name] for name in names if name in splits}
 
     def _documents(self, reader: DatasetReader, source: str) -> list[Document]:
@@ -70,6 +74,12 @@ class DataSettings(Configurable):
         if unused := len(found) - len(annotated):
             logger.warning("%s: %d of the documents are not annotated, and are not used.", source, unused)
         return annotated
+
+    def _share_of(self, documents: list[Document]) -> list[Document]:
+        count = max(1, round(self.train_share * len(documents)))
+        logger.info("Training on %d of %d documents.", count, len(documents))
+        order = random.Random(0).sample(range(len(documents)), len(documents))
+        return [documents[number] for number in sorted(order[:count])]
 
     def _held_out(self, documents: list[Document], seed: int) -> Splits:
         # Copies of one text stay together, or validation would score what was trained on.

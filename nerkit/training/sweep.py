@@ -1,58 +1,18 @@
 """A grid of runs, one after another."""
 
-import hashlib
-import json
 import logging
-import re
 import statistics
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from itertools import product
 from pathlib import Path
 from typing import Any
 
-from nerkit.config.loading import config_name, load_config
+from nerkit.atomic import write_json
 from nerkit.errors import NerkitError
-from nerkit.training.experiment import check_experiment
 from nerkit.training.run import train
+from nerkit.training.sweep_grid import Cell
 
 logger = logging.getLogger(__name__)
-
-Axes = Mapping[str, Sequence[Any]]
-
-
-@dataclass(frozen=True)
-class Cell:
-    """One point of the grid. ``varied`` has those of its settings that differ between cells."""
-
-    config: str
-    variables: dict[str, Any]
-    overrides: dict[str, Any]
-    varied: dict[str, Any]
-
-    @property
-    def name(self) -> str:
-        """Made from all settings, so that it stays the same when the grid grows."""
-        settings = json.dumps([self.config, self.variables, self.overrides], sort_keys=True)
-        shown = (
-            f"{key.rpartition('.')[2]}-{value}"
-            for key, value in sorted((self.variables | self.overrides).items())
-        )
-        words = re.sub(r"[^\w.-]+", "_", "_".join([config_name(self.config), *shown]), flags=re.ASCII)
-        return f"{words[:60]}-{hashlib.sha256(settings.encode()).hexdigest()[:8]}"
-
-
-def grid(configs: Sequence[str], variables: Axes, overrides: Axes) -> list[Cell]:
-    """Every combination, each checked now rather than hours into the sweep."""
-    cells: dict[str, Cell] = {}
-    for config, chosen, replaced in product(configs, _points(variables), _points(overrides)):
-        check_experiment(load_config(config, chosen, replaced), config)
-        varied = {"config": config} if len(configs) > 1 else {}
-        for axes, point in ((variables, chosen), (overrides, replaced)):
-            varied |= {key: value for key, value in point.items() if len(axes[key]) > 1}
-        cell = Cell(config, chosen, replaced, varied)
-        cells[cell.name] = cell
-    return list(cells.values())
 
 
 def run_sweep(
@@ -68,16 +28,8 @@ def run_sweep(
         logger.warning("Run %d of %d: %s", number, len(queue), place)
         overrides = cell.overrides | ({} if seed is None else {"seed": seed})
         try:
-            results.append(
-                train(
-                    cell.config,
-                    place,
-                    variables=cell.variables,
-                    overrides=overrides,
-                    device=device,
-                    recover=True,
-                )
-            )
+            write_json(place.parent / "settings.json", cell.settings)
+            results.append(train(cell.loaded, place, overrides=overrides, device=device, recover=True))
             row["runs"].append(str(place))
         except NerkitError as error:
             logger.error("That run failed: %s", error)
@@ -89,10 +41,6 @@ def run_sweep(
                     key: _spread([run[key] for run in found]) for key in ("precision", "recall", "f1")
                 }
     return rows
-
-
-def _points(axes: Axes) -> Iterator[dict[str, Any]]:
-    return (dict(zip(axes, values, strict=True)) for values in product(*axes.values()))
 
 
 def _spread(values: list[float]) -> dict[str, float | None]:

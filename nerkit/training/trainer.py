@@ -44,15 +44,10 @@ class Trainer:
         folder: RunFolder,
         run: dict[str, Any],
     ) -> None:
-        self.pipeline, self.model, self.sentences, self.validation = (
-            pipeline,
-            pipeline.model,
-            sentences,
-            validation,
-        )
+        self.pipeline, self.model, self.validation = pipeline, pipeline.model, validation
         self.settings, self.accelerator, self.folder, self.run = settings, accelerator, folder, run
         seed = run["config"]["seed"]
-        self.plan = Plan(sentences, self.model.sizes(sentences), settings, seed, accelerator.num_processes)
+        self.plan = Plan(sentences, self.model.sizes, settings, seed, accelerator.num_processes)
         self.schedule = settings.schedule.build()
         self.update = Updater(self.model, settings, accelerator, seed)
         self.interrupts = Interrupts(accelerator.num_processes > 1)
@@ -86,9 +81,8 @@ class Trainer:
             raise leave(self.interrupts.received)
         return self.progress
 
-    def _step(self, step: Step, display: Display) -> None:
+    def _step(self, batches: Step, display: Display) -> None:
         progress, started = self.progress, time.monotonic()
-        batches = [[self.sentences[number] for number in batch] for batch in step]
         try:
             loss, rate = self.update(
                 batches, progress.step, self.schedule.factor(progress.step, self.plan.steps)
@@ -123,7 +117,9 @@ class Trainer:
     def _end_epoch(self, display: Display) -> None:
         done, started = self.progress, time.monotonic()
         display.validating(done.epoch)
-        scores = self._validate()
+        self.update.swap_averages()
+        with self.accelerator.autocast():
+            scores = self._validate()
         record = {
             "epoch": done.epoch,
             "loss": done.loss / done.words,
@@ -136,6 +132,7 @@ class Trainer:
         if best and self.accelerator.is_main_process:
             with self.folder.writing("the model"):
                 save_pipeline(self.pipeline, self.folder.model)
+        self.update.swap_averages()
         self._checkpoint()
         display.epoch(record, best)
         for callback in self.callbacks:
@@ -145,7 +142,7 @@ class Trainer:
         """Also fits the model's calibration and threshold."""
         model, rank, processes = self.model, self.accelerator.process_index, self.accelerator.num_processes
         predictor, own = Predictor(self.pipeline), self.validation[rank::processes]
-        model.calibration = Calibration()
+        model.calibration, model.discontinuous_threshold = Calibration(), None
         found = gather_object(list(predictor.pipe(own, threshold=tuning.CANDIDATE_FLOOR)))
         gold = [document for first in range(processes) for document in self.validation[first::processes]]
         if self.settings.calibrate:
@@ -153,10 +150,14 @@ class Trainer:
             found = [tuning.calibrated(document, model.calibration) for document in found]
         if model.tunes_threshold:
             model.selector.threshold = tuning.best_threshold(gold, found)
-        if model.calibration.lowest_reaching(predictor.threshold) < tuning.CANDIDATE_FLOOR:
+            if self.settings.discontinuous_threshold:
+                model.discontinuous_threshold = tuning.discontinuous_threshold(
+                    gold, found, predictor.threshold
+                )
+        if model.calibration.lowest_reaching(model.cuts) < tuning.CANDIDATE_FLOOR:
             # A weak model's threshold may admit candidates that were not collected.
             found = gather_object(list(predictor.pipe(own)))
-        kept = (tuning.above(document, predictor.threshold) for document in found)
+        kept = (tuning.above(document, model.cuts) for document in found)
         scores = score_documents(zip(gold, kept, strict=True), [])
         return {key: scores[key] for key in ("precision", "recall", "f1", "gold", "predicted", "correct")}
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import accumulate
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from nerkit.data.document import Document, Entity
-from nerkit.models.calibration import Calibration, logit
+from nerkit.models.calibration import Calibration, Cuts, logit
 
 CANDIDATE_FLOOR = 0.02
 """Entities are collected down to this score, for tuning and for the report's curves."""
@@ -16,6 +17,7 @@ _CUTS = np.arange(5, 96) / 100
 _PRIOR_SCORES = np.array([0.05, 0.25, 0.5, 0.75, 0.95])
 _PRIOR_WEIGHT = 4.0
 _LEAST_SLOPE = 0.2
+_LOWEST_OWN_CUT = 0.15
 
 
 def fit_calibration(gold: Sequence[Document], candidates: Sequence[Document]) -> Calibration:
@@ -41,13 +43,29 @@ def best_threshold(gold: Sequence[Document], candidates: Sequence[Document]) -> 
     return float(_CUTS[(weights @ f1 / weights.sum(1) - 1e-4 * abs(_CUTS - 0.5)).argmax()])
 
 
+def discontinuous_threshold(
+    gold: Sequence[Document], candidates: Sequence[Document], common: float
+) -> float | None:
+    """A cut under the ``common`` one, if these entities' own F1 asks for it.
+
+    With calibrated scores, F1 is highest at a cut of half that F1. A search among so few is less steady.
+    """
+    outcomes = [(e.score or 0, hit) for e, hit in _outcomes(gold, candidates) if e.discontinuous]
+    total = sum(entity.discontinuous for document in gold for entity in document.entities or ())
+    right = accumulate(hit for _, hit in sorted(outcomes, key=lambda outcome: -outcome[0]))
+    best = max((2 * hits / (total + kept) for kept, hits in enumerate(right, 1)), default=0)
+    cut = max(round(best / 2, 2), _LOWEST_OWN_CUT)
+    return cut if best and cut < common else None
+
+
 def calibrated(document: Document, calibration: Calibration) -> Document:
     entities = [replace(e, score=calibration(e.score or 0, e.discontinuous)) for e in document.entities or ()]
     return replace(document, entities=entities)
 
 
-def above(document: Document, threshold: float) -> Document:
-    return replace(document, entities=[e for e in document.entities or () if (e.score or 0) >= threshold])
+def above(document: Document, cuts: Cuts) -> Document:
+    kept = [e for e in document.entities or () if cuts.keep(e.score or 0, e.discontinuous)]
+    return replace(document, entities=kept)
 
 
 def _outcomes(gold: Sequence[Document], candidates: Sequence[Document]) -> list[tuple[Entity, bool]]:

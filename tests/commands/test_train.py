@@ -67,6 +67,31 @@ def test_a_sweep_averages_over_seeds_and_resumes(config):
     assert f"{100 * statistics.fmean(scores):.1f} ± " in output_of(*command, "--seed", 2)
 
 
+def test_a_sweep_runs_the_named_variants_of_a_config(config):
+    Path("both.jsonnet").write_text(
+        "local base = import 'mine.json'; function(epochs) { variants: ["
+        "base { name: 'plain', trainer+: { epochs: epochs } }, "
+        "base { name: '../half data', data+: { train_share: 0.5 } }] }"
+    )
+    command = "sweep", "both.jsonnet", "--var", "epochs=1", "--json"
+    [half] = json.loads(output_of(*command, "--variant", "../half data"))
+    assert Path(half["runs"][0]).parents[1] == Path("runs/both_sweep")
+    assert json.loads(Path(half["runs"][0], "metrics.json").read_text())["data"]["train"]["documents"] == 4
+    assert (
+        json.loads(Path(half["runs"][0]).with_name("settings.json").read_text())["variant"] == "../half data"
+    )
+    plain, again = json.loads(output_of(*command))
+    assert (plain["settings"], again) == ({"variant": "plain"}, half)
+    assert "Did you mean 'plain'" in refusal_of(*command, "--variant", "plan")
+    assert "nerkit sweep both.jsonnet" in refusal_of("train", "both.jsonnet", "--var", "epochs=1")
+
+
+@pytest.mark.parametrize("variants", [[], {"a": {}}, [{}], [{"name": "a"}, {"name": "a"}], [7]])
+def test_variants_need_names_of_their_own(config, variants):
+    Path(config).write_text(json.dumps({"variants": variants}))
+    assert "each with a 'name' of its own" in refusal_of("sweep", config)
+
+
 def test_a_sweep_checks_every_point_first_and_outlives_a_failed_run(config):
     assert "dropout" in refusal_of("sweep", config, "-o", "model.dropout=0", "-o", "model.dropout=7")
     assert not Path("runs").exists()

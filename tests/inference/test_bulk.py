@@ -101,7 +101,7 @@ def test_a_document_that_is_too_long_is_a_broken_record(light_run, source, monke
     source.write_text("".join([LINES[0], json.dumps({"text": "x" * 51}) + "\n", LINES[1]]))
     halted = run("predict", light_run, source)
     assert (halted.status, len(entities(halted.out))) == (2, 1)
-    assert "in.jsonl: Document number 2 has 51 characters" in halted.err
+    assert "in.jsonl, line 2: Document number 2 has 51 characters" in halted.err
     assert [r["id"] for r in entities(output_of("predict", light_run, source, "--skip-broken"))] == ["0", "1"]
     assert "skipped: Document number 2" in caplog.text
 

@@ -9,7 +9,7 @@ import torch
 import nerkit
 from nerkit import Document, Entity
 from nerkit.config.building import build
-from nerkit.models.calibration import Calibration
+from nerkit.models.calibration import Calibration, Cuts
 from nerkit.training import tuning
 from nerkit.training.plan import Plan
 from nerkit.training.processes import start_accelerator
@@ -18,13 +18,15 @@ from nerkit.training.updating import Updater
 from tests.tiny import model_config, sentence, untrained
 
 
+def lengths(sentences):
+    return [len(s) for s in sentences]
+
+
 def test_an_epoch_has_each_sentence_once_within_the_budget():
-    sizes = [8] * 31 + [500]
-    plan = Plan(
-        [sentence("a")] * 32, sizes, build(TrainerSettings, {"batch_pieces": 64, "accumulate": 2}), 1, 1
-    )
+    sentences = [sentence(*[str(number)] * size) for number, size in enumerate([8] * 31 + [500])]
+    plan = Plan(sentences, lengths, build(TrainerSettings, {"batch_pieces": 64, "accumulate": 2}), 1, 1)
     batches = [batch for step in plan.epoch(1) for batch in step]
-    assert sorted(number for batch in batches for number in batch) == list(range(32))
+    assert sorted(int(s.words[0]) for batch in batches for s in batch) == list(range(32))
     assert sorted(map(len, batches)) == [1, 7, 8, 8, 8]
     assert plan.epoch(1) == plan.epoch(1) != plan.epoch(2)
     assert (plan.epochs, plan.steps) == (40, 120)
@@ -35,8 +37,9 @@ def test_sampling_favours_discontinuous_entities():
         sentence(*"abc", entities=[nerkit.TokenEntity("A", f)]) for f in (((0, 1), (2, 3)), ((0, 1),))
     )
     settings = build(TrainerSettings, {"repeat_discontinuous": 3, "keep_empty": 0.2})
-    steps = Plan([split, whole, *[sentence("a")] * 10], [3] * 12, settings, 1, 1).epoch(1)
-    assert Counter(min(n, 2) for step in steps for batch in step for n in batch) == {0: 3, 1: 1, 2: 2}
+    steps = Plan([split, whole, *[sentence("a")] * 10], lengths, settings, 1, 1).epoch(1)
+    fragments = Counter(sum(len(e.fragments) for e in s.entities) for [batch] in steps for s in batch)
+    assert fragments == {2: 3, 1: 1, 0: 2}
 
 
 def test_the_encoder_has_its_own_rate_and_tables_do_not_decay(tiny_encoder):
@@ -92,7 +95,7 @@ def test_each_kind_of_entity_is_calibrated_by_itself():
     )
     fitted = tuning.fit_calibration(whole[0] + split[0], whole[1] + split[1])
     assert [*fitted.continuous, *fitted.discontinuous] == pytest.approx([0.6, -1.0, 1.0, 1.5], abs=0.15)
-    assert fitted(fitted.lowest_reaching(0.4), True) == pytest.approx(0.4, abs=1e-4)
+    assert fitted(fitted.lowest_reaching(Cuts(0.4, 0.4)), True) == pytest.approx(0.4, abs=1e-4)
 
 
 @pytest.mark.parametrize(
@@ -108,3 +111,14 @@ def test_the_threshold_goes_where_f1_is_best():
         0.3, abs=0.02
     )
     assert tuning.best_threshold(*outcomes(lambda score: 0, ((0, 1),), 5)) == 0.5
+
+
+def test_discontinuous_entities_get_the_cut_at_which_their_own_f1_is_best():
+    gold, found = outcomes(lambda score: score, ((0, 1), (4, 5)))
+    gold += [Document("a b c", [Entity("A", ((0, 1), (4, 5)))])] * 1000
+    found += [Document("a b c", [])] * 1000
+    cut = tuning.discontinuous_threshold(gold, found, 0.45)
+    assert cut == pytest.approx(tuning.best_threshold(gold, found), abs=0.07)
+    assert cut < 0.3
+    assert tuning.discontinuous_threshold(gold, found, 0.2) is None
+    assert tuning.discontinuous_threshold(*outcomes(lambda score: score, ((0, 1),)), 0.45) is None

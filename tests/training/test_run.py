@@ -266,3 +266,23 @@ def test_a_full_device_says_what_to_change(config, tmp_path, monkeypatch):
     monkeypatch.setattr("nerkit.models.model.Model.forward", full)
     with pytest.raises(nerkit.NerkitError, match="batch_pieces"):
         nerkit.train(config, tmp_path)
+
+
+def test_a_threshold_of_their_own_is_saved_and_a_given_one_replaces_it(
+    tiny_run, tiny_corpus, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("nerkit.training.tuning.best_threshold", lambda *_: 1.0)
+    config = experiment(
+        tiny_corpus, epochs=1, start_from=str(tiny_run), optimizer={"lr": 0}, discontinuous_threshold=True
+    )
+    metrics, texts = nerkit.train(config, tmp_path, device="cpu"), [document.text for document in AWKWARD]
+    assert (metrics["threshold"], metrics["discontinuous_threshold"]) == (1.0, 0.5)
+    found = [entity for document in nerkit.load(tmp_path).pipe(texts) for entity in document.entities]
+    assert [entity.discontinuous for entity in found] == [True] * 5
+    assert metrics["validation"]["predicted"] == metrics["history"][0]["validation"]["predicted"] == 5
+    assert "0.5 for discontinuous" in (tmp_path / "model" / "README.md").read_text()
+    for documents in (
+        nerkit.load(tmp_path).pipe(texts, threshold=1),
+        nerkit.load(tmp_path, threshold=1).pipe(texts),
+    ):
+        assert not any(document.entities for document in documents)

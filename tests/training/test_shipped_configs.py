@@ -5,13 +5,15 @@ import pytest
 import nerkit
 from nerkit.config.loading import load_config, shipped_configs
 from nerkit.training.experiment import check_experiment
+from nerkit.training.sweep_grid import grid
 from tests.cli import output_of, refusal_of
 from tests.tiny import AWKWARD, untrained, write_corpus
 
 OWN_DATA = ["br", "s2f", "hybrid", "tagger"]
+SWEEPS = [name for name in shipped_configs() if name.startswith("sweep_")]
 
 
-@pytest.mark.parametrize("name", shipped_configs())
+@pytest.mark.parametrize("name", [name for name in shipped_configs() if name not in SWEEPS])
 def test_it_is_valid_and_takes_the_common_variables(name):
     variables = {"encoder": "an/encoder", "epochs": 7, "seed": 5} | (
         {"train": "x"} if name in OWN_DATA else {}
@@ -19,6 +21,17 @@ def test_it_is_valid_and_takes_the_common_variables(name):
     config = check_experiment(load_config(name, variables), name)
     assert (config["seed"], config["trainer"]["epochs"]) == (5, 7)
     assert ("an/encoder" in json.dumps(config)) == ("no_transformer" not in name)
+
+
+@pytest.mark.parametrize("name", SWEEPS)
+def test_a_sweeps_variants_are_valid_and_differ_and_never_see_test(name):
+    configs = [
+        check_experiment(cell.loaded, name) for cell in grid([name], {"epochs": [7], "share": [1]}, {})
+    ]
+    assert len({json.dumps(config, sort_keys=True) for config in configs}) == len(configs) > 1
+    for config in configs:
+        assert (config["trainer"]["epochs"], config["data"]["train_share"]) == (7, 1)
+        assert config["data"]["test"] is None
 
 
 @pytest.mark.parametrize("name", OWN_DATA)

@@ -3,9 +3,9 @@ from dataclasses import replace
 from overrides import override
 from torch import Tensor
 
-from nerkit.config import Positive, Rate
+from nerkit.config import Count, Positive, Rate
 from nerkit.data.vocabulary import Vocabulary
-from nerkit.modules.grid import BiaffineGrid, allowed_cells, grid_loss
+from nerkit.modules.grid import BiaffineGrid, GridConvolution, allowed_cells, grid_loss
 from nerkit.modules.span_detectors.base import Detections, SpanDetector
 from nerkit.modules.spans import Rows, Spans
 
@@ -20,6 +20,8 @@ class BiaffineDetector(SpanDetector):
         distance: Rotate them by position and add a bias for the width. The paper does neither.
         interior: Add a score for the mean of the span's tokens. The paper does not.
         bilinear: False leaves out the product of the start and end vectors.
+        channels: Correct the grid with a 2-D convolution of this many channels.
+        smoothing: The share of an entity's target that goes to the spans one word away from it.
     """
 
     def __init__(
@@ -31,14 +33,18 @@ class BiaffineDetector(SpanDetector):
         distance: bool = True,
         interior: bool = True,
         bilinear: bool = True,
+        channels: Count = 0,
+        smoothing: Rate = 0.0,
     ) -> None:
         super().__init__()
         priors = vocabulary.prior_logits((vocabulary.sentence_length + 1) / 2)
         self.grid = BiaffineGrid(input_dim, hidden, priors, dropout, bilinear, distance, interior)
+        self.convolution = GridConvolution(input_dim, channels, len(priors)) if channels else None
+        self.smoothing = smoothing
 
     @override
     def forward(self, rows: Rows, floor: float, cap: int, trace: bool = False) -> Detections:
-        scores = self.grid(rows.states, rows.label).sigmoid()
+        scores = self._logits(rows).sigmoid()
         row, label, start, last = ((scores >= floor) & allowed_cells(rows)[:, None]).nonzero(as_tuple=True)
         score = scores[row, label, start, last]
         label = label if rows.label is None else rows.label[row]
@@ -47,4 +53,8 @@ class BiaffineDetector(SpanDetector):
     @override
     def loss(self, rows: Rows, gold: Spans) -> Tensor:
         gold = gold if rows.label is None else replace(gold, label=None)
-        return grid_loss(self.grid(rows.states, rows.label), allowed_cells(rows), gold)
+        return grid_loss(self._logits(rows), allowed_cells(rows), gold, self.smoothing)
+
+    def _logits(self, rows: Rows) -> Tensor:
+        logits = self.grid(rows.states, rows.label)
+        return logits if self.convolution is None else logits + self.convolution(rows)

@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from contextlib import nullcontext
 from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -9,6 +10,7 @@ from annotated_types import Ge
 from overrides import override
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from nerkit.config import Count, Positive, Rate
 from nerkit.data.sentence import Sentence
@@ -32,6 +34,7 @@ class TransformerEmbedder(TokenEmbedder):
         window: The most pieces to read at once. By default, as many as the encoder takes.
         pieces_per_word: A word is read by its first so many pieces.
         dropout: Replaces the rate of the encoder's dropout layers. On a CPU, 0 trains faster.
+        masking: The share of the pieces to hide in training, so that the model also learns from context.
         gradient_checkpointing: Save memory in training by computing activations twice.
         tokenizer_options: Passed to the tokenizer, such as ``{do_lower_case: false}``.
     """
@@ -45,6 +48,7 @@ class TransformerEmbedder(TokenEmbedder):
         window: Annotated[int, Ge(8)] | None = None,
         pieces_per_word: Positive = 16,
         dropout: Rate | None = None,
+        masking: Rate = 0.0,
         gradient_checkpointing: bool = False,
         tokenizer_options: dict[str, Any] | None = None,
         saved: Path | None = None,
@@ -55,7 +59,7 @@ class TransformerEmbedder(TokenEmbedder):
         )
         self.output_dim = self.encoder.config.hidden_size
         self.cutter = PieceCutter(self.tokenizer, pieces_per_word)
-        self.pooling = pooling
+        self.pooling, self.masking = pooling, masking
         limit = piece_limit(self.tokenizer, self.encoder)
         self.specials = len(self.cutter.opening) + len(self.cutter.closing)
         self.room = min(limit, window or limit) - self.specials
@@ -76,7 +80,8 @@ class TransformerEmbedder(TokenEmbedder):
 
     @override
     def sizes(self, sentences: Sequence[Sentence]) -> list[int]:
-        counts = (sum(map(len, words)) for words in self.cutter.cut(s.words for s in sentences))
+        read = (s.around[0] + s.words + s.around[1] for s in sentences)
+        counts = (sum(map(len, words)) for words in self.cutter.cut(read))
         return [len(windows(count, self.room)) * (min(count, self.room) + self.specials) for count in counts]
 
     @override
@@ -84,13 +89,16 @@ class TransformerEmbedder(TokenEmbedder):
         opening, closing = self.cutter.opening, self.cutter.closing
         counts: np.ndarray = np.zeros((len(sentences), max(map(len, sentences))), np.int64)
         rows, taken = [], []
-        for count, words in zip(counts, self.cutter.cut(s.words for s in sentences), strict=True):
-            count[: len(words)] = list(map(len, words))
-            pieces = list(chain.from_iterable(words))
+        read = self.cutter.cut(s.around[0] + s.words + s.around[1] for s in sentences)
+        for count, sentence, words in zip(counts, sentences, read, strict=True):
+            before = len(sentence.around[0])
+            count[: len(sentence)] = list(map(len, words[before : before + len(sentence)]))
+            pieces, first = list(chain.from_iterable(words)), sum(map(len, words[:before]))
             for start, end, centres in windows(len(pieces), self.room):
                 rows.append(opening + pieces[start:end] + closing)
                 # Piece i has its centre at 2i + 1.
-                taken.append([border // 2 - start + len(opening) for border in (centres.start, centres.stop)])
+                borders = max(first, centres.start // 2), min(first + count.sum(), centres.stop // 2)
+                taken.append([border - start + len(opening) for border in borders])
         ids = self.pad(rows, self.cutter.padding)
         columns, bounds = np.arange(ids.shape[1]), np.array(taken)
         places = np.flatnonzero((columns >= bounds[:, :1]) & (columns < bounds[:, 1:]))
@@ -109,11 +117,16 @@ class TransformerEmbedder(TokenEmbedder):
 
     @override
     def forward(self, inputs: dict[str, Tensor], mask: Tensor) -> Tensor:
-        output = self.encoder(
-            input_ids=inputs["ids"],
-            attention_mask=inputs["attention"],
-            output_hidden_states=self.mix is not None,
-        )
+        ids = inputs["ids"]
+        if self.training and self.masking:
+            hidden = torch.rand(ids.shape, device=ids.device) < self.masking
+            hidden[:, : len(self.cutter.opening)] = False
+            ids = ids.masked_fill(hidden, self.cutter.mask)
+        # On a CPU, the backward pass of fused attention is several times slower in bf16.
+        with sdpa_kernel(SDPBackend.MATH) if self.training and ids.is_cpu else nullcontext():
+            output = self.encoder(
+                input_ids=ids, attention_mask=inputs["attention"], output_hidden_states=self.mix is not None
+            )
         states = output.last_hidden_state
         if self.mix is not None:
             layers = output.hidden_states[-len(self.mix) :]

@@ -31,9 +31,15 @@ class FdaAdr(CorpusReader):
 
     Args:
         folder: Where ``Txt`` and ``Brat`` are. By default, ``fda_adr`` in ``$NERKIT_DATA`` or the cache.
+        more_validation: Move every fourth training drug to validation, which then has 263 discontinuous
+            entities instead of 79. For comparing designs on those.
     """
 
     folder_name = "fda_adr"
+
+    def __init__(self, folder: str | None = None, more_validation: bool = False) -> None:
+        super().__init__(folder)
+        self.more_validation = more_validation
 
     @override
     def download(self) -> None:
@@ -58,6 +64,8 @@ class FdaAdr(CorpusReader):
         parts = {
             drug: {0: "test", 1: "test", 2: "validation"}.get(i % 10, "train") for i, drug in enumerate(drugs)
         }
+        if self.more_validation:
+            parts |= dict.fromkeys([drug for drug in drugs if parts[drug] == "train"][::4], "validation")
         for text in texts:
             if parts[_SECTION.split(text.stem)[0]] == split:
                 annotations = DataFile(self.folder / "Brat" / f"{text.stem}.ann")

@@ -3,6 +3,7 @@
 import pytest
 
 from nerkit.data import data_dir
+from nerkit.data.readers.opening import read_with, reader_for
 from tests.samples import read
 
 SPLITS = ("train", "validation", "test")
@@ -46,6 +47,15 @@ def test_fda_adr():
     assert list(map(len, splits)) == [170, 22, 47]
     assert [len(entities(split)) for split in splits] == [11_365, 1_466, 2_764]
     assert sum(entity.discontinuous for split in splits for entity in entities(split)) == 1_064
+
+
+def test_more_validation_for_fda_adr_comes_from_training_alone():
+    present("fda_adr/Brat")
+    reader = reader_for("fda_adr", options={"more_validation": True})
+    train, validation, test = (list(read_with(reader, split)) for split in SPLITS)
+    assert [len(train), len(validation)] == [123, 69]
+    assert sum(entity.discontinuous for entity in entities(validation)) == 263
+    assert test == read("test", "fda_adr")[0]
 
 
 def test_cadec():

@@ -1,0 +1,140 @@
+"""Rewrites the tables of docs/results.md from run folders.
+
+    python benchmarks/results.py runs
+
+A folder may be a run, a sweep, or hold any number of those. A run is known by its folder's name, or in a
+sweep by its config and variant. Rows for which no finished run is given are left as they are.
+"""
+
+import argparse
+import json
+import re
+import statistics
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from nerkit.atomic import replacing
+from nerkit.config.loading import config_name
+
+Run = dict[str, Any]
+Runs = list[Run]
+
+TABLE = re.compile(r"(<!-- table: (\w+) -->\n)((?:\|.*\n)+)")
+SLICES = {
+    "discontinuous entities": ("by_structure", "discontinuous_only"),
+    "sentences of under 64 words": ("by_sentence_length", "1-63"),
+    "sentences of 64 words and more": ("by_sentence_length", "64+"),
+    "lengths that are never proposed": ("proposals", "unproposed"),
+}
+
+
+def percent(*path: str) -> Callable[[Runs], str]:
+    def cell(runs: Runs) -> str:
+        values = [100 * dig(run, path) for run in runs]
+        spread = f" ± {statistics.stdev(values):.1f}" if len(values) > 1 else ""
+        return f"{statistics.fmean(values):.1f}{spread}"
+
+    return cell
+
+
+def dig(run: Run, path: Iterable[str]) -> Any:
+    for key in path:
+        run = run[key]
+    return run
+
+
+def minutes(runs: Runs) -> str:
+    return f"{statistics.fmean(sum(epoch['seconds'] for epoch in run['history']) for run in runs) / 60:.0f}"
+
+
+def hardware(runs: Runs) -> str:
+    used = runs[0]["hardware"]
+    threads = f", {used['threads']} thread{'s' * (used['threads'] > 1)}" if used["device"] == "cpu" else ""
+    return f"{used['device']}{threads}, {used['precision']}"
+
+
+def encoder(runs: Runs) -> str:
+    embedders = runs[0]["config"]["model"]["embedders"]
+    return " + ".join(each["name"].rpartition("/")[2] for each in embedders if each["type"] == "transformer")
+
+
+COLUMNS: dict[str, Callable[[Runs], str]] = {
+    "encoder": encoder,
+    "seeds": lambda runs: ", ".join(str(seed) for seed in sorted(run["seed"] for run in runs)),
+    "F1 validation": percent("validation", "f1"),
+    "precision": percent("test", "precision"),
+    "recall": percent("test", "recall"),
+    "F1 test": percent("test", "f1"),
+    "F1 discontinuous": percent("validation", "by_structure", "discontinuous_only", "f1"),
+    "recall discontinuous": percent("validation", "by_structure", "discontinuous_only", "recall"),
+    "spans proposed, %": percent("validation", "proposals", "share_of_exhaustive"),
+    "entities proposed, %": percent("validation", "proposals", "recall_before_moving"),
+    "or reached by moving, %": percent("validation", "proposals", "recall_before_or_after"),
+    "minutes": minutes,
+    "hardware": hardware,
+}
+
+
+def finished_runs(folders: Iterable[Path]) -> dict[str, dict[str, Runs]]:
+    """By table, and then by the row's name."""
+    tables: dict[str, dict[str, Runs]] = defaultdict(lambda: defaultdict(list))
+    for path in sorted({path.resolve() for folder in folders for path in folder.rglob("metrics.json")}):
+        run = json.loads(path.read_text("utf-8"))
+        if "validation" not in run:
+            print(f"{path.parent} has not finished, and is left out.", file=sys.stderr)
+            continue
+        run["config"] = json.loads(path.with_name("config.json").read_text("utf-8"))
+        swept = path.parent.with_name("settings.json")
+        settings = json.loads(swept.read_text("utf-8")) if swept.exists() else {"config": path.parent.name}
+        name = config_name(settings["config"])
+        if settings.get("variant"):
+            tables[name][settings["variant"]].append(run)
+        elif "test" in run:
+            tables["runs"][f"`{name}`"].append(run)
+    for name, runs in [row for table in tables.values() for row in table.items()]:
+        if any(run["config"] | {"seed": 0} != runs[0]["config"] | {"seed": 0} for run in runs):
+            sys.exit(
+                f"The runs of {name} differ in more than their seeds. Give the folders of one kind only."
+            )
+    return tables
+
+
+def slice_rows(rows: dict[str, Runs]) -> Iterator[list[str]]:
+    for name, runs in rows.items():
+        for title, (metric, key) in SLICES.items():
+            if gold := runs[0]["test"].get(metric, {}).get(key, {}).get("gold"):
+                scores = (percent("test", metric, key, rate)(runs) for rate in ("precision", "recall", "f1"))
+                yield [name, title, f"{gold:,}", *scores]
+
+
+def rewritten(page: str, tables: dict[str, dict[str, Runs]]) -> str:
+    """Each marked table keeps its heading, which chooses the columns, and the order of its rows."""
+
+    def table(found: re.Match[str]) -> str:
+        heading, rule, *old = ([c.strip() for c in line.split("|")[1:-1]] for line in found[3].splitlines())
+        if found[2] == "slices":
+            keys, new = 2, list(slice_rows(tables["runs"]))
+        else:
+            named = tables[found[2]].items()
+            keys, new = 1, [[name, *(COLUMNS[title](runs) for title in heading[1:])] for name, runs in named]
+        rows = {tuple(row[:keys]): row for row in [*old, *new]}
+        return found[1] + "".join(f"| {' | '.join(row)} |\n" for row in [heading, rule, *rows.values()])
+
+    for name in {*tables} - {found[2] for found in TABLE.finditer(page)}:
+        print(f"The page has no '<!-- table: {name} -->', so those runs are left out.", file=sys.stderr)
+    return TABLE.sub(table, page)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("folders", nargs="+", type=Path)
+    parser.add_argument("--page", type=Path, default=Path(__file__).parents[1] / "docs" / "results.md")
+    options = parser.parse_args()
+    if not (found := finished_runs(options.folders)):
+        sys.exit("These folders hold no finished run with test scores, and no sweep of variants.")
+    text = rewritten(options.page.read_text("utf-8"), found)
+    with replacing(options.page) as draft:
+        draft.write_text(text, "utf-8")

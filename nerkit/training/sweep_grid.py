@@ -1,0 +1,81 @@
+"""The points of a sweep: configs, their named variants, variables and overrides."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+from nerkit.config.loading import apply_overrides, config_name, load_config
+from nerkit.errors import ConfigError, suggest
+from nerkit.training.experiment import check_experiment
+
+Axes = Mapping[str, Sequence[Any]]
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One point of the grid. ``varied`` has those of its settings that differ between cells."""
+
+    config: str
+    variant: str | None
+    variables: dict[str, Any]
+    overrides: dict[str, Any]
+    varied: dict[str, Any]
+    loaded: dict[str, Any]
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {key: getattr(self, key) for key in ("config", "variant", "variables", "overrides")}
+
+    @property
+    def name(self) -> str:
+        """Made from all settings, so that it stays the same when the grid grows."""
+        shown = (
+            f"{key.rpartition('.')[2]}-{value}"
+            for key, value in sorted((self.variables | self.overrides).items())
+        )
+        joined = "_".join([self.variant or config_name(self.config), *shown])
+        words = re.sub(r"[^\w.-]+", "_", joined, flags=re.ASCII).lstrip("._-")
+        digest = hashlib.sha256(json.dumps(self.settings, sort_keys=True).encode()).hexdigest()
+        return f"{words[:60]}-{digest[:8]}"
+
+
+def grid(configs: Sequence[str], variables: Axes, overrides: Axes, only: Sequence[str] = ()) -> list[Cell]:
+    """Every combination, each checked now rather than hours into the sweep. ``only`` names variants."""
+    cells: dict[str, Cell] = {}
+    for config, chosen, replaced in product(configs, _points(variables), _points(overrides)):
+        for variant, loaded in _variants(load_config(config, chosen), config).items():
+            source = config if variant is None else f"{config}, variant '{variant}'"
+            check_experiment(apply_overrides(loaded, replaced), source)
+            varied = {"config": config} if len(configs) > 1 else {}
+            varied |= {} if variant is None else {"variant": variant}
+            for axes, point in ((variables, chosen), (overrides, replaced)):
+                varied |= {key: value for key, value in point.items() if len(axes[key]) > 1}
+            cell = Cell(config, variant, chosen, replaced, varied, loaded)
+            cells[cell.name] = cell
+    names = list(dict.fromkeys(cell.variant for cell in cells.values() if cell.variant))
+    for name in only:
+        if name not in names:
+            hint = suggest(name, names) if names else "These configs have none: leave out --variant."
+            raise ConfigError(f"There is no variant named '{name}'. {hint}")
+    return [cell for cell in cells.values() if not only or cell.variant in only]
+
+
+def _variants(config: dict[str, Any], source: str) -> dict[str | None, dict[str, Any]]:
+    if "variants" not in config:
+        return {None: config}
+    listed = config["variants"] if len(config) == 1 and isinstance(config["variants"], list) else []
+    names = [each.pop("name", None) if isinstance(each, dict) else None for each in listed]
+    if not names or not all(name and isinstance(name, str) for name in names) or len({*names}) < len(names):
+        raise ConfigError(
+            f"{source}: a sweep has the one key 'variants': a list of whole configs, each with a 'name' of "
+            "its own. To see one: nerkit configs sweep_br_proposals"
+        )
+    return dict(zip(names, listed, strict=True))
+
+
+def _points(axes: Axes) -> Iterator[dict[str, Any]]:
+    return (dict(zip(axes, values, strict=True)) for values in product(*axes.values()))
