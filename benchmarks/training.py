@@ -53,10 +53,11 @@ def main() -> None:
     parser.add_argument("--encoder", default="sentence-transformers/all-MiniLM-L6-v2")
     parser.add_argument("--steps", type=int, default=20)
     parser.add_argument("--device")
+    parser.add_argument("--precision", choices=["fp32", "bf16", "fp16"], default="fp32")
     parser.add_argument("--profile", choices=VARIANTS, help="also list this variant's costliest operations")
     options = parser.parse_args()
 
-    accelerator, device = start_accelerator(options.device, "auto")
+    accelerator, device = start_accelerator(options.device, options.precision)
     steps: dict[str, Step] = {}
     for name in VARIANTS:
         config = load_config(name, {"train": "train", "encoder": options.encoder})

@@ -6,5 +6,5 @@ function(encoder=parts.small_encoder, epochs=6, seed=13) {
   seed: seed,
   data: parts.corpus({ type: 'fda_adr' }),
   model: recipes.hybrid(encoder, [1, 2, 4, 8], 3),
-  trainer: recipes.forest_trainer(epochs) { keep_empty: 0.4 },
+  trainer: recipes.forest_trainer(epochs) { keep_empty: 0.4, discontinuous_threshold: true },
 }

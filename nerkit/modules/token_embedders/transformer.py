@@ -123,7 +123,8 @@ class TransformerEmbedder(TokenEmbedder):
             hidden[:, : len(self.cutter.opening)] = False
             ids = ids.masked_fill(hidden, self.cutter.mask)
         # On a CPU, the backward pass of fused attention is several times slower in bf16.
-        with sdpa_kernel(SDPBackend.MATH) if self.training and ids.is_cpu else nullcontext():
+        unfused = self.training and ids.is_cpu and torch.is_autocast_enabled("cpu")
+        with sdpa_kernel(SDPBackend.MATH) if unfused else nullcontext():
             output = self.encoder(
                 input_ids=ids, attention_mask=inputs["attention"], output_hidden_states=self.mix is not None
             )
