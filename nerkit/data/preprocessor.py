@@ -57,7 +57,7 @@ class Preprocessor(Configurable):
                 del cuts[bisect_left(cuts, first + 1) : bisect_left(cuts, last)]
         words, reach = [text[start:end] for start, end in tokens], self.context
         return [
-            Sentence(words[a:b], tokens[a:b], around=(words[max(0, a - reach) : a], words[b : b + reach]))
+            Sentence(words[a:b], tokens[a:b], before=words[max(0, a - reach) : a], after=words[b : b + reach])
             for a, b in pairwise(cuts)
         ]
 

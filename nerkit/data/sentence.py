@@ -1,5 +1,6 @@
 """What a model reads and finds, in tokens."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -32,17 +33,22 @@ class Sentence:
     """One or more words, and their character ``offsets`` in the document.
 
     ``pos`` is None unless an embedder asks for tags. ``entities`` is the gold, and is empty in prediction.
-    ``around`` has the words before and after it, as many as the preprocessor's ``context``.
+    ``before`` and ``after`` are the words around it, as many as the preprocessor's ``context``.
     """
 
     words: list[str]
     offsets: list[Span]
     pos: list[str] | None = None
     entities: list[TokenEntity] = field(default_factory=list)
-    around: tuple[list[str], list[str]] = ([], [])
+    before: Sequence[str] = ()
+    after: Sequence[str] = ()
 
     def __len__(self) -> int:
         return len(self.words)
+
+    @property
+    def in_context(self) -> list[str]:
+        return [*self.before, *self.words, *self.after]
 
     def part(self, start: int, end: int) -> "Sentence":
         """The words from ``start`` to ``end``, with the entities that lie wholly among them."""

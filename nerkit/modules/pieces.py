@@ -16,7 +16,6 @@ class PieceCutter:
         self._special = set(tokenizer.all_special_ids)
         self.padding = tokenizer.pad_token_id or 0
         self._unknown = self.padding if tokenizer.unk_token_id is None else tokenizer.unk_token_id
-        self.mask = self._unknown if tokenizer.mask_token_id is None else tokenizer.mask_token_id
         # Byte-level BPE marks the start of a word only if it is given the space before it.
         pair, first, second = self._encode(["a b", "a", "b"])
         self._prefix = "" if pair == first + second else " "

@@ -2,15 +2,14 @@
 
 import math
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from nerkit.data.batching import shuffled_batches
-from nerkit.data.recombining import Recombiner
 from nerkit.data.sentence import Sentence
 from nerkit.training.settings import TrainerSettings
 
-Step = list[list[Sentence]]
-"""The batches of one update, for all processes."""
+Step = list[list[int]]
+"""The batches of one update, for all processes, as positions in the list of sentences."""
 
 _ENOUGH_STEPS, _FEWEST_EPOCHS, _MOST_EPOCHS = 2000, 6, 40
 
@@ -19,24 +18,20 @@ class Plan:
     def __init__(
         self,
         sentences: Sequence[Sentence],
-        measure: Callable[[Sequence[Sentence]], list[int]],
+        sizes: Sequence[int],
         settings: TrainerSettings,
         seed: int,
         processes: int,
     ) -> None:
-        self._sentences, self._sizes, self._measure = sentences, measure(sentences), measure
-        self._settings, self._seed = settings, seed
+        self._sizes, self._settings, self._seed = sizes, settings, seed
         self._batches_per_step = processes * settings.accumulate
         self._empty = [number for number, sentence in enumerate(sentences) if not sentence.entities]
-        self._always, split = [], 0
+        self._always = []
         for number, sentence in enumerate(sentences):
             if any(len(entity.fragments) > 1 for entity in sentence.entities):
                 self._always += [number] * settings.repeat_discontinuous
-                split += 1
             elif sentence.entities:
                 self._always.append(number)
-        self._made_up = round(settings.recombine * split)
-        self._recombiner = Recombiner(sentences if self._made_up else ())
         enough = math.ceil(_ENOUGH_STEPS / len(self.epoch(1)))
         self.epochs = settings.epochs or min(_MOST_EPOCHS, max(_FEWEST_EPOCHS, enough))
         self.steps = sum(len(self.epoch(number)) for number in range(1, self.epochs + 1))
@@ -45,9 +40,5 @@ class Plan:
         settings, size = self._settings, self._batches_per_step
         rng = random.Random(f"{self._seed}/{number}")
         chosen = self._always + rng.sample(self._empty, round(settings.keep_empty * len(self._empty)))
-        made_up = self._recombiner.draw(self._made_up, rng)
-        sentences, sizes = [*self._sentences, *made_up], self._sizes + self._measure(made_up)
-        chosen += range(len(self._sentences), len(sentences))
-        numbers = shuffled_batches(chosen, sizes, settings.batch_pieces, settings.batch_sentences, rng)
-        batches = [[sentences[number] for number in batch] for batch in numbers]
+        batches = shuffled_batches(chosen, self._sizes, settings.batch_pieces, settings.batch_sentences, rng)
         return [batches[start : start + size] for start in range(0, len(batches), size)]

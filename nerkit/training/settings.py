@@ -25,8 +25,6 @@ class TrainerSettings(Configurable):
         patience: Stop after this many epochs with no better F1 on validation.
         precision: ``auto`` is bf16 on a GPU or CPU that has it, fp16 on other GPUs, and fp32 elsewhere.
         repeat_discontinuous: How often an epoch shows each sentence that has a discontinuous entity.
-        recombine: For each such sentence, an epoch also shows this many new ones, made from the parts of
-            the training entities: "back and chest pain" from "back pain" and "chest pain".
         keep_empty: The share of the sentences with no entity that an epoch shows, drawn anew each time.
         average: Validate and keep a moving average of the weights, which decays at this rate at each step.
         calibrate: Fit the scores to the chance of being right, on validation.
@@ -47,7 +45,6 @@ class TrainerSettings(Configurable):
     patience: Positive | None = None
     precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
     repeat_discontinuous: Positive = 1
-    recombine: NonNegative = 0.0
     keep_empty: Fraction = 1.0
     average: Rate | None = None
     calibrate: bool = True

@@ -44,10 +44,11 @@ class Trainer:
         folder: RunFolder,
         run: dict[str, Any],
     ) -> None:
-        self.pipeline, self.model, self.validation = pipeline, pipeline.model, validation
+        self.pipeline, self.model = pipeline, pipeline.model
+        self.sentences, self.validation = sentences, validation
         self.settings, self.accelerator, self.folder, self.run = settings, accelerator, folder, run
         seed = run["config"]["seed"]
-        self.plan = Plan(sentences, self.model.sizes, settings, seed, accelerator.num_processes)
+        self.plan = Plan(sentences, self.model.sizes(sentences), settings, seed, accelerator.num_processes)
         self.schedule = settings.schedule.build()
         self.update = Updater(self.model, settings, accelerator, seed)
         self.interrupts = Interrupts(accelerator.num_processes > 1)
@@ -81,8 +82,9 @@ class Trainer:
             raise leave(self.interrupts.received)
         return self.progress
 
-    def _step(self, batches: Step, display: Display) -> None:
+    def _step(self, step: Step, display: Display) -> None:
         progress, started = self.progress, time.monotonic()
+        batches = [[self.sentences[number] for number in batch] for batch in step]
         try:
             loss, rate = self.update(
                 batches, progress.step, self.schedule.factor(progress.step, self.plan.steps)

@@ -12,6 +12,7 @@ from nerkit import Detections, Document, Entity, Spans, TokenEntity
 from nerkit.config.building import build
 from nerkit.data.alignment import align
 from nerkit.data.preprocessor import Preprocessor
+from nerkit.modules.grid import grid_loss
 from nerkit.modules.trie import levels
 from tests.tiny import BIAFFINE, forest
 
@@ -154,3 +155,13 @@ def test_an_entitys_score_is_the_product_along_its_path():
         assert score == pytest.approx(
             torch.tensor(steps).prod().item() * nodes[label, fragments][1], rel=1e-4
         )
+
+
+def test_smoothing_moves_a_share_of_the_target_to_the_four_nearest_spans():
+    logits, allowed = torch.zeros(1, 1, 6, 6, requires_grad=True), torch.ones(1, 6, 6).triu().bool()
+    grid_loss(logits, allowed, nerkit.Spans.of([(0, 2, 5, 0)], logits.device), 0.2).backward()
+    targets = (0.5 - logits.grad[0, 0]) * allowed[0]
+    found = {
+        (first, last): round(float(targets[first, last]), 3) for first, last in targets.nonzero().tolist()
+    }
+    assert found == {(2, 4): 0.8, (1, 4): 0.05, (3, 4): 0.05, (2, 3): 0.05, (2, 5): 0.05}

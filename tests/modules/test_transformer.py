@@ -11,6 +11,8 @@ from safetensors.torch import load_file
 
 import nerkit
 from nerkit.config.building import build
+from nerkit.config.checking import check
+from nerkit.data.preprocessor import Preprocessor
 from nerkit.testing import check_component
 from tests.tiny import build_encoder, sentence, wordpiece_vocabulary
 
@@ -50,6 +52,27 @@ def test_a_word_is_the_mean_of_its_own_pieces(tiny_encoder):
     pieces = module.encoder(**module.tokenizer("took xyz aspirin", return_tensors="pt")).last_hidden_state[0]
     expected = torch.stack([pieces[1], pieces[2:5].mean(0), pieces[5]])
     assert torch.allclose(embed(module, sentence("took", "xyz", "aspirin"))[0], expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("pooling", ["mean", "first"])
+@pytest.mark.parametrize("reach", [1, 40, 200])
+def test_context_is_read_but_gets_no_vectors(tiny_encoder, pooling, reach):
+    module, words = embedder(tiny_encoder, pooling=pooling), ["joint", "xyz", "pain", "and", "took"] * 30
+    own = sentence(*words[70:75])
+    own.before, own.after = words[max(0, 70 - reach) : 70], words[75 : 75 + reach]
+    whole = sentence(*own.in_context)
+    assert module.sizes([own]) == module.sizes([whole])
+    expected = embed(module, whole)[0, len(own.before) :][:5]
+    assert torch.allclose(embed(module, sentence("took"), own)[1], expected, atol=1e-5)
+    assert not torch.allclose(embed(module, sentence(*own.words))[0], expected, atol=1e-3)
+
+
+def test_context_comes_from_the_same_document():
+    sentences = build(Preprocessor, check(Preprocessor, {"context": 3})).sentences(
+        nerkit.Document("Took it. Felt very ill. No more.")
+    )
+    assert [" ".join(s.before) for s in sentences] == ["", "Took it .", "very ill ."]
+    assert [" ".join(s.after) for s in sentences] == ["Felt very ill", "No more .", ""]
 
 
 def test_a_huge_word_is_capped(any_encoder):

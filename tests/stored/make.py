@@ -6,13 +6,13 @@ A folder that has been released is never written again. The weights are random, 
 import contextlib
 import json
 import os
-import shutil
 import signal
 import sys
 from dataclasses import replace
 from pathlib import Path
 
 import torch
+from safetensors.torch import load_file, save_file
 
 import nerkit
 from nerkit.data.writers.opening import write_documents
@@ -90,12 +90,13 @@ def main(folder):
     stop_in_the_second_epoch()
     with contextlib.suppress(SystemExit):
         nerkit.train(CONFIG, "run", device="cpu")
+    tagger = "run/model/pos_tagger/tagger.safetensors"
+    save_file({name: torch.randn_like(tensor) for name, tensor in load_file(tagger).items()}, tagger)
     write_documents(nerkit.load("run").pipe(document.text for document in AWKWARD), Path("found.jsonl"))
-    # These name the machine that they were made on.
+    # No path of the machine that made them is kept.
     metrics = json.loads(Path("run/metrics.json").read_text()) | {"directory": "."}
     Path("run/metrics.json").write_text(json.dumps(metrics, indent=2) + "\n")
-    Path("run/log").unlink()
-    shutil.rmtree("run/predictions", ignore_errors=True)
+    Path("run/.lock").unlink()
 
 
 if __name__ == "__main__":

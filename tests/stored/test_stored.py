@@ -25,7 +25,7 @@ def stored(request, tmp_path, monkeypatch):
 def assert_predicts_the_same(model):
     expected = list(read_documents("found.jsonl"))
     found = list(nerkit.load(model, device="cpu").pipe(document.text for document in expected))
-    assert {len(e.fragments) for document in expected for e in document.entities} >= {1, 2}
+    assert {len(e.fragments) for document in expected for e in document.entities} >= {1, 3}
     for before, now in zip(expected, found, strict=True):
         assert {e: e.score for e in now.entities} == pytest.approx(
             {e: e.score for e in before.entities}, abs=1e-4

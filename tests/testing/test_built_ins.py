@@ -40,6 +40,7 @@ VARIANTS = [
     ),
     (nerkit.SpanDetector, "biaffine", {"distance": False, "interior": False}),
     (nerkit.SpanDetector, "biaffine", {"bilinear": False}),
+    (nerkit.SpanDetector, "biaffine", {"channels": 4, "smoothing": 0.1}),
     (
         nerkit.Decoder,
         "forest",

@@ -18,15 +18,13 @@ from nerkit.training.updating import Updater
 from tests.tiny import model_config, sentence, untrained
 
 
-def lengths(sentences):
-    return [len(s) for s in sentences]
-
-
 def test_an_epoch_has_each_sentence_once_within_the_budget():
-    sentences = [sentence(*[str(number)] * size) for number, size in enumerate([8] * 31 + [500])]
-    plan = Plan(sentences, lengths, build(TrainerSettings, {"batch_pieces": 64, "accumulate": 2}), 1, 1)
+    sizes = [8] * 31 + [500]
+    plan = Plan(
+        [sentence("a")] * 32, sizes, build(TrainerSettings, {"batch_pieces": 64, "accumulate": 2}), 1, 1
+    )
     batches = [batch for step in plan.epoch(1) for batch in step]
-    assert sorted(int(s.words[0]) for batch in batches for s in batch) == list(range(32))
+    assert sorted(number for batch in batches for number in batch) == list(range(32))
     assert sorted(map(len, batches)) == [1, 7, 8, 8, 8]
     assert plan.epoch(1) == plan.epoch(1) != plan.epoch(2)
     assert (plan.epochs, plan.steps) == (40, 120)
@@ -37,9 +35,8 @@ def test_sampling_favours_discontinuous_entities():
         sentence(*"abc", entities=[nerkit.TokenEntity("A", f)]) for f in (((0, 1), (2, 3)), ((0, 1),))
     )
     settings = build(TrainerSettings, {"repeat_discontinuous": 3, "keep_empty": 0.2})
-    steps = Plan([split, whole, *[sentence("a")] * 10], lengths, settings, 1, 1).epoch(1)
-    fragments = Counter(sum(len(e.fragments) for e in s.entities) for [batch] in steps for s in batch)
-    assert fragments == {2: 3, 1: 1, 0: 2}
+    steps = Plan([split, whole, *[sentence("a")] * 10], [3] * 12, settings, 1, 1).epoch(1)
+    assert Counter(min(n, 2) for step in steps for batch in step for n in batch) == {0: 3, 1: 1, 2: 2}
 
 
 def test_the_encoder_has_its_own_rate_and_tables_do_not_decay(tiny_encoder):

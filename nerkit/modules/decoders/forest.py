@@ -1,4 +1,3 @@
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -8,7 +7,7 @@ import torch
 from overrides import override
 from torch import Tensor, nn
 
-from nerkit.config import Count, Lazy, NonNegative, Positive
+from nerkit.config import Lazy, NonNegative, Positive
 from nerkit.data.sentence import TokenEntity
 from nerkit.data.vocabulary import Vocabulary
 from nerkit.modules.decoders.base import Cap, Decoded, Decoder, record_proposals
@@ -17,12 +16,11 @@ from nerkit.modules.scratchpads.base import Scratchpad
 from nerkit.modules.span_detectors.base import SpanDetector
 from nerkit.modules.span_extractors.base import SpanExtractor
 from nerkit.modules.spans import Rows, Spans, best_in_groups
-from nerkit.modules.trie import Level, levels
+from nerkit.modules.trie import levels
 
 # About one root in ten is continued, in the corpora that have discontinuous entities.
 _CONTINUED = 0.1
 _CHILDLESS_FLOOR = 0.01
-_WRONG_FLOOR = 0.05
 
 
 @Decoder.register("forest")
@@ -43,8 +41,6 @@ class ForestDecoder(Decoder):
         distance: Tell each token how far it is from the path's last fragment. The paper does not.
         dim: The width of the LSTM's state and of the memory.
         continuation_weight: The weight of the later steps' loss beside the roots'.
-        wrong_roots: The later steps also learn to lead nowhere from up to this many of the roots that the
-            model wrongly finds in a training sentence.
         max_paths: The most live paths at one depth in one sentence, or in one window of a long sentence.
     """
 
@@ -62,12 +58,10 @@ class ForestDecoder(Decoder):
         distance: bool = True,
         dim: Positive = 192,
         continuation_weight: NonNegative = 1.0,
-        wrong_roots: Count = 0,
         max_paths: Positive = 256,
     ) -> None:
         super().__init__()
         self.labels, self.depth, self.ending = vocabulary.labels, depth, ending
-        self.wrong_roots = wrong_roots
         self.root_scratchpad = root_scratchpad and depth > 1
         self.continuation_weight, self.cap = continuation_weight, Cap("max_paths", max_paths)
         self.root = root.build(input_dim=dim if self.root_scratchpad else input_dim, vocabulary=vocabulary)
@@ -115,9 +109,6 @@ class ForestDecoder(Decoder):
         rows, paths, prepared = self._begin(states, mask)
         spans = Spans.of(trie[0].spans, states.device)
         loss = self.root.loss(rows, spans)
-        if self.wrong_roots and self.depth > 1:
-            self._add_wrong_roots(trie[0], rows)
-            spans = Spans.of(trie[0].spans, states.device)
         for level, children in pairwise(trie):
             if not level.spans:
                 break
@@ -148,15 +139,6 @@ class ForestDecoder(Decoder):
             elif not self.root.reaches(first) or not all(self.continuation.reaches(w) for w in others):
                 missed[entity] = "of a width that is never proposed"
         return missed
-
-    @torch.no_grad()
-    def _add_wrong_roots(self, roots: Level, rows: Rows) -> None:
-        gold, counts = set(roots.spans), Counter[int]()
-        for row, start, end, label, _ in self.root(rows, _WRONG_FLOOR, self.cap.most).spans.tolist():
-            if (row, start, end, label) not in gold and counts[row] < self.wrong_roots:
-                counts[row] += 1
-                roots.spans.append((row, start, end, label))
-                roots.stops.append(False)
 
     def _begin(self, states: Tensor, mask: Tensor) -> tuple[Rows, Paths | None, Tensor | None]:
         """What the root detector reads, the empty paths, and the states that fragments are taken from."""

@@ -34,7 +34,6 @@ class TransformerEmbedder(TokenEmbedder):
         window: The most pieces to read at once. By default, as many as the encoder takes.
         pieces_per_word: A word is read by its first so many pieces.
         dropout: Replaces the rate of the encoder's dropout layers. On a CPU, 0 trains faster.
-        masking: The share of the pieces to hide in training, so that the model also learns from context.
         gradient_checkpointing: Save memory in training by computing activations twice.
         tokenizer_options: Passed to the tokenizer, such as ``{do_lower_case: false}``.
     """
@@ -48,7 +47,6 @@ class TransformerEmbedder(TokenEmbedder):
         window: Annotated[int, Ge(8)] | None = None,
         pieces_per_word: Positive = 16,
         dropout: Rate | None = None,
-        masking: Rate = 0.0,
         gradient_checkpointing: bool = False,
         tokenizer_options: dict[str, Any] | None = None,
         saved: Path | None = None,
@@ -59,7 +57,7 @@ class TransformerEmbedder(TokenEmbedder):
         )
         self.output_dim = self.encoder.config.hidden_size
         self.cutter = PieceCutter(self.tokenizer, pieces_per_word)
-        self.pooling, self.masking = pooling, masking
+        self.pooling = pooling
         limit = piece_limit(self.tokenizer, self.encoder)
         self.specials = len(self.cutter.opening) + len(self.cutter.closing)
         self.room = min(limit, window or limit) - self.specials
@@ -80,8 +78,7 @@ class TransformerEmbedder(TokenEmbedder):
 
     @override
     def sizes(self, sentences: Sequence[Sentence]) -> list[int]:
-        read = (s.around[0] + s.words + s.around[1] for s in sentences)
-        counts = (sum(map(len, words)) for words in self.cutter.cut(read))
+        counts = (sum(map(len, words)) for words in self.cutter.cut(s.in_context for s in sentences))
         return [len(windows(count, self.room)) * (min(count, self.room) + self.specials) for count in counts]
 
     @override
@@ -89,9 +86,9 @@ class TransformerEmbedder(TokenEmbedder):
         opening, closing = self.cutter.opening, self.cutter.closing
         counts: np.ndarray = np.zeros((len(sentences), max(map(len, sentences))), np.int64)
         rows, taken = [], []
-        read = self.cutter.cut(s.around[0] + s.words + s.around[1] for s in sentences)
+        read = self.cutter.cut(s.in_context for s in sentences)
         for count, sentence, words in zip(counts, sentences, read, strict=True):
-            before = len(sentence.around[0])
+            before = len(sentence.before)
             count[: len(sentence)] = list(map(len, words[before : before + len(sentence)]))
             pieces, first = list(chain.from_iterable(words)), sum(map(len, words[:before]))
             for start, end, centres in windows(len(pieces), self.room):
@@ -118,10 +115,6 @@ class TransformerEmbedder(TokenEmbedder):
     @override
     def forward(self, inputs: dict[str, Tensor], mask: Tensor) -> Tensor:
         ids = inputs["ids"]
-        if self.training and self.masking:
-            hidden = torch.rand(ids.shape, device=ids.device) < self.masking
-            hidden[:, : len(self.cutter.opening)] = False
-            ids = ids.masked_fill(hidden, self.cutter.mask)
         # On a CPU, the backward pass of fused attention is several times slower in bf16.
         unfused = self.training and ids.is_cpu and torch.is_autocast_enabled("cpu")
         with sdpa_kernel(SDPBackend.MATH) if unfused else nullcontext():
