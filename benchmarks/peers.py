@@ -4,6 +4,7 @@
     python benchmarks/peers.py spancat --minutes 45
 
 The peers are installed under ``--work`` on first use. The result is a folder that ``results.py`` reads.
+They train in float32, so compare them with a run that has ``-o trainer.precision=fp32``.
 """
 
 import argparse
@@ -15,7 +16,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from speed.peers import PEERS, peer_python
+from peer_environment import PEERS, peer_python
 
 from nerkit import Document, Sentence, TokenEntity
 from nerkit.atomic import write_json

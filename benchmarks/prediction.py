@@ -51,7 +51,8 @@ def probe(python: str | Path, script: str, **request: Any) -> dict[str, Any]:
 def main(options: argparse.Namespace) -> None:
     # Before torch is imported, here and in the probes.
     os.environ |= {"OMP_NUM_THREADS": str(options.threads), "TOKENIZERS_PARALLELISM": "false"}
-    from speed import heads, peers, runs, tables, throughput
+    from peer_environment import PEERS, peer_python
+    from speed import heads, runs, tables, throughput
 
     work, gold = options.work.absolute(), runs.genia("test", options.sentences)
     texts = [document.text for document in gold]
@@ -80,11 +81,11 @@ def main(options: argparse.Namespace) -> None:
             f"One text of {len(long_text):,} characters with no punctuation takes BR in int8 "
             f"{small['length_ratio']:.1f} times as long as its first tenth.",
         ]
-    for name, peer in peers.PEERS.items() if "peers" in options.only else ():
+    for name, peer in PEERS.items() if "peers" in options.only else ():
         # SpanMarker is slow enough to time on a quarter, scaled by its share of the characters.
         some = texts[::4] if peer == "span_marker" else texts
         found = probe(
-            peers.peer_python(work / "peers"), "peer_probe.py", peer=peer, encoder=options.encoder, texts=some
+            peer_python(work / "peers"), "peer_probe.py", peer=peer, encoder=options.encoder, texts=some
         )
         label = f"{name} {found['version']}"
         probes[label] = found

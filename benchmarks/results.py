@@ -33,7 +33,10 @@ SLICES = {
 
 def percent(*path: str) -> Callable[[Runs], str]:
     def cell(runs: Runs) -> str:
-        values = [100 * dig(run, path) for run in runs]
+        try:
+            values = [100 * dig(run, path) for run in runs]
+        except KeyError:
+            return ""
         spread = f" ± {statistics.stdev(values):.1f}" if len(values) > 1 else ""
         return f"{statistics.fmean(values):.1f}{spread}"
 
@@ -65,11 +68,11 @@ COLUMNS: dict[str, Callable[[Runs], str]] = {
     "encoder": encoder,
     "seeds": lambda runs: ", ".join(str(seed) for seed in sorted(run["seed"] for run in runs)),
     "F1 validation": percent("validation", "f1"),
-    "precision": percent("test", "precision"),
-    "recall": percent("test", "recall"),
+    "precision test": percent("test", "precision"),
+    "recall test": percent("test", "recall"),
     "F1 test": percent("test", "f1"),
-    "F1 discontinuous": percent("validation", "by_structure", "discontinuous_only", "f1"),
-    "recall discontinuous": percent("validation", "by_structure", "discontinuous_only", "recall"),
+    "F1 discontinuous validation": percent("validation", "by_structure", "discontinuous_only", "f1"),
+    "recall discontinuous validation": percent("validation", "by_structure", "discontinuous_only", "recall"),
     "spans proposed, %": percent("validation", "proposals", "share_of_exhaustive"),
     "entities proposed, %": percent("validation", "proposals", "recall_before_moving"),
     "or reached by moving, %": percent("validation", "proposals", "recall_before_or_after"),
@@ -99,6 +102,7 @@ def finished_runs(folders: Iterable[Path]) -> dict[str, dict[str, Runs]]:
             sys.exit(
                 f"The runs of {name} differ in more than their seeds. Give the folders of one kind only."
             )
+        runs[:] = {run["seed"]: run for run in runs}.values()
     return tables
 
 

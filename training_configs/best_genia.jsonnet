@@ -1,4 +1,4 @@
-// Our most accurate recipe on GENIA: s2f_genia_small, which also reads the words around each sentence.
+// s2f_genia_small with the words around each sentence, a convolution over the grid and boundary smoothing.
 local parts = import 'parts.libsonnet';
 local small = import 's2f_genia_small.jsonnet';
 

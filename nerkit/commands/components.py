@@ -21,7 +21,7 @@ def components(
     ] = False,
     include_package: IncludePackage = None,
 ) -> None:
-    """List the components that a config can name, with their arguments."""
+    """List the components of a config, with their arguments."""
     from rich.console import Console
 
     from nerkit.reporting import reference

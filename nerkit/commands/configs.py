@@ -39,7 +39,8 @@ def configs(
         raise NerkitError(f"The config is Jsonnet, not JSON. Copy it to {target.with_suffix('.jsonnet')}.")
     with replacing(target) as draft:
         draft.write_bytes(source.read_bytes())
-    typer.echo(f"Copied to {target}. Edit it, then: nerkit train {target}")
+    command = "sweep" if source.name.startswith("sweep_") else "train"
+    typer.echo(f"Copied to {target}. Edit it, then: nerkit {command} {target}")
 
 
 def _first_comment(path: Path) -> str:

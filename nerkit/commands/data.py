@@ -53,7 +53,7 @@ def check(
     as_json: AsJson = False,
     include_package: IncludePackage = None,
 ) -> None:
-    """Count what the data holds, list its problems, and say which model suits it."""
+    """Count the data, list its problems, and suggest a model."""
     from rich.console import Console
 
     from nerkit.data.readers.base import DatasetReader
@@ -128,7 +128,10 @@ def split(
     drop: Drop = False,
     include_package: IncludePackage = None,
 ) -> None:
-    """Divide the documents into train, validation and test, with the labels balanced."""
+    """Divide the documents into train, validation and test.
+
+    Each gets its share of every label.
+    """
     from nerkit.data.partition import partition
     from nerkit.data.writers.opening import check_new_folder, write_splits
 
@@ -149,7 +152,10 @@ def download(
     name: Annotated[str, typer.Argument(help="A corpus, such as genia, fda_adr, ncbi_disease or wnut17.")],
     include_package: IncludePackage = None,
 ) -> None:
-    """Fetch a corpus into $NERKIT_DATA or the cache, and print its folder."""
+    """Fetch a corpus, and print its folder.
+
+    It goes in $NERKIT_DATA, or else in the cache.
+    """
     from nerkit.data.readers.corpus import CorpusReader, corpus_readers
 
     include(include_package)

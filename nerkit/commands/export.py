@@ -39,7 +39,10 @@ def export(
     as_json: AsJson = False,
     include_package: IncludePackage = None,
 ) -> None:
-    """Make a copy of a model whose encoder runs on ONNX Runtime, which is faster on a CPU."""
+    """Make a copy of a model that is faster on a CPU.
+
+    Its encoder runs on ONNX Runtime.
+    """
     from nerkit.data.readers.opening import read_documents
     from nerkit.data.writers.opening import check_new_folder
     from nerkit.models.locating import find_model

@@ -46,7 +46,11 @@ PredictedFormat = Annotated[
 Model = Annotated[str, typer.Argument(help="A run folder, a model folder or a Hugging Face Hub name.")]
 Threshold = Annotated[
     float | None,
-    typer.Option("--threshold", metavar="SCORE", help="The lowest score to keep. Default: the model's own."),
+    typer.Option(
+        "--threshold",
+        metavar="SCORE",
+        help="The lowest score to keep, for every entity. Default: the model's own.",
+    ),
 ]
 SkipBroken = Annotated[
     bool, typer.Option("--skip-broken", help="Skip and list broken records, instead of stopping.")

@@ -25,7 +25,7 @@ def predict(
     model: Model,
     inputs: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[INPUT]...", help="Files, folders or globs. Default, or -: standard input."),
+        typer.Argument(metavar="INPUT", help="Files, folders or globs. Default, or -: standard input."),
     ] = None,
     texts: Annotated[
         list[str] | None, typer.Option("--text", metavar="TEXT", help="A text to tag. Repeatable.")

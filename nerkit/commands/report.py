@@ -27,7 +27,7 @@ def report(
     ] = None,
     include_package: IncludePackage = None,
 ) -> None:
-    """Write an HTML report of scores and errors, or compare two runs."""
+    """Write an HTML report of a run's errors, or compare two runs."""
     from nerkit.atomic import replacing
     from nerkit.reporting.report.page import render_report
     from nerkit.reporting.report.systems import is_run, read_files, read_runs

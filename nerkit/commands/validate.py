@@ -18,13 +18,18 @@ def validate(
     ] = False,
 ) -> None:
     """Check a config without downloading or building anything."""
-    from nerkit.config.loading import load_config, parse_assignments
+    from nerkit.config.loading import apply_overrides, load_config, parse_assignments
 
-    loaded = load_config(config, parse_assignments(variables), parse_assignments(overrides))
+    loaded, changes = load_config(config, parse_assignments(variables)), parse_assignments(overrides)
     include(include_package)
 
     # After loading, so that a syntax error need not wait for torch.
     from nerkit.training.experiment import check_experiment
+    from nerkit.training.sweep_grid import variants_of
 
-    filled = check_experiment(loaded, config)
+    checked = [
+        ({"name": name} if name else {}) | check_experiment(apply_overrides(each, changes), source)
+        for name, source, each in variants_of(loaded, config)
+    ]
+    filled = {"variants": checked} if "variants" in loaded else checked[0]
     typer.echo(json.dumps(filled, indent=2) if as_json else f"{config} is valid.")

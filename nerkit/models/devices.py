@@ -39,12 +39,15 @@ def has_bf16(device: torch.device) -> bool:
 @contextmanager
 def flat_memory(wanted: bool) -> Iterator[None]:
     """Turns oneDNN off. It keeps a kernel for each new shape, which fragments the heap as a job goes on."""
-    enabled = torch.backends.mkldnn.enabled
-    torch.backends.mkldnn.enabled = enabled and not wanted  # type: ignore[assignment]
+    # The switch is the whole process's. Only a thread that finds it on may turn it back on.
+    ours = wanted and torch.backends.mkldnn.enabled
+    if ours:
+        torch.backends.mkldnn.enabled = False  # type: ignore[assignment]
     try:
         yield
     finally:
-        torch.backends.mkldnn.enabled = enabled
+        if ours:
+            torch.backends.mkldnn.enabled = True  # type: ignore[assignment]
 
 
 def choose_dtype(precision: str, device: torch.device) -> torch.dtype:

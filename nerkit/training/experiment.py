@@ -1,6 +1,6 @@
 """The top level of a config."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -37,6 +37,15 @@ class Experiment(Configurable):
     model: Lazy[Model]
     metrics: Sequence[Lazy[Metric]] = _METRICS
     trainer: Lazy[TrainerSettings] = Lazy()
+
+    @classmethod
+    def check_config(cls, config: dict[str, Any]) -> Iterable[str]:
+        trainer, fixed = config["trainer"], config["model"]["selector"].get("threshold") is not None
+        if trainer["discontinuous_threshold"] and (fixed or not trainer["calibrate"]):
+            yield (
+                "trainer.discontinuous_threshold needs calibrated scores and a tuned threshold. "
+                "Set trainer.calibrate to true and model.selector.threshold to null."
+            )
 
 
 def check_experiment(config: Any, source: str) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Whether the run that is asked for is the one in a folder."""
 
 import json
+import logging
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,8 @@ from nerkit.errors import NerkitError
 from nerkit.training.checkpoints import read_record
 from nerkit.training.experiment import check_experiment
 from nerkit.training.run_folder import RunFolder
+
+logger = logging.getLogger(__name__)
 
 
 def already_finished(place: RunFolder, run: dict[str, Any]) -> bool:
@@ -31,6 +34,8 @@ def already_finished(place: RunFolder, run: dict[str, Any]) -> bool:
     _refuse_changes(
         place.path, before | {"config": check_experiment(before["config"], str(place.config))}, run
     )
+    if (began := before.get("precision", run["precision"])) != run["precision"]:
+        logger.warning("The run began in %s, and on this machine goes on in %s.", began, run["precision"])
     return finished
 
 

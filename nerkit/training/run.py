@@ -80,7 +80,8 @@ def train(
                 "Give other data, or none to hold some out."
             )
         hashes = {split: fingerprint(documents) for split, documents in splits.items()}
-        run = {"config": filled, "data": hashes, "processes": accelerator.num_processes}
+        run: dict[str, Any] = {"config": filled, "data": hashes, "processes": accelerator.num_processes}
+        run["precision"] = "fp32" if accelerator.mixed_precision == "no" else accelerator.mixed_precision
         if recover and not dry_run and already_finished(place, run):
             logger.info("The run in %s has already finished.", place.path)
             return place.read_metrics()

@@ -28,8 +28,8 @@ class TrainerSettings(Configurable):
         keep_empty: The share of the sentences with no entity that an epoch shows, drawn anew each time.
         average: Validate and keep a moving average of the weights, which decays at this rate at each step.
         calibrate: Fit the scores to the chance of being right, on validation.
-        discontinuous_threshold: Where the threshold is tuned, tune a second for discontinuous entities' own
-            F1. It finds more of them, and may cost a few tenths of the overall F1.
+        discontinuous_threshold: Tune a second threshold, for the F1 of discontinuous entities alone.
+            It finds more of them, and may cost a few tenths of the overall F1.
         start_from: A trained model to go on from. It replaces ``model`` and ``data.preprocessor``.
         checkpoint_minutes: The time between checkpoints within an epoch.
         callbacks: Told of each step and each epoch.

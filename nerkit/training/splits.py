@@ -32,7 +32,8 @@ class DataSettings(Configurable):
         validation: Likewise. With none, some of the training documents are held out.
         test: Likewise. It is scored once, when training has ended.
         holdout: The share of the training documents to hold out.
-        train_share: Train on only this share of the training documents, the same ones for every seed.
+        train_share: Train on only this share of the training documents. With validation data given, they
+            are the same for every seed.
         labels: Keep only these labels.
         rename: From a label in the files to the one to use.
         skip_broken: Skip and list broken records, instead of stopping at the first.

@@ -47,8 +47,7 @@ def grid(configs: Sequence[str], variables: Axes, overrides: Axes, only: Sequenc
     """Every combination, each checked now rather than hours into the sweep. ``only`` names variants."""
     cells: dict[str, Cell] = {}
     for config, chosen, replaced in product(configs, _points(variables), _points(overrides)):
-        for variant, loaded in _variants(load_config(config, chosen), config).items():
-            source = config if variant is None else f"{config}, variant '{variant}'"
+        for variant, source, loaded in variants_of(load_config(config, chosen), config):
             check_experiment(apply_overrides(loaded, replaced), source)
             varied = {"config": config} if len(configs) > 1 else {}
             varied |= {} if variant is None else {"variant": variant}
@@ -64,9 +63,10 @@ def grid(configs: Sequence[str], variables: Axes, overrides: Axes, only: Sequenc
     return [cell for cell in cells.values() if not only or cell.variant in only]
 
 
-def _variants(config: dict[str, Any], source: str) -> dict[str | None, dict[str, Any]]:
+def variants_of(config: dict[str, Any], source: str) -> list[tuple[str | None, str, dict[str, Any]]]:
+    """Each one's name, what to call it in a message, and its config. A plain config is one with no name."""
     if "variants" not in config:
-        return {None: config}
+        return [(None, source, config)]
     listed = config["variants"] if len(config) == 1 and isinstance(config["variants"], list) else []
     names = [each.pop("name", None) if isinstance(each, dict) else None for each in listed]
     if not names or not all(name and isinstance(name, str) for name in names) or len({*names}) < len(names):
@@ -74,7 +74,7 @@ def _variants(config: dict[str, Any], source: str) -> dict[str | None, dict[str,
             f"{source}: a sweep has the one key 'variants': a list of whole configs, each with a 'name' of "
             "its own. To see one: nerkit configs sweep_br_proposals"
         )
-    return dict(zip(names, listed, strict=True))
+    return [(name, f"{source}, variant '{name}'", each) for name, each in zip(names, listed, strict=True)]
 
 
 def _points(axes: Axes) -> Iterator[dict[str, Any]]:

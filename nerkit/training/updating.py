@@ -7,6 +7,7 @@ from contextlib import nullcontext
 import torch
 from accelerate import Accelerator
 from accelerate.utils import set_seed
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from nerkit.data.sentence import Sentence
 from nerkit.models.model import Model
@@ -18,6 +19,8 @@ class Updater:
         self.model, self.accelerator, self._seed, self._clip = model, accelerator, seed, settings.clip
         self.optimizer = settings.optimizer.build().create(model, model.pretrained_parameters())
         self._decay = settings.average
+        # On a CPU, the backward pass of fused attention is several times slower in bf16.
+        self._unfused = accelerator.device.type == "cpu" and accelerator.mixed_precision == "bf16"
         self._rates = [group["lr"] for group in self.optimizer.param_groups]
         self._network, self._stepper = accelerator.prepare(model, self.optimizer)
 
@@ -37,7 +40,10 @@ class Updater:
         weight = processes / sum(len(sentence) for batch in batches for sentence in batch) if own else 0.0
         losses = []
         for number, batch in enumerate(own or [batches[0][:1]], 1):
-            with accelerator.no_sync(self._network) if number < len(own) else nullcontext():
+            with (
+                accelerator.no_sync(self._network) if number < len(own) else nullcontext(),
+                sdpa_kernel(SDPBackend.MATH) if self._unfused else nullcontext(),
+            ):
                 loss = self._network(batch)
                 accelerator.backward(loss * weight)
             losses.append(loss.detach())

@@ -82,6 +82,8 @@ def test_a_sweep_runs_the_named_variants_of_a_config(config):
     )
     plain, again = json.loads(output_of(*command))
     assert (plain["settings"], again) == ({"variant": "plain"}, half)
+    checked = json.loads(output_of("validate", *command[1:], "-o", "seed=4"))["variants"]
+    assert [(each["name"], each["seed"]) for each in checked] == [("plain", 4), ("../half data", 4)]
     assert "Did you mean 'plain'" in refusal_of(*command, "--variant", "plan")
     assert "nerkit sweep both.jsonnet" in refusal_of("train", "both.jsonnet", "--var", "epochs=1")
 

@@ -10,6 +10,7 @@ import nerkit
 from nerkit import Decoded, Document, TokenEntity
 from nerkit.data.windows import windows
 from nerkit.inference.predictor import Predictor
+from nerkit.models.devices import flat_memory
 from tests.documents import annotated
 from tests.tiny import AWKWARD, experiment, model_config, untrained, write_corpus
 
@@ -32,6 +33,20 @@ def watch_batches(model):
 def test_it_finds_every_awkward_shape_from_raw_text(predictor):
     found = predictor.pipe(document.text for document in AWKWARD)
     assert [document.entities for document in found] == [document.entities for document in AWKWARD]
+
+
+def test_onednn_is_off_for_a_float32_batch_alone(predictor, tiny_run):
+    seen = []
+    for each in (predictor, nerkit.load(tiny_run, device="cpu", precision="bf16")):
+        each._model.contextualizer.register_forward_hook(
+            lambda *_: seen.append(torch.backends.mkldnn.enabled)
+        )
+        each("took aspirin")
+    assert seen == [False, True]
+    # Two threads may leave in the order in which they came.
+    first, second = flat_memory(True), flat_memory(True)
+    first.__enter__(), second.__enter__(), first.__exit__(None, None, None), second.__exit__(None, None, None)
+    assert torch.backends.mkldnn.enabled
 
 
 def test_empty_texts_get_their_own_answers_in_order(predictor):

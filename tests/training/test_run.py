@@ -13,6 +13,7 @@ import nerkit
 from nerkit import Document
 from nerkit.models.calibration import Calibration
 from nerkit.training.experiment import check_experiment
+from nerkit.training.processes import start_accelerator
 from nerkit.training.run_folder import RunFolder
 from tests.documents import annotated
 from tests.tiny import AWKWARD, experiment, write_corpus
@@ -245,12 +246,38 @@ def test_many_hours_on_a_cpu_name_the_small_config(config, tmp_path, monkeypatch
     assert caplog.text.count("br_genia_small") == 1
 
 
-def test_a_run_in_bfloat16_learns(config, tmp_path):
-    metrics = nerkit.train(
-        config, tmp_path, overrides={"trainer.precision": "bf16", "trainer.epochs": 4}, device="cpu"
-    )
+def test_a_run_in_bfloat16_learns_even_with_gradient_checkpointing(tiny_encoder, tiny_corpus, tmp_path):
+    config = experiment(tiny_corpus, tiny_encoder, precision="bf16", epochs=3, batch_pieces=128)
+    config["data"]["train"] = write_corpus(tmp_path / "train.jsonl", AWKWARD * 30)
+    config["model"]["embedders"][0] |= {"dropout": 0, "gradient_checkpointing": True}
+    metrics = nerkit.train(config, tmp_path / "run", device="cpu")
     assert metrics["hardware"]["precision"] == "bf16"
-    assert metrics["history"][-1]["loss"] < metrics["history"][0]["loss"]
+    best = metrics["history"][metrics["best_epoch"] - 1]["validation"]["f1"]
+    assert best > 0.4
+    assert metrics["validation"]["f1"] == pytest.approx(best, abs=0.1)
+
+
+@pytest.mark.parametrize(("native", "expected"), [(True, "bf16"), (False, "no")])
+def test_a_cpu_trains_in_bfloat16_only_if_it_has_the_instructions(monkeypatch, native, expected):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": native}, raising=False)
+    assert start_accelerator("cpu", "auto")[0].mixed_precision == expected
+
+
+def test_context_is_saved_with_the_model(config, tmp_path, tiny_encoder):
+    overrides = {
+        "data.preprocessor.context": 4,
+        "model.embedders": [{"type": "transformer", "name": tiny_encoder}],
+    }
+    nerkit.train(config, tmp_path, overrides=overrides, device="cpu")
+    found = nerkit.load(tmp_path).pipe(["took aspirin\n\nrash", "took aspirin\n\npain"], threshold=0)
+    first, second = ({e: e.score for e in document.entities if e.end <= 12} for document in found)
+    assert first and first != second
+
+
+@pytest.mark.parametrize("override", [{"trainer.calibrate": False}, {"model.selector.threshold": 0.5}])
+def test_a_second_threshold_needs_a_first_that_is_tuned(config, tmp_path, override):
+    with pytest.raises(nerkit.NerkitError, match="discontinuous_threshold needs"):
+        nerkit.train(config, tmp_path, overrides=override | {"trainer.discontinuous_threshold": True})
 
 
 def test_an_epochs_scores_are_the_saved_models_even_under_the_floor(config, tmp_path, monkeypatch):

@@ -9,7 +9,7 @@ local run(reader, share, model, trainer) = {
 };
 
 {
-  // On a CPU, the encoder's dropout costs a fifth of a step.
+  // On a CPU, the encoder's dropout is slow.
   transformer(encoder):: { type: 'transformer', name: encoder, dropout: 0 },
 
   genia(encoder, share, epochs, decoder):: run({ type: 'genia' }, share, {

@@ -17,6 +17,7 @@ from nerkit.inference.server import admission
 from nerkit.inference.server.batching import Batcher, QueueFullError
 from nerkit.inference.server.page import render_page
 from nerkit.inference.server.schemas import Health, Predictions, PredictRequest, Refusal
+from nerkit.models.calibration import Cuts
 from nerkit.reporting.html import render_document
 from nerkit.reporting.marks import assign_colours
 
@@ -30,7 +31,8 @@ def create_app(predictor: "Predictor", *, max_body: int, max_queue: int, api_key
     # FastAPI's own documentation pages load their scripts from the network.
     app = FastAPI(title="nerkit", version=nerkit.__version__, docs_url=None, redoc_url=None)
     batcher, colours = Batcher(predictor, max_queue), assign_colours(predictor.labels)
-    page, policy = render_page(colours, predictor.threshold, needs_key=api_key is not None)
+    cuts = Cuts(predictor.threshold, predictor.discontinuous_threshold)
+    page, policy = render_page(colours, cuts, needs_key=api_key is not None)
 
     async def predictions(request: Request) -> list[Document]:
         if api_key is not None:

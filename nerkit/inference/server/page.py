@@ -8,17 +8,18 @@ from importlib import resources
 import jinja2
 from markupsafe import Markup
 
+from nerkit.models.calibration import Cuts
 from nerkit.reporting.html import STYLESHEET
 from nerkit.reporting.printable import printable
 
 
-def render_page(colours: Mapping[str, int], threshold: float, *, needs_key: bool) -> tuple[str, str]:
+def render_page(colours: Mapping[str, int], cuts: Cuts, *, needs_key: bool) -> tuple[str, str]:
     """The page, and a content security policy that lets it run its own script and reach only its server."""
     script = _asset("page.js")
     page = jinja2.Template(_asset("page.html"), autoescape=True, undefined=jinja2.StrictUndefined).render(
         # The page itself needs no key, so behind one it says nothing of the model's labels.
         labels=[] if needs_key else [(printable(label), colour) for label, colour in colours.items()],
-        threshold=threshold,
+        cuts=cuts,
         needs_key=needs_key,
         style=Markup(STYLESHEET + _asset("page.css")),
         script=Markup(script),

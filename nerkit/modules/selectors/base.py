@@ -5,7 +5,7 @@ from nerkit.data.sentence import TokenEntity
 
 
 class Selector(Component):
-    """Settles conflicts between a sentence's candidates, and holds the one threshold that is then applied.
+    """Settles conflicts between a sentence's candidates, and holds the threshold that is then applied.
 
     Leave ``threshold`` None to have it tuned on the validation data.
     """

@@ -1,5 +1,4 @@
 from collections.abc import Sequence
-from contextlib import nullcontext
 from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -10,7 +9,6 @@ from annotated_types import Ge
 from overrides import override
 from torch import Tensor, nn
 from torch.nn import functional
-from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from nerkit.config import Count, Positive, Rate
 from nerkit.data.sentence import Sentence
@@ -114,13 +112,11 @@ class TransformerEmbedder(TokenEmbedder):
 
     @override
     def forward(self, inputs: dict[str, Tensor], mask: Tensor) -> Tensor:
-        ids = inputs["ids"]
-        # On a CPU, the backward pass of fused attention is several times slower in bf16.
-        unfused = self.training and ids.is_cpu and torch.is_autocast_enabled("cpu")
-        with sdpa_kernel(SDPBackend.MATH) if unfused else nullcontext():
-            output = self.encoder(
-                input_ids=ids, attention_mask=inputs["attention"], output_hidden_states=self.mix is not None
-            )
+        output = self.encoder(
+            input_ids=inputs["ids"],
+            attention_mask=inputs["attention"],
+            output_hidden_states=self.mix is not None,
+        )
         states = output.last_hidden_state
         if self.mix is not None:
             layers = output.hidden_states[-len(self.mix) :]

@@ -18,7 +18,7 @@ class CapitalsPredictor:
     """Finds capitalized words, and scores each by its length."""
 
     labels = ("Name", MARKUP)
-    threshold = 0.25
+    threshold = discontinuous_threshold = 0.25
 
     def __init__(self):
         self.batches, self.gate = [], threading.Event()

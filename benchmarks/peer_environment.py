@@ -1,4 +1,4 @@
-"""Other tools, timed by ``peer_probe.py`` in an environment of their own, since they need transformers 4."""
+"""The peers' own environment, since they need transformers 4."""
 
 import subprocess
 import sysconfig
