@@ -2,7 +2,7 @@
 local parts = import 'parts.libsonnet';
 local recipes = import 'recipes.libsonnet';
 
-function(encoder=parts.small_encoder, epochs=6, seed=13) {
+function(encoder=parts.small_encoder, epochs=7, seed=13) {
   seed: seed,
   data: parts.corpus({ type: 'fda_adr' }),
   model: recipes.hybrid(encoder, [1, 2, 4, 8], 3),

@@ -3,6 +3,6 @@ local parts = import 'parts.libsonnet';
 local whole = import 's2f_fda_small.jsonnet';
 local linear = { type: 'biaffine', bilinear: false };
 
-function(encoder=parts.small_encoder, epochs=5, seed=13) whole(encoder, epochs, seed) {
+function(encoder=parts.small_encoder, epochs=7, seed=13) whole(encoder, epochs, seed) {
   model+: { decoder+: { root: linear, continuation: linear } },
 }

@@ -2,6 +2,6 @@
 local parts = import 'parts.libsonnet';
 local whole = import 's2f_fda_small.jsonnet';
 
-function(encoder=parts.small_encoder, epochs=5, seed=13) whole(encoder, epochs, seed) {
+function(encoder=parts.small_encoder, epochs=7, seed=13) whole(encoder, epochs, seed) {
   model+: { contextualizer: { type: 'mlp', dim: 384 } },
 }

@@ -2,7 +2,7 @@
 local ablations = import 'ablations.libsonnet';
 local parts = import 'parts.libsonnet';
 
-function(encoder=parts.small_encoder, share=0.2, epochs=3) {
+function(encoder=parts.small_encoder, share=0.2, epochs=2) {
   local base = ablations.genia_br(encoder, share, epochs) + ablations.detector({ proposer+: { widths: [1, 2, 4] } }),
   local maps(type, layers) =
     base + ablations.detector({ feature_maps: { type: type, layers: layers } }) + { name: '%d %s maps' % [layers, type] },

@@ -2,7 +2,7 @@
 local ablations = import 'ablations.libsonnet';
 local parts = import 'parts.libsonnet';
 
-function(vectors='glove', encoder=parts.small_encoder, share=0.2, epochs=3) {
+function(vectors='glove', encoder=parts.small_encoder, share=0.2, epochs=2) {
   local all = [
     ablations.transformer(encoder),
     { type: 'word_vectors', source: vectors, extra_words: 50000, freeze: true },

@@ -2,7 +2,7 @@
 local ablations = import 'ablations.libsonnet';
 local parts = import 'parts.libsonnet';
 
-function(encoder=parts.small_encoder, share=0.2, epochs=3) {
+function(encoder=parts.small_encoder, share=0.2, epochs=2) {
   local proposing(name, proposer) =
     ablations.genia_br(encoder, share, epochs) + ablations.detector({ proposer: proposer }) + { name: name },
   local listed(widths) = proposing(std.toString(widths), { type: 'listed', widths: widths }),
