@@ -10,7 +10,6 @@ function(encoder=parts.small_encoder, share=0.2, epochs=3) {
     base + ablations.detector({ channels: 16 }) + { name: 'grid convolution' },
     base + ablations.detector({ smoothing: 0.2 }) + { name: 'boundary smoothing' },
     base + ablations.encoder({ mix_layers: 4 }) + { name: 'mixed layers' },
-    base { name: 'moving average', trainer+: { average: 0.99 } },
     base { name: 'no crossing', model+: { selector: { type: 'no_crossing' } } },
     base { name: 'fixed threshold', model+: { selector: { threshold: 0.5 } }, trainer+: { calibrate: false } },
     base { name: 'one learning rate', trainer+: { optimizer: { lr: 1e-4, encoder_lr: 1e-4 } } },

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from nerkit.config import Configurable, Fraction, Lazy, NonNegative, Positive, Rate
+from nerkit.config import Configurable, Fraction, Lazy, NonNegative, Positive
 from nerkit.training.callbacks.base import Callback
 from nerkit.training.optimizers.base import Optimizer
 from nerkit.training.schedules.base import Schedule
@@ -26,7 +26,6 @@ class TrainerSettings(Configurable):
         precision: ``auto`` is bf16 on a GPU or CPU that has it, fp16 on other GPUs, and fp32 elsewhere.
         repeat_discontinuous: How often an epoch shows each sentence that has a discontinuous entity.
         keep_empty: The share of the sentences with no entity that an epoch shows, drawn anew each time.
-        average: Validate and keep a moving average of the weights, which decays at this rate at each step.
         calibrate: Fit the scores to the chance of being right, on validation.
         discontinuous_threshold: Tune a second threshold, for the F1 of discontinuous entities alone.
             It finds more of them, and may cost a few tenths of the overall F1.
@@ -46,7 +45,6 @@ class TrainerSettings(Configurable):
     precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
     repeat_discontinuous: Positive = 1
     keep_empty: Fraction = 1.0
-    average: Rate | None = None
     calibrate: bool = True
     discontinuous_threshold: bool = False
     start_from: str | None = None

@@ -119,7 +119,6 @@ class Trainer:
     def _end_epoch(self, display: Display) -> None:
         done, started = self.progress, time.monotonic()
         display.validating(done.epoch)
-        self.update.swap_averages()
         with self.accelerator.autocast():
             scores = self._validate()
         record = {
@@ -134,7 +133,6 @@ class Trainer:
         if best and self.accelerator.is_main_process:
             with self.folder.writing("the model"):
                 save_pipeline(self.pipeline, self.folder.model)
-        self.update.swap_averages()
         self._checkpoint()
         display.epoch(record, best)
         for callback in self.callbacks:

@@ -1,7 +1,7 @@
 """One update of the weights, shared among the processes."""
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import nullcontext
 
 import torch
@@ -18,7 +18,6 @@ class Updater:
     def __init__(self, model: Model, settings: TrainerSettings, accelerator: Accelerator, seed: int) -> None:
         self.model, self.accelerator, self._seed, self._clip = model, accelerator, seed, settings.clip
         self.optimizer = settings.optimizer.build().create(model, model.pretrained_parameters())
-        self._decay = settings.average
         # On a CPU, the backward pass of fused attention is several times slower in bf16.
         self._unfused = accelerator.device.type == "cpu" and accelerator.mixed_precision == "bf16"
         self._rates = [group["lr"] for group in self.optimizer.param_groups]
@@ -50,23 +49,6 @@ class Updater:
         norm = accelerator.clip_grad_norm_(self.model.parameters(), self._clip or torch.inf)
         self._stepper.step()
         self._stepper.zero_grad()
-        if self._decay:
-            for parameter, average in self._averages():
-                average.lerp_(parameter.detach(), 1 - min(self._decay, step / (step + 10)))
         total = torch.stack(losses).sum() * bool(own)
         # With loss scaling, a gradient that overflows is routine and its step is skipped.
         return float(total if accelerator.scaler else total + 0 * norm), max(self._rates) * factor
-
-    def swap_averages(self) -> None:
-        """Exchange the weights and their moving averages."""
-        for parameter, average in self._averages() if self._decay else ():
-            own = parameter.detach().clone()
-            parameter.data.copy_(average)
-            average.copy_(own)
-
-    def _averages(self) -> Iterator[tuple[torch.Tensor, torch.Tensor]]:
-        # Kept in the optimizer's state, and so in checkpoints.
-        for parameter, state in self.optimizer.state.items():
-            if "average" not in state:
-                state["average"] = parameter.detach().clone()
-            yield parameter, state["average"]
