@@ -1,8 +1,8 @@
-// A sweep: the sequence-to-forest paper's ablations, on half of FDA ADR's training documents.
+// A sweep: the sequence-to-forest paper's ablations, on 80 of FDA ADR's documents.
 local ablations = import 'ablations.libsonnet';
 local parts = import 'parts.libsonnet';
 
-function(vectors='glove', encoder=parts.small_encoder, share=0.65, epochs=3) {
+function(vectors='glove', encoder=parts.small_encoder, share=0.65, epochs=2) {
   local short(name, config) =
     local whole = config(encoder, epochs);
     ablations.fda(share, whole.model, whole.trainer) { name: name },
