@@ -16,7 +16,6 @@ from nerkit.inference.intake import check_length
 from nerkit.inference.stitching import stitch, trace_of
 from nerkit.models.calibration import Cuts
 from nerkit.models.devices import choose_device, choose_dtype, flat_memory
-from nerkit.models.linear import use_onednn
 from nerkit.models.locating import find_model
 from nerkit.models.saving import Pipeline, is_exported, load_pipeline
 from nerkit.modules.decoders.base import Decoded
@@ -35,7 +34,7 @@ class Predictor:
 
     def __init__(self, pipeline: Pipeline) -> None:
         self._preprocessor, self._model = pipeline.preprocessor, pipeline.model
-        self._budget = 768 if next(self._model.parameters()).device.type == "cpu" else 8192
+        self._budget = 1024 if next(self._model.parameters()).device.type == "cpu" else 8192
         # On a CPU, half precision is fast only with oneDNN.
         self._plain = all(p.is_cpu and p.dtype == torch.float32 for p in self._model.parameters())
 
@@ -149,8 +148,6 @@ def load(
             for parameter in embedder.encoder.parameters():
                 parameter.data = parameter.data.to(dtype)
     pipeline.model.to(chosen)
-    if chosen.type == "cpu" and dtype == torch.float32:
-        use_onednn(pipeline.model)
     if cut is not None:
         pipeline.model.selector.threshold, pipeline.model.discontinuous_threshold = cut, None
     return Predictor(pipeline)

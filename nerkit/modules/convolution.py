@@ -1,6 +1,7 @@
 """A convolution over tokens that padding does not reach."""
 
 from torch import Tensor, nn
+from torch.nn import functional
 
 
 class MaskedConvolution(nn.Module):
@@ -16,10 +17,6 @@ class MaskedConvolution(nn.Module):
     def forward(self, states: Tensor, mask: Tensor) -> Tensor:
         """(rows, tokens, input_dim) to (rows, tokens, filters)."""
         tokens, before = states.shape[1], (self.kernel - 1) // 2
-        taps = self.taps(states).masked_fill(~mask[..., None], 0).chunk(self.kernel, -1)
-        total = taps[before].clone()
-        for shift, tap in enumerate(taps, -before):
-            if 0 < abs(shift) < tokens:
-                start, end = max(0, -shift), tokens - max(0, shift)
-                total[:, start:end] += tap[:, start + shift : end + shift]
-        return total
+        taps = self.taps(states).masked_fill(~mask[..., None], 0)
+        first, *others = functional.pad(taps, (0, 0, before, self.kernel - 1 - before)).chunk(self.kernel, -1)
+        return sum((tap[:, i : i + tokens] for i, tap in enumerate(others, 1)), first[:, :tokens])

@@ -5,7 +5,6 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -13,9 +12,6 @@ from nerkit.errors import import_extra
 
 GRAPH = "encoder.onnx"
 """Inputs ``ids`` and ``attention``, (rows, pieces). Outputs the last layers' states, in order."""
-
-# A few rows at a time stay in the cache, and in int8 share their scale with fewer others.
-_PIECES_PER_THREAD = 256
 
 
 def import_runtime() -> ModuleType:
@@ -49,10 +45,6 @@ class OnnxEncoder(nn.Module):
     def forward(
         self, input_ids: Tensor, attention_mask: Tensor, output_hidden_states: bool = False
     ) -> _Output:
-        rows = max(1, _PIECES_PER_THREAD * torch.get_num_threads() // input_ids.shape[1])
-        parts = [
-            self._session.run(None, {"ids": ids.numpy(), "attention": attention.numpy()})
-            for ids, attention in zip(input_ids.split(rows), attention_mask.split(rows), strict=True)
-        ]
-        states = [torch.from_numpy(np.concatenate(layer)) for layer in zip(*parts, strict=True)]
+        layers = self._session.run(None, {"ids": input_ids.numpy(), "attention": attention_mask.numpy()})
+        states = list(map(torch.from_numpy, layers))
         return _Output(states[-1], states)
