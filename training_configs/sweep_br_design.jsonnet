@@ -11,7 +11,7 @@ function(encoder=parts.small_encoder, share=0.2, epochs=2) {
     maps('parallel', 2),
     maps('parallel', 4),
     maps('stacked', 4),
-    base + ablations.detector({ positives: 'iou', keep_proposals: false }) + {
+    base + ablations.detector({ positives: 'iou' }) + {
       name: 'labels by IoU, with NMS',
       model+: { selector: { type: 'nms' } },
     },

@@ -89,8 +89,11 @@ def test_wild_offsets_stay_after_the_earliest_start_and_inside_the_row(push):
     assert found.label.unique().tolist() == [1]
 
 
-def test_it_learns_to_find_a_width_that_it_never_proposes():
-    module = detector(proposer={"type": "listed", "widths": [1, 2, 4]}, dropout=0).train()
+@pytest.mark.parametrize("positives", ["exact", "iou"])
+def test_it_learns_to_find_a_width_that_it_never_proposes(positives):
+    module = detector(
+        proposer={"type": "listed", "widths": [1, 2, 4]}, positives=positives, dropout=0
+    ).train()
     data, gold = rows(12), Spans.of([(0, 1, 4, 0), (0, 5, 12, 1)], CPU)
     optimizer = torch.optim.Adam(module.parameters(), 3e-3)
     for _ in range(120):

@@ -9,12 +9,12 @@ from nerkit.config import Fraction, Lazy, NonNegative, Positive, Rate
 from nerkit.data.vocabulary import Vocabulary
 from nerkit.modules.classification import SpanClassifier
 from nerkit.modules.feature_maps.base import FeatureMaps
-from nerkit.modules.matching import assign, highest, overlaps
+from nerkit.modules.matching import assign, overlaps
 from nerkit.modules.regressors.base import Regressor
 from nerkit.modules.span_detectors.base import Detections, SpanDetector
 from nerkit.modules.span_extractors.base import SpanExtractor
 from nerkit.modules.span_proposers.base import SpanProposer
-from nerkit.modules.spans import Rows, Spans
+from nerkit.modules.spans import Rows, Spans, best_in_groups
 
 
 class _Boxes(NamedTuple):
@@ -70,11 +70,12 @@ class BoundaryRegression(SpanDetector):
         extractor: Gives a span its vector.
         regressor: Moves a span.
         head: ``sigmoid`` lets a span have several labels. ``softmax`` is the paper's.
-        positives: ``exact`` teaches a label only to a span that equals an entity. ``iou`` teaches it to all
-            within ``min_iou``, as object detectors do, and then needs an NMS selector.
+        positives: ``exact`` scores a box where it lands, and teaches a label only if it is an entity.
+            ``iou`` scores it before it moves, and teaches it the label of the entity that it learns to
+            move to, as object detectors do. That needs an NMS selector.
         min_iou: The paper's gamma: a box learns to move to an entity that it overlaps this much.
-        keep_proposals: Also label the proposals where they were. A box that already fits an entity is then
-            free to move to one that nothing proposes. The paper does not.
+        keep_proposals: With ``exact``, also label the proposals where they were. A box that already fits an
+            entity is then free to move to one that nothing proposes. The paper does not.
         hard_negatives: Learn only from this many of the worst negatives for each positive. Default: from all.
         confidence_weight: The paper's alpha: the weight of the labelling loss beside the location loss.
         smooth_l1_beta: Errors in the offsets under this are squared. The paper's is 1.
@@ -121,31 +122,41 @@ class BoundaryRegression(SpanDetector):
         priors = vocabulary.prior_logits(sum(len(layer.widths or ()) + 2 for layer in layers))
         self.classifier = SpanClassifier(dim, hidden, priors, head == "softmax", dropout)
         self.labels = len(vocabulary.labels)
-        self.min_iou, self.positive_iou = min_iou, 1.0 if positives == "exact" else min_iou
-        self.keep_proposals, self.hard_negatives = keep_proposals, hard_negatives
+        self.min_iou, self.rescores = min_iou, positives == "exact"
+        self.keep_proposals, self.hard_negatives = keep_proposals and self.rescores, hard_negatives
         self.confidence_weight, self.smooth_l1_beta = confidence_weight, smooth_l1_beta
 
     @override
     def forward(self, rows: Rows, floor: float, cap: int, trace: bool = False) -> Detections:
         boxes = self._propose(rows)
         proposed, moved = Spans.cat([b.proposed for b in boxes]), Spans.cat([b.moved for b in boxes])
-        spans = Spans.cat([moved, proposed] if self.keep_proposals else [moved]).distinct(rows.mask.shape[1])
+        tokens, spans, landed = rows.mask.shape[1], proposed, moved
+        if self.rescores:
+            spans = landed = Spans.cat([moved, proposed] if self.keep_proposals else [moved]).distinct(tokens)
         wanted = None if rows.label is None else rows.label[spans.row]
         scores = self.classifier(self._features(boxes, spans), wanted)
         index, label = (scores >= floor).nonzero(as_tuple=True)
         found = replace(
-            spans[index], label=label if wanted is None else wanted[index], score=scores[index, label]
+            landed[index], label=label if wanted is None else wanted[index], score=scores[index, label]
         )
+        if not self.rescores:  # Several boxes may land in one place.
+            found = found[best_in_groups(found.keys(tokens) * self.labels + label, scores[index, label], 1)]
         return Detections(found.best(cap), proposed, moved) if trace else Detections(found.best(cap))
 
     @override
     def loss(self, rows: Rows, gold: Spans) -> Tensor:
         boxes = self._propose(rows)
-        parts = [gold, *(b.proposed for b in boxes), *(b.moved for b in boxes)]
-        spans = Spans.cat(parts).distinct(rows.mask.shape[1])
-        loss = self._location_loss(boxes, gold) + self.confidence_weight * self._label_loss(
-            rows, boxes, spans, gold
-        )
+        tokens, spans = rows.mask.shape[1], Spans.cat([b.proposed for b in boxes])
+        box, aims = self._aims(spans, gold.distinct(tokens), tokens)
+        wanted = self.layers[0].regressor.encode(_box(spans[box]), _box(aims))
+        offsets = torch.cat([b.offsets for b in boxes]).index_select(0, box)
+        loss = nn.functional.smooth_l1_loss(offsets, wanted, reduction="sum", beta=self.smooth_l1_beta)
+        if self.rescores:
+            spans = aims = Spans.cat([gold, spans, *(b.moved for b in boxes)]).distinct(tokens)
+            box = torch.arange(len(spans), device=box.device)
+        aim, entity, iou = overlaps(aims, gold)
+        labelling = self._label_loss(rows, boxes, spans, box[aim[iou == 1]], gold[entity[iou == 1]])
+        loss = loss + self.confidence_weight * labelling
         for layer, own in zip(self.layers, boxes, strict=True):
             loss = loss + layer.proposer.loss(own.rows, layer.inside(gold)[1])
         return loss
@@ -169,23 +180,19 @@ class BoundaryRegression(SpanDetector):
             features = features.index_add(0, index, higher.float())
         return nn.functional.gelu(features)
 
-    def _location_loss(self, boxes: list[_Boxes], gold: Spans) -> Tensor:
-        tokens = boxes[0].rows.mask.shape[1]
-        proposed, gold = Spans.cat([b.proposed for b in boxes]), gold.distinct(tokens)
+    def _aims(self, proposed: Spans, gold: Spans, tokens: int) -> tuple[Tensor, Spans]:
+        """Which proposals should move, and where to."""
         if self.keep_proposals:
             gold = gold[~torch.isin(gold.keys(tokens), proposed.keys(tokens))]
         box, target = assign(proposed, gold, self.min_iou)
-        wanted = self.layers[0].regressor.encode(_box(proposed[box]), _box(gold[target]))
-        offsets = torch.cat([b.offsets for b in boxes]).index_select(0, box)
-        return nn.functional.smooth_l1_loss(offsets, wanted, reduction="sum", beta=self.smooth_l1_beta)
+        return box, gold[target]
 
-    def _label_loss(self, rows: Rows, boxes: list[_Boxes], spans: Spans, gold: Spans) -> Tensor:
+    def _label_loss(self, rows: Rows, boxes: list[_Boxes], spans: Spans, hits: Tensor, gold: Spans) -> Tensor:
+        """The span at each index in ``hits`` learns the label at the same place in ``gold``."""
         assert gold.label is not None
         wanted = None if rows.label is None else rows.label[spans.row]
-        span, entity, iou = overlaps(spans, gold)
-        hit = highest(span, iou, len(spans)) & (iou >= self.positive_iou)
-        targets = iou.new_zeros(len(spans), self.labels if wanted is None else 1)
-        targets[span[hit], gold.label[entity[hit]] if wanted is None else 0] = 1
+        targets = torch.zeros(len(spans), self.labels if wanted is None else 1, device=hits.device)
+        targets[hits, gold.label if wanted is None else 0] = 1
         losses = self.classifier.losses(self._features(boxes, spans), wanted, targets)
         if self.hard_negatives is None:
             return losses.sum()
