@@ -12,6 +12,7 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
+from peer_spancat import spancat_pipeline
 
 Words = list[str]
 Examples = list[tuple[Words, list[tuple[int, int, str]]]]
@@ -91,25 +92,7 @@ def spancat(
     from thinc.api import Adam
 
     spacy.util.fix_random_seed(seed)
-    nlp = spacy.blank("en")
-    nlp.add_pipe("transformer", config={"model": {"name": encoder}})
-    listener = {
-        "@architectures": "spacy-transformers.TransformerListener.v1",
-        "pooling": {"@layers": "reduce_mean.v1"},
-    }
-    config = {
-        "model": {
-            "@architectures": "spacy.SpanCategorizer.v1",
-            "tok2vec": listener,
-            "reducer": {"@layers": "spacy.mean_max_reducer.v1", "hidden_size": 128},
-            "scorer": {"@layers": "spacy.LinearLogistic.v1"},
-        },
-        "suggester": {"@misc": "spacy.ngram_suggester.v1", "sizes": list(range(1, widest + 1))},
-        "threshold": _FLOOR,
-    }
-    categorizer = nlp.add_pipe("spancat", config=config)
-    for label in labels:
-        categorizer.add_label(label)
+    nlp = spancat_pipeline(encoder, labels, widest, _FLOOR)
 
     def example(words: Words, spans: list[tuple[int, int, str]]) -> Example:
         gold = Doc(nlp.vocab, words)

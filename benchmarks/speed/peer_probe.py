@@ -12,6 +12,7 @@ from importlib.metadata import version
 from typing import Any
 
 from measures import latency, peak_megabytes, seconds
+from peer_spancat import spancat_pipeline
 
 _LABELS = ["DNA", "RNA", "cell_line", "cell_type", "protein"]
 _WIDEST = 8
@@ -32,24 +33,7 @@ def span_marker(encoder: str) -> Callable[[list[str]], Any]:
 
 
 def spancat(encoder: str) -> Callable[[list[str]], Any]:
-    import spacy
-
-    nlp = spacy.blank("en")
-    nlp.add_pipe("transformer", config={"model": {"name": encoder}})
-    listener = {
-        "@architectures": "spacy-transformers.TransformerListener.v1",
-        "pooling": {"@layers": "reduce_mean.v1"},
-    }
-    model = {
-        "@architectures": "spacy.SpanCategorizer.v1",
-        "tok2vec": listener,
-        "reducer": {"@layers": "spacy.mean_max_reducer.v1", "hidden_size": 128},
-        "scorer": {"@layers": "spacy.LinearLogistic.v1"},
-    }
-    suggester = {"@misc": "spacy.ngram_suggester.v1", "sizes": list(range(1, _WIDEST + 1))}
-    categorizer = nlp.add_pipe("spancat", config={"model": model, "suggester": suggester, "threshold": 1.1})
-    for label in _LABELS:
-        categorizer.add_label(label)
+    nlp = spancat_pipeline(encoder, _LABELS, _WIDEST, threshold=1.1)
     nlp.initialize()
     return lambda texts: list(nlp.pipe(texts, batch_size=32))
 
