@@ -13,6 +13,5 @@ function(encoder=parts.small_encoder, share=1, epochs=3) {
     base { name: 'one threshold', trainer+: { discontinuous_threshold: false } },
     base { name: 'faster encoder', trainer+: { optimizer: { encoder_lr: 3e-4 } } },
     base { name: 'not repeated', trainer+: { repeat_discontinuous: 1 } },
-    base { name: 'context', data+: { preprocessor: { context: 12 } } },
   ],
 }
