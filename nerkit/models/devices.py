@@ -28,12 +28,14 @@ def choose_device(name: str | None) -> torch.device:
 
 
 def has_bf16(device: torch.device) -> bool:
-    """Whether the hardware computes in bf16. Where it is emulated, it is slower than float32."""
+    """Whether the hardware is faster in bf16 than in float32."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(False)
     # Earlier releases of torch do not say.
     capabilities: dict[str, object] = getattr(torch.cpu, "get_capabilities", dict)()
-    return device.type == "cpu" and bool(capabilities.get("avx512_bf16"))
+    # Intel's AVX-512 multiplies bf16 at half the rate of float32, and virtual machines often hide its AMX.
+    needed = "amx_bf16" if "Intel" in str(capabilities.get("cpu_name")) else "avx512_bf16"
+    return device.type == "cpu" and bool(capabilities.get(needed))
 
 
 @contextmanager

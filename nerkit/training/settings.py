@@ -23,7 +23,7 @@ class TrainerSettings(Configurable):
         schedule: Scales the learning rates over the run.
         clip: The gradient's norm is cut to this.
         patience: Stop after this many epochs with no better F1 on validation.
-        precision: ``auto`` is bf16 on a GPU or CPU that has it, fp16 on other GPUs, and fp32 elsewhere.
+        precision: ``auto`` is bf16 where that is faster, fp16 on other GPUs, and fp32 elsewhere.
         repeat_discontinuous: How often an epoch shows each sentence that has a discontinuous entity.
         keep_empty: The share of the sentences with no entity that an epoch shows, drawn anew each time.
         calibrate: Fit the scores to the chance of being right, on validation.

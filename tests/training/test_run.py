@@ -257,9 +257,17 @@ def test_a_run_in_bfloat16_learns_even_with_gradient_checkpointing(tiny_encoder,
     assert metrics["validation"]["f1"] == pytest.approx(best, abs=0.1)
 
 
-@pytest.mark.parametrize(("native", "expected"), [(True, "bf16"), (False, "no")])
-def test_a_cpu_trains_in_bfloat16_only_if_it_has_the_instructions(monkeypatch, native, expected):
-    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": native}, raising=False)
+@pytest.mark.parametrize(
+    ("cpu", "expected"),
+    [
+        ({"cpu_name": "AMD EPYC", "avx512_bf16": True}, "bf16"),
+        ({"cpu_name": "AMD EPYC", "avx512_bf16": False}, "no"),
+        ({"cpu_name": "Intel Xeon", "avx512_bf16": True, "amx_bf16": True}, "bf16"),
+        ({"cpu_name": "Intel Xeon", "avx512_bf16": True, "amx_bf16": False}, "no"),
+    ],
+)
+def test_a_cpu_trains_in_bfloat16_only_if_that_is_faster(monkeypatch, cpu, expected):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: cpu, raising=False)
     assert start_accelerator("cpu", "auto")[0].mixed_precision == expected
 
 
