@@ -49,6 +49,7 @@ def test_the_forests_build_and_have_gradients(name, tiny_encoder):
     model = load_config(name, {"encoder": tiny_encoder})["model"]
     for embedder in model["embedders"]:
         embedder.pop("source", None)
+        embedder.pop("freeze", None)
     pipeline, sentences = untrained(model)
     pipeline.model(sentences).backward()
     assert all(parameter.grad is not None for parameter in pipeline.model.parameters())
