@@ -43,11 +43,24 @@ def finish(
     logger.info("Kept epoch %d in %s.", metrics["best_epoch"], place.model)
     predicted = read_documents(str(place.predicted("validation")), "jsonl")
     is_a_fold = experiment.data.folds is not None
-    _warn_if_too_small(splits["validation"], predicted, experiment.trainer.config["tune"], is_a_fold)
+    _warn_if_too_small(splits["validation"], predicted, _use_of_validation(experiment), is_a_fold)
+
+
+def _use_of_validation(experiment: Experiment) -> str:
+    """What the run chose on its validation data, and so how far the score there can be trusted."""
+    trainer = experiment.trainer.config
+    if trainer["tune"]:
+        return (
+            "The epoch and the threshold were chosen partly by luck, and the score flatters them. "
+            "-o trainer.tune=false keeps the last epoch instead."
+        )
+    if trainer["patience"] is not None:
+        return "With trainer.patience, it still decided when training stopped, partly by luck."
+    return "Nothing was chosen on it, so its score is fair, but uncertain."
 
 
 def _warn_if_too_small(
-    gold: Sequence[Document], predicted: Iterable[Document], was_tuned_on: bool, is_a_fold: bool
+    gold: Sequence[Document], predicted: Iterable[Document], consequence: str, is_a_fold: bool
 ) -> None:
     counts = []
     for truth, answer in zip(gold, predicted, strict=True):
@@ -61,12 +74,6 @@ def _warn_if_too_small(
         return
     # Documents are what is resampled, so one alone has no interval.
     interval = f" The 95% interval of its F1 is {100 * low:.0f} to {100 * high:.0f}." if len(gold) > 1 else ""
-    consequence = (
-        "The epoch and the threshold were chosen partly by luck, and the score flatters them. "
-        "-o trainer.tune=false keeps the last epoch instead."
-        if was_tuned_on
-        else "Nothing was chosen on it, so its score is fair, but uncertain."
-    )
     advice = (
         "The held-out fold had no part in any choice."
         if is_a_fold

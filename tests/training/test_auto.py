@@ -49,6 +49,11 @@ def test_with_few_entities_it_augments_and_tunes_nothing(tiny_encoder, tmp_path,
     assert "Nothing was chosen on it" in caplog.text and "The 95% interval of its F1" in caplog.text
 
 
+def test_patience_is_a_choice_on_validation_even_without_tuning(tiny_encoder, tmp_path, caplog):
+    train(AWKWARD, tiny_encoder, tmp_path, **{"trainer.tune": False, "trainer.patience": 1})
+    assert "it still decided when training stopped" in caplog.text and "Nothing was chosen" not in caplog.text
+
+
 @pytest.mark.parametrize(("limit", "augmenter_count"), [("_FEW_ENTITIES", 0), ("_ENOUGH_FOR_A_THRESHOLD", 1)])
 def test_with_enough_entities_it_tunes(limit, augmenter_count, tiny_encoder, tmp_path, monkeypatch, caplog):
     monkeypatch.setattr(f"nerkit.training.choosing.{limit}", 5)
