@@ -134,6 +134,7 @@ def restore_checkpoint(
             # A copy, so that the file is not held open while the next checkpoint replaces it.
             copied = value.clone() if isinstance(value, torch.Tensor) else value
             states[owner].setdefault(int(number), {})[name] = copied
+    added_since = {parameter for name, parameter in model.named_parameters() if name not in weights}
     try:
         model.load_state_dict(weights)
     except RuntimeError as error:
@@ -141,9 +142,13 @@ def restore_checkpoint(
             f"The checkpoint {path} does not fit the model that its config now builds ({error!s:.300}). "
             "Put back the encoder, vectors and plugins of the first run, or start again with --force."
         ) from error
-    state = states["optimizer"]
+    # The state is numbered over the parameters that were trained when it was saved.
+    saved_order = _in_order(optimizer)
     if not record.get("freezes_all_embeddings"):
-        state = _renumber_first_release(state, model, optimizer, record["run"]["config"])
+        saved_order = _order_in_first_release(model, record["run"]["config"]) or saved_order
+    saved_order = [parameter for parameter in saved_order if parameter not in added_since]
+    by_parameter = {saved_order[number]: own_state for number, own_state in states["optimizer"].items()}
+    state = {number: by_parameter[p] for number, p in enumerate(_in_order(optimizer)) if p in by_parameter}
     optimizer.load_state_dict(optimizer.state_dict() | {"state": state})
     if scaler and record["scaler"]:
         scaler.load_state_dict(record["scaler"])
@@ -153,19 +158,17 @@ def restore_checkpoint(
     return Progress(**record["progress"])
 
 
-def _renumber_first_release(
-    state: dict[int, dict[str, Any]], model: Any, optimizer: torch.optim.Optimizer, config: dict[str, Any]
-) -> dict[int, dict[str, Any]]:
-    """Migrate an optimizer's state from when ``freeze: N`` left relative and position embeddings trainable.
+def _in_order(optimizer: torch.optim.Optimizer) -> list[nn.Parameter]:
+    return [parameter for group in optimizer.param_groups for parameter in group["params"]]
 
-    The state is numbered over the trainable parameters, so the optimizer of that time is made again.
+
+def _order_in_first_release(model: Any, config: dict[str, Any]) -> list[nn.Parameter] | None:
+    """The optimizer's parameters when ``freeze: N`` left relative and position embeddings trainable.
+
+    It is None if that makes no difference to this model.
     """
     with frozen_as_first_released(model) as once_trained:
         if not once_trained:
-            return state
+            return None
         factory = build(Optimizer, config["trainer"]["optimizer"])
-        old_optimizer = factory.create(model, model.pretrained_parameters())
-    old_order = [parameter for group in old_optimizer.param_groups for parameter in group["params"]]
-    new_order = [parameter for group in optimizer.param_groups for parameter in group["params"]]
-    by_parameter = {old_order[number]: own_state for number, own_state in state.items()}
-    return {number: by_parameter[p] for number, p in enumerate(new_order) if p in by_parameter}
+        return _in_order(factory.create(model, model.pretrained_parameters()))

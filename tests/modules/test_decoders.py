@@ -197,6 +197,39 @@ def test_an_entitys_score_is_the_product_along_its_path():
         )
 
 
+def test_the_gate_learns_which_roots_to_follow_and_the_others_stay_entities():
+    module, (states, mask) = decoder(forest(BIAFFINE, BIAFFINE)), batch(2)
+    gold = [
+        [TokenEntity("A", ((0, 1),), 1.0), TokenEntity("B", ((2, 3), (5, 7)), 1.0)],
+        [TokenEntity("B", ((1, 3),), 1.0), TokenEntity("A", ((4, 5),), 1.0)],
+    ]
+    optimizer = torch.optim.Adam([*module.gate.parameters()], lr=1.0)
+    for _ in range(20):
+        optimizer.zero_grad()
+        module.loss(states, mask, gold).backward()
+        optimizer.step()
+
+    with torch.no_grad():
+        perfect = perfect_forest(gold, states, mask)
+        perfect.gate = module.gate
+        followed = []
+        perfect.step.register_forward_hook(lambda _, __, paths: followed.append(len(paths.sentence)))
+        for threshold, roots in [(module.gate_threshold, 1), (0, 4)]:
+            perfect.gate_threshold = threshold
+            followed.clear()
+            assert [sorted(own.entities) for own in perfect(states, mask, 0.5)] == list(map(sorted, gold))
+            assert followed == [roots, 1]
+
+
+def test_the_gate_teaches_the_layers_below_it_nothing():
+    module, (states, mask) = decoder("forest"), batch(1)
+    gold = [[TokenEntity("A", ((0, 1), (3, 5)))]]
+    (before,) = torch.autograd.grad(module.loss(states.requires_grad_(), mask, gold), states)
+    torch.nn.init.normal_(module.gate.weight)
+    (after,) = torch.autograd.grad(module.loss(states, mask, gold), states)
+    assert before.any() and torch.equal(before, after)
+
+
 def test_smoothing_moves_a_share_of_the_target_to_the_four_nearest_spans():
     gold = Spans.of([(0, 2, 5, 0)], torch.device("cpu"))
     targets = grid_targets(nerkit.Rows(*batch(1, 6)), gold, labels=1, smoothing=0.2)[0].view(6, 6)

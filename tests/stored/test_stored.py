@@ -45,15 +45,20 @@ def test_the_model_predicts_the_same(stored):
 
 def test_the_checkpoint_is_recovered_whole(stored, monkeypatch):
     tensors, update, first = load_file("run/checkpoint.safetensors"), Updater.__call__, {}
-    moments = {name: tensor.clone() for name, tensor in tensors.items() if name.endswith("/exp_avg")}
+    by_number = {
+        int(name.split("/")[1]): t.clone() for name, t in tensors.items() if name.endswith("/exp_avg")
+    }
+    moments = [by_number[number] for number in sorted(by_number)]
     progress = checkpoints.read_record(Path("run/checkpoint.safetensors"))["progress"]
 
     def watched(self, batches, step, factor):
         if not first:
-            states = self.optimizer.state_dict()["state"].items()
-            first.update(
-                step=step, moments={f"optimizer/{n}/exp_avg": s["exp_avg"].clone() for n, s in states}
-            )
+            # The forest's gate has been added since, and has no state yet.
+            state = self.optimizer.state
+            known = [p for group in self.optimizer.param_groups for p in group["params"] if p in state]
+            assert [state[p]["exp_avg"].shape for p in known] == [p.shape for p in known]
+            assert not any(p in state for p in self.model.decoder.gate.parameters())
+            first.update(step=step, moments=[state[p]["exp_avg"].clone() for p in known])
             shutil.copytree("run/model", "again")
             saving.write_tensors(saving.weights_of(self.model), Path("again/model.safetensors"))
         return update(self, batches, step, factor)

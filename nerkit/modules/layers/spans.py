@@ -146,7 +146,7 @@ class Spans:
     def __len__(self) -> int:
         return len(self.row)
 
-    def __getitem__(self, index: Tensor) -> "Spans":
+    def __getitem__(self, index: Tensor | slice) -> "Spans":
         """The spans at some indices, or those where a mask is true."""
         if isinstance(index, Tensor) and index.dtype == torch.bool:
             index = index.nonzero()[:, 0]  # One host sync, where the mask would cost one for each field.

@@ -3,7 +3,8 @@
 An entity is a label and one or more *fragments*, which are spans with gaps between them. The decoder grows
 trees of fragments, a depth at a time, for all sentences of a batch at once:
 
-1. The *root* detector finds the first fragments.
+1. The *root* detector finds the first fragments. In prediction, a *gate* sets aside those that are sure to
+   have no children (``gate.py``).
 2. Each fragment extends a *path*. An LSTM reads it, and the path's own *memory* of the sentence, which is a
    vector for each token, is rewritten (``paths.py``).
 3. The *continuation* detector finds the next fragments in each path's memory, and a *stop* score says whether
@@ -38,14 +39,15 @@ from overrides import override
 from torch import Tensor, nn
 from torch.nn import functional
 
-from nerkit.config import Lazy, NonNegative, Positive
+from nerkit.config import Fraction, Lazy, NonNegative, Positive
 from nerkit.features.vocabulary import Vocabulary
 from nerkit.modules.decoders.base import Decoder
 from nerkit.modules.decoders.decoded import Decoded
 from nerkit.modules.decoders.detections import Cap, record_proposals
+from nerkit.modules.decoders.forest.gate import RootGate
 from nerkit.modules.decoders.forest.paths import Paths, PathStep
-from nerkit.modules.decoders.forest.reading import PredictedLevel, read_forest
-from nerkit.modules.decoders.forest.trie import levels
+from nerkit.modules.decoders.forest.reading import PredictedLevel, read_forests
+from nerkit.modules.decoders.forest.trie import best_children, levels
 from nerkit.modules.layers.spans import Rows, Spans, max_in_groups
 from nerkit.modules.layers.transfer import to_device
 from nerkit.modules.scratchpads.base import Scratchpad
@@ -83,6 +85,8 @@ class ForestDecoder(Decoder):
         continuation_weight: The weight of the later steps' loss beside the roots'.
         max_paths: The most live paths at one depth in one sentence. A sentence that is longer than
             ``data.preprocessor.window`` is read in parts, and each of those has this limit.
+        gate: In prediction, a root is an entity by itself, and is not followed, if its learned chance of
+            having a child is under this. With 0, every root is followed, as in the paper.
     """
 
     def __init__(
@@ -100,6 +104,7 @@ class ForestDecoder(Decoder):
         dim: Positive = 192,
         continuation_weight: NonNegative = 1.0,
         max_paths: Positive = 256,
+        gate: Fraction = 0.005,
     ) -> None:
         super().__init__()
         self.labels = vocabulary.labels
@@ -122,6 +127,8 @@ class ForestDecoder(Decoder):
             output = nn.Linear(dim, 1)
             nn.init.constant_(output.bias, _STOP_BIAS)
             self.stop = nn.Sequential(nn.Linear(2 * dim, dim), nn.GELU(), output)
+        self.gate = RootGate(input_dim, len(self.labels))
+        self.gate_threshold = gate
 
     @property
     def supports_soft_targets(self) -> bool:
@@ -131,25 +138,22 @@ class ForestDecoder(Decoder):
     @override
     def forward(self, states: Tensor, mask: Tensor, floor: float, trace: bool = False) -> list[Decoded]:
         """Each sentence's candidates that score ``floor`` or more, and with ``trace`` its trees."""
-        root_rows, paths, prepared = self._begin(states, mask)
+        # Unless the roots are found in it, the memory is made only once a root turns out to need it.
+        paths = self.step.begin(states, mask, rewrite=True) if self.root_scratchpad else None
+        root_rows = Rows(states, mask) if paths is None else paths.rows
         # A detector is asked for one span more than the cap allows, so that the cap can warn when it bites.
         roots = self.root(root_rows, floor, self.cap.most + 1, trace)
         fragments = self.cap.keep_best(roots.spans, sentence=roots.spans.row)
 
-        forest = []
-        for _ in range(self.depth - 1):
-            if not len(fragments):
-                break
-            paths = self.step(paths, fragments, prepared)
-            children, stops = self._find_children(paths, fragments, floor)
-            forest.append(PredictedLevel(fragments, stops))
-            fragments = children
-        # A path at the greatest depth cannot go on, so it is sure to stop.
-        forest.append(PredictedLevel(fragments, stops=states.new_ones(len(fragments))))
+        followed, leaves = self._divide_roots(states, fragments)
+        forests = [[_without_children(leaves)]]
+        if len(followed):
+            paths = paths or self.step.begin(states, mask, rewrite=False)
+            forests.append(self._grow(followed, paths, self.step.extractor.prepare(states), floor))
 
         decoded = [Decoded() for _ in range(len(states))]
         record_proposals(roots, decoded)
-        read_forest(forest, self.labels, floor, trace, decoded)
+        read_forests(forests, self.labels, floor, trace, decoded)
         return decoded
 
     @override
@@ -161,10 +165,20 @@ class ForestDecoder(Decoder):
         annotated: Tensor | None = None,
     ) -> Tensor:
         trie = levels(gold, self.labels, self.depth)
-        root_rows, paths, prepared = self._begin(states, mask)
-        rows = replace(root_rows, annotated=annotated)
         fragments = Spans.of(trie[0].spans, states.device, trie[0].scores)
+        rows = Rows(states, mask, annotated=annotated)
+        if self.depth == 1:
+            return self.root.loss(rows, fragments)
+
+        paths = self.step.begin(states, mask, self.root_scratchpad)
+        prepared = self.step.extractor.prepare(states)
+        if self.root_scratchpad:
+            rows = replace(paths.rows, annotated=annotated)
         loss = self.root.loss(rows, fragments)
+        gate_logits = self.gate(states, fragments)  # (roots,)
+        loss = loss + _path_loss(
+            gate_logits, best_children(*trie[:2]), _annotated_for_children(rows, fragments)
+        )
 
         for level, next_level in pairwise(trie):
             if not level.spans:
@@ -172,7 +186,7 @@ class ForestDecoder(Decoder):
             paths = self.step(paths, fragments, prepared)
             rows = replace(paths.rows, annotated=_annotated_for_children(rows, fragments))
             if self.ending == "score":
-                stop_loss = self._stop_loss(paths, fragments, level.stops, rows.annotated)
+                stop_loss = _path_loss(self._stop_logits(paths, fragments), level.stops, rows.annotated)
                 loss = loss + self.continuation_weight * stop_loss
             # A path with no children is a row with no gold, and so learns to find nothing.
             fragments = Spans.of(next_level.spans, states.device, next_level.scores)
@@ -200,19 +214,35 @@ class ForestDecoder(Decoder):
                 reasons[entity] = "of a width that is never proposed"
         return reasons
 
-    def _begin(self, states: Tensor, mask: Tensor) -> tuple[Rows, Paths | None, Tensor | None]:
-        """Prepare a batch.
-
-        Returns:
-            The rows that the root detector reads; an empty path for each sentence; and what the extractor
-            made of the token states, from which it takes fragments' vectors. With a depth of 1, the last two
-            are not needed, and are None.
-        """
+    def _divide_roots(self, states: Tensor, roots: Spans) -> tuple[Spans, Spans]:
+        """The roots that may have children, and the others."""
         if self.depth == 1:
-            return Rows(states, mask), None, None
-        paths = self.step.begin(states, mask, self.root_scratchpad)
-        root_rows = paths.rows if self.root_scratchpad else Rows(states, mask)
-        return root_rows, paths, self.step.extractor.prepare(states)
+            return roots[:0], roots
+        is_leaf = self.gate(states, roots).sigmoid() < self.gate_threshold  # (roots,)
+        order = is_leaf.int().argsort(stable=True)
+        followed_count = len(roots) - int(is_leaf.sum())  # Host sync.
+        return roots[order[:followed_count]], roots[order[followed_count:]]
+
+    def _grow(self, roots: Spans, paths: Paths, prepared: Tensor, floor: float) -> list[PredictedLevel]:
+        """Steps 2 and 3, in prediction, until no path goes on.
+
+        Args:
+            roots: The first fragments to follow.
+            paths: An empty path for each sentence.
+            prepared: What the extractor made of the token states, from which it takes fragments' vectors.
+            floor: The lowest score of a path that is worth keeping.
+        """
+        forest = []
+        fragments = roots
+        for _ in range(self.depth - 1):
+            if not len(fragments):
+                break
+            paths = self.step(paths, fragments, prepared)
+            children, stops = self._find_children(paths, fragments, floor)
+            forest.append(PredictedLevel(fragments, stops))
+            fragments = children
+        # A path at the greatest depth cannot go on.
+        return [*forest, _without_children(fragments)]
 
     def _find_children(self, paths: Paths, fragments: Spans, floor: float) -> tuple[Spans, Tensor]:
         """Step 3, in prediction.
@@ -245,26 +275,28 @@ class ForestDecoder(Decoder):
         last_token = paths.rows.states[path_index, fragments.end - 1]  # (paths, dim)
         return self.stop(torch.cat([paths.state, last_token], 1))[:, 0].float()
 
-    def _stop_loss(
-        self, paths: Paths, fragments: Spans, stops: Sequence[float], annotated: Tensor | None
-    ) -> Tensor:
-        """The binary cross-entropy of the stop scores, summed over the paths.
 
-        Args:
-            paths: The gold paths at one depth.
-            fragments: The last fragment of each.
-            stops: The target for each.
-            annotated: What `_annotated_for_children` gives for those fragments.
-        """
-        logits = self._stop_logits(paths, fragments)  # (paths,)
-        targets = to_device(stops, logits.device, logits.dtype)
-        losses = functional.binary_cross_entropy_with_logits(logits, targets, reduction="none")
-        if annotated is not None:
-            # A path that touches an unannotated token has a row that is all false. Such a path may be an
-            # entity that nobody marked, so it is no negative.
-            is_annotated = annotated.flatten(1).any(1)  # (paths,)
-            losses = losses * (is_annotated | (targets > 0))
-        return losses.sum()
+def _without_children(fragments: Spans) -> PredictedLevel:
+    """Nodes at which an entity is sure to end."""
+    return PredictedLevel(fragments, stops=torch.ones_like(fragments.target))
+
+
+def _path_loss(logits: Tensor, probabilities: Sequence[float], annotated: Tensor | None) -> Tensor:
+    """The binary cross-entropy of one score for each gold path, summed.
+
+    Args:
+        logits: (paths,), for the paths at one depth.
+        probabilities: The target for each.
+        annotated: What `_annotated_for_children` gives for their last fragments.
+    """
+    targets = to_device(probabilities, logits.device, logits.dtype)
+    losses = functional.binary_cross_entropy_with_logits(logits, targets, reduction="none")
+    if annotated is not None:
+        # A path that touches an unannotated token has a row that is all false. Such a path may be, or begin,
+        # an entity that nobody marked, so it is no negative.
+        is_annotated = annotated.flatten(1).any(1)  # (paths,)
+        losses = losses * (is_annotated | (targets > 0))
+    return losses.sum()
 
 
 def _annotated_for_children(rows: Rows, fragments: Spans) -> Tensor | None:

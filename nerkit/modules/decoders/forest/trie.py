@@ -59,6 +59,14 @@ def levels(gold: Sequence[Sequence[TokenEntity]], labels: Sequence[str], depth: 
     return [_level_of(nodes) for nodes in nodes_by_depth]
 
 
+def best_children(level: Level, next_level: Level) -> list[float]:
+    """For each node of ``level``, the score of its best child, or 0 if it has none."""
+    best = [0.0] * len(level.spans)
+    for (parent, *_), score in zip(next_level.spans, next_level.scores, strict=True):
+        best[parent] = max(best[parent], score)
+    return best
+
+
 def _insert(
     nodes_by_depth: list[dict[_Fragment, _Node]], entity: TokenEntity, sentence: int, label: int
 ) -> None:
