@@ -43,6 +43,10 @@ Precision = Annotated[
         help="Run the encoder in fp32, bf16 or fp16. With auto, in bf16 where that is faster. Default: fp32.",
     ),
 ]
+Compile = Annotated[
+    bool,
+    typer.Option("--compile", help="Run the encoder through torch.compile. The first batches wait for it."),
+]
 Format = Annotated[
     str | None, typer.Option("--format", metavar="NAME", help="The reader for the data. Default: detected.")
 ]

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from nerkit.commands.options import (
+    Compile,
     Device,
     Drop,
     Format,
@@ -75,17 +76,22 @@ def predict(
     ] = None,
     workers: Annotated[
         int | None,
-        typer.Option("--workers", metavar="N", min=1, help="With --ray. Default: one for each CPU or GPU."),
+        typer.Option(
+            "--workers",
+            metavar="N",
+            min=1,
+            help="Tag in so many processes, each with a copy of the model. "
+            "Default: 1, or with --ray one for each CPU or GPU.",
+        ),
     ] = None,
     include_package: IncludePackage = None,
+    compile: Compile = False,
 ) -> None:
     """Find the entities in texts."""
     from nerkit.inference.jobs.job import Job
     from nerkit.reporting.progress import LONG_JOB
 
     include(include_package)
-    if workers is not None and ray is None:
-        raise NerkitError("--workers needs --ray. For this machine's cores, add --ray local.")
     if not inputs and not texts and ray is None and sys.stdin.isatty():
         raise NerkitError('There is nothing to tag. Give files, or --text "...", or pipe text in.')
     job = Job(
@@ -102,11 +108,14 @@ def predict(
         trace=explain,
         device=device,
         precision=precision,
+        compile=compile,
+        workers=workers,
+        packages=include_package or (),
     )
     if ray is not None:
         from nerkit.inference.cluster.job import run_on_ray
 
-        tally = run_on_ray(job, ray, workers, include_package or ())
+        tally = run_on_ray(job, ray)
     elif output is None and output_format is None and rows is None and sys.stdout.isatty():
         return _draw(job)
     else:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import nerkit
-from nerkit.commands.options import Device, IncludePackage, Model, Precision, Threshold, include
+from nerkit.commands.options import Compile, Device, IncludePackage, Model, Precision, Threshold, include
 from nerkit.errors import NerkitError, import_extra
 
 
@@ -52,6 +52,7 @@ def serve(
     device: Device = None,
     precision: Precision = None,
     include_package: IncludePackage = None,
+    compile: Compile = False,
 ) -> None:
     """Serve a model over HTTP, with a page to try it on.
 
@@ -66,7 +67,9 @@ def serve(
     include(include_package)
     with reserve(host, port) as bound:
         warn_if_exposed(bound.getsockname()[0], api_key)
-        predictor = nerkit.load(model, device=device, threshold=threshold, precision=precision)
+        predictor = nerkit.load(
+            model, device=device, threshold=threshold, precision=precision, compile=compile
+        )
         app = create_app(predictor, max_body=max_body, max_queue=max_queue, api_key=api_key)
         make_server(app).run([bound])
 

@@ -24,6 +24,7 @@ def load(
     precision: str | None = None,
     selector: str | Mapping[str, Any] | None = None,
     revision: str | None = None,
+    compile: bool = False,
 ) -> Predictor:
     """Open a trained model.
 
@@ -36,6 +37,7 @@ def load(
         selector: The name or the config of a selector to use in place of the model's own.
         revision: The branch, tag or commit of a model on the Hub. ``owner/model@revision`` says the same,
             here and wherever a model is named.
+        compile: Run the encoder through ``torch.compile``, for which the first batches wait.
     """
     folder = ModelFolder(find_model(model, revision))
     decision = Decision.load(folder)
@@ -44,17 +46,24 @@ def load(
         decision = decision.with_selector(build(Selector, config, overlap_counts=folder.overlap_counts()))
     if threshold is not None:
         decision = decision.with_threshold(threshold)
-    return Predictor(open_source(folder, device, precision), decision)
+    return Predictor(open_source(folder, device, precision, compile), decision)
 
 
-def open_source(folder: ModelFolder, device: str | None, precision: str | None) -> CandidateSource:
+def open_source(
+    folder: ModelFolder, device: str | None, precision: str | None, compile: bool
+) -> CandidateSource:
     """The source of candidates that a model folder holds."""
     kind = folder.source["type"]
+    if compile and (folder.is_exported or kind not in ("network", "ensemble")):
+        raise NerkitError(
+            f"The model {folder.path} cannot be compiled. Only networks that nerkit trained can, and not "
+            "once they are exported. Leave out --compile."
+        )
     if kind == "network":
         # Imported only now, so that an earlier mistake is reported without waiting for torch.
         from nerkit.inference.sources.network import NetworkSource
 
-        return NetworkSource.load(folder, device, precision)
+        return NetworkSource.load(folder, device, precision, compile)
     if kind == "standalone":
         from nerkit.inference.standalone.source import StandaloneSource
 
@@ -69,11 +78,13 @@ def open_source(folder: ModelFolder, device: str | None, precision: str | None) 
         return TokenClassifierSource.load(folder.path, device, precision)
     if kind == "ensemble":
         members = [folder.member(number) for number in range(folder.source["members"])]
-        return EnsembleSource([open_member(member, device, precision) for member in members])
+        return EnsembleSource([open_member(member, device, precision, compile) for member in members])
     raise NerkitError(f"The model {folder.path} is of the kind '{kind}', which is new. Upgrade nerkit.")
 
 
-def open_member(folder: ModelFolder, device: str | None, precision: str | None) -> Member:
+def open_member(
+    folder: ModelFolder, device: str | None, precision: str | None, compile: bool = False
+) -> Member:
     """A model as a member of an ensemble."""
     decision = Decision.load(folder)
-    return Member(open_source(folder, device, precision), decision)
+    return Member(open_source(folder, device, precision, compile), decision)

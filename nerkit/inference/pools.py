@@ -16,11 +16,12 @@ def find_candidates(
     source: CandidateSource, texts: Iterable[str | Document], floor: float, trace: bool = False
 ) -> Iterator[tuple[Document, Candidates]]:
     """Each text as a document, with its candidates. Only one pool is in memory at a time."""
-    for pool in _pools(texts):
+    for pool in pools(texts):
         yield from zip(pool, source.candidates(pool, floor, trace), strict=True)
 
 
-def _pools(texts: Iterable[str | Document]) -> Iterator[list[Document]]:
+def pools(texts: Iterable[str | Document]) -> Iterator[list[Document]]:
+    """The texts as documents, in order. The last pool may be empty."""
     pool: list[Document] = []
     characters = 0
     try:

@@ -1,5 +1,6 @@
 """The one network: embedders, a contextualizer and a decoder."""
 
+import logging
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,8 @@ from nerkit.modules.decoders.decoded import Decoded
 from nerkit.modules.layers.transfer import to_device
 from nerkit.modules.selectors.base import Selector
 from nerkit.modules.token_embedders.base import TokenEmbedder, featurizer_of
+
+logger = logging.getLogger(__name__)
 
 _PRECISION_NAMES = {torch.float16: "fp16", torch.bfloat16: "bf16"}
 
@@ -107,6 +110,15 @@ class Model(nn.Module, Configurable):
 
     def pretrained_parameters(self) -> list[nn.Parameter]:
         return [parameter for embedder in self.embedders for parameter in embedder.pretrained_parameters()]
+
+    def compile_encoders(self) -> None:
+        """The heads are left as they are: the sizes of their tensors depend on what they find."""
+        will_be_compiled = [embedder.compile_encoder() for embedder in self.embedders]
+        if not any(will_be_compiled):
+            logger.warning(
+                "There is nothing to compile: the model has no transformer, nor another embedder that "
+                "defines compile_encoder."
+            )
 
     def _embed(self, batch: Batch, mask: Tensor) -> Tensor:
         """The word vectors, (sentences, words, embedding_dim)."""

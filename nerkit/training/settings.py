@@ -40,6 +40,7 @@ class TrainerSettings(Configurable):
         lora: Train low-rank adapters in place of the encoder's own weights. ``{}`` takes the defaults.
         workers: The processes that make batches ahead of the device. By default, two for a GPU on Linux,
             and otherwise none. The result does not depend on it.
+        compile: Run the encoder through ``torch.compile``, for which the first steps wait.
     """
 
     epochs: Positive | None = None
@@ -62,3 +63,4 @@ class TrainerSettings(Configurable):
     augmenters: Sequence[Lazy[Augmenter]] = ()
     lora: Lora | None = None
     workers: Count | None = None
+    compile: bool = False

@@ -79,6 +79,8 @@ class Trainer:
         self.plan = Plan(sentences, batcher.sizes(sentences), settings, seed, processes, prepared.weights)
         self.loader = Loader(sentences, batcher, settings, seed, accelerator.process_index, processes)
         self.schedule = settings.schedule.build()
+        if settings.compile:
+            self.model.compile_encoders()
         self.update = Updater(self.model, settings, accelerator, seed)
         self.interrupts = Interrupts(launched=processes > 1)
 

@@ -168,7 +168,6 @@ def test_gzip_is_read(light_run, source, tmp_path, done):
 def test_mistakes(light_run, source, tmp_path, done):
     ray = ("--ray", "local", "--output", tmp_path / "out")
     assert "--output folder" in refusal_of("predict", light_run, source, "--ray", "local")
-    assert "needs --ray" in refusal_of("predict", light_run, source, "--workers", 2)
     assert "tsv or excel" in refusal_of("predict", light_run, source, *ray, "--output-format", "brat")
     assert "cpu or cuda" in refusal_of("predict", light_run, source, *ray, "--device", "cuda:1")
     assert "from 0 to 1" in refusal_of("predict", light_run, source, *ray, "--threshold", 2)

@@ -3,7 +3,6 @@
 import json
 import logging
 import shutil
-from collections.abc import Sequence
 from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
@@ -26,14 +25,12 @@ _UNFINISHED = ".unfinished.json"
 _FORMATS = ("jsonl", "parquet", "csv", "tsv", "excel")
 
 
-def run_on_ray(job: Job, address: str, workers: int | None, packages: Sequence[str]) -> Tally:
+def run_on_ray(job: Job, address: str) -> Tally:
     """Fill the job's output folder with numbered parts, which in the order of their names follow the input.
 
     Args:
-        job: What to do.
+        job: What to do. Its ``workers`` are actors, of which by default each CPU or GPU has one.
         address: ``local``, ``auto`` or ``HOST:PORT``.
-        workers: How many actors to use. By default, one for each CPU or GPU.
-        packages: The plugins that each of them imports.
     """
     if job.output is None or job.texts or job.is_piped:
         raise NerkitError("--ray needs input files and an --output folder, and takes no --text.")
@@ -49,12 +46,12 @@ def run_on_ray(job: Job, address: str, workers: int | None, packages: Sequence[s
     output = job.output.resolve()
     # A worker starts in another folder.
     model = str(find_model(job.model).absolute()) if Path(job.model).expanduser().exists() else job.model
-    job = replace(job, model=model, device=job.device or "cpu")
-    packages = [str(Path(name).absolute()) if name.endswith(".py") else name for name in packages]
+    packages = [str(Path(name).absolute()) if name.endswith(".py") else name for name in job.packages]
+    job = replace(job, model=model, device=job.device or "cpu", packages=packages)
 
     with sole_writer(output):
         shards = _claim_and_divide(job, output, format)
-        task = Task(job, output, format, shards.columns, packages)
+        task = Task(job, output, format, shards.columns)
         left = [
             {"number": number, "path": str(path), "first_document": shards.first_numbers[number]}
             for number, path in enumerate(shards.paths)
@@ -64,8 +61,8 @@ def run_on_ray(job: Job, address: str, workers: int | None, packages: Sequence[s
         if len(left) < count:
             logger.warning("Going on: %d of %d parts are done.", count - len(left), count)
         if left:
-            with ray_session(address, workers) as ray:
-                _distribute(ray, task, left, workers)
+            with ray_session(address, job.workers) as ray:
+                _distribute(ray, task, left, job.workers)
         return _finish(task, count)
 
 

@@ -2,7 +2,7 @@
 
 import copy
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
@@ -33,14 +33,12 @@ class Task:
         output: The folder of the parts.
         format: The writer of the parts.
         columns: The columns of the whole input.
-        packages: The plugins to import.
     """
 
     job: Job
     output: Path
     format: str
     columns: InputColumns
-    packages: Sequence[str] = ()
 
     @property
     def scratch(self) -> Path:
@@ -79,7 +77,7 @@ class Worker:
 
     @cached_property
     def _predictor(self) -> Predictor:
-        for package in self.task.packages:
+        for package in self.task.job.packages:
             include_package(package)
         return self.task.job.load()
 

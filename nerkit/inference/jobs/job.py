@@ -1,4 +1,4 @@
-"""What ``nerkit predict`` is asked to do, and doing it in one process."""
+"""What ``nerkit predict`` is asked to do, and doing it on one machine."""
 
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -16,6 +16,7 @@ from nerkit.data.writers.tables.table import TableWriter
 from nerkit.errors import NerkitError
 from nerkit.inference.jobs.intake import bursts, read_inputs
 from nerkit.inference.jobs.journal import Tag, job_key, journaled
+from nerkit.inference.jobs.workers import Workers, started_workers
 from nerkit.models.locating import find_model
 from nerkit.reporting.progress import Tally, counted
 
@@ -25,7 +26,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True)
 class Job:
-    """The arguments of ``nerkit predict``. ``sources`` are its inputs, and ``trace`` is ``--explain``."""
+    """The arguments of ``nerkit predict``.
+
+    ``sources`` are its inputs, ``trace`` is ``--explain``, and ``packages`` is ``--include-package``.
+    """
 
     model: str
     sources: Sequence[str] = ()
@@ -40,6 +44,9 @@ class Job:
     trace: bool = False
     device: str | None = None
     precision: str | None = None
+    compile: bool = False
+    workers: int | None = None
+    packages: Sequence[str] = ()
 
     @property
     def is_piped(self) -> bool:
@@ -61,6 +68,7 @@ class Job:
             threshold=self.threshold,
             precision=self.precision,
             selector=self.selector,
+            compile=self.compile,
         )
 
     def documents(self, *, for_table: bool = False, quietly: bool = False) -> Iterator[Document]:
@@ -75,16 +83,17 @@ class Job:
         """The tagged documents, for a caller that shows them itself."""
         self._check_paths()
         documents = self.documents()
-        return map(self.reading.labels.apply, self._tagger()(documents))
+        with ExitStack() as stack:
+            yield from map(self.reading.labels.apply, self._tagger(stack)(documents))
 
     def write(self) -> Tally:
         """Tag the documents and write them. A job that writes a file goes on from where it was cut off."""
         self._check_paths()
         writer = writer_for(self.output, self.output_format, self.rows)
         documents = self.documents(for_table=isinstance(writer, TableWriter))
-        tag = self._tagger()
         tally = Tally()
         with ExitStack() as stack:
+            tag = self._tagger(stack)
             if self.output is not None and not _is_stream(self.output):
                 tag = stack.enter_context(journaled(tag, self.output, self.key(), self.trace))
             found: Iterable[Document] = tally.of(map(self.reading.labels.apply, tag(documents)))
@@ -104,8 +113,13 @@ class Job:
                 "Name another file."
             )
 
-    def _tagger(self) -> Tag:
-        predictor = self.load()
+    def _tagger(self, stack: ExitStack) -> Tag:
+        """Any workers run until ``stack`` closes."""
+        predictor: Predictor | Workers
+        if self.workers is None or self.workers == 1:
+            predictor = self.load()
+        else:
+            predictor = stack.enter_context(started_workers(self.load, self.packages, self.workers))
         self.reading.labels.warn_of_unknown(predictor.labels, "The model")
 
         def tag(documents: Iterable[Document]) -> Iterator[Document]:

@@ -34,8 +34,10 @@ class NetworkSource(SentenceSource):
         self._float32_on_cpu = all(p.is_cpu and p.dtype == torch.float32 for p in self.model.parameters())
 
     @classmethod
-    def load(cls, folder: ModelFolder, device: str | None, precision: str | None) -> "NetworkSource":
-        """Open a model folder. ``device`` and ``precision`` are those of `nerkit.load`."""
+    def load(
+        cls, folder: ModelFolder, device: str | None, precision: str | None, compile: bool = False
+    ) -> "NetworkSource":
+        """Open a model folder. The other arguments are those of `nerkit.load`."""
         if folder.is_exported:
             folder.require_own_device(device, precision)
             device = "cpu"
@@ -51,6 +53,8 @@ class NetworkSource(SentenceSource):
                     precision,
                 )
         pipeline.model.to(chosen)
+        if compile:
+            pipeline.model.compile_encoders()
         return cls(pipeline)
 
     @property

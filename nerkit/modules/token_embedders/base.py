@@ -64,6 +64,16 @@ class TokenEmbedder(nn.Module, Component):
         """
         return False
 
+    def compile_encoder(self) -> bool:
+        """Run the costly part through ``torch.compile`` from now on. By default, compile nothing.
+
+        The names of the weights must stay as they are, since the model may still be saved.
+
+        Returns:
+            Whether anything will be compiled.
+        """
+        return False
+
     def exportable_encoder(self) -> tuple[nn.Module, list[dict[str, Tensor]]] | None:
         """Offer the costly part of this embedder to ``nerkit export``. By default, it all stays in torch.
 

@@ -5,6 +5,7 @@ the encoder. The embedder gives a vector for each of the *words* of each of the 
 """
 
 import copy
+from collections.abc import Callable
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -20,6 +21,7 @@ from nerkit.errors import ConfigError, NerkitError
 from nerkit.features.featurizers.pieces import PieceFeaturizer
 from nerkit.features.pieces import PieceTokenizer
 from nerkit.modules.token_embedders.base import TokenEmbedder
+from nerkit.modules.token_embedders.transformer.compiling import CompiledRun, run_encoder
 from nerkit.modules.token_embedders.transformer.exported import ExportedEncoder, LastLayers
 from nerkit.modules.token_embedders.transformer.freezing import freeze_lower_layers
 from nerkit.modules.token_embedders.transformer.pretrained import (
@@ -92,6 +94,8 @@ class TransformerEmbedder(TokenEmbedder):
             raise ConfigError(f"mix_layers is {mix_layers}, but '{name}' has {depth} layers.")
         # The logits of each layer's share in the mix.
         self.mix = nn.Parameter(torch.zeros(mix_layers)) if mix_layers > 1 else None
+        self._mixed_layers = mix_layers
+        self._run: Callable[..., list[Tensor]] = run_encoder
 
         if isinstance(self.encoder, ExportedEncoder):
             return  # The rest is for training.
@@ -112,13 +116,11 @@ class TransformerEmbedder(TokenEmbedder):
         """Run the encoder on (rows, pieces), and give its last layer or the mix of its last layers."""
         needs_float32 = self.encoder.config.model_type in _FAILS_UNDER_AUTOCAST
         with torch.autocast(ids.device.type, enabled=False) if needs_float32 else nullcontext():
-            output = self.encoder(
-                input_ids=ids, attention_mask=attention, output_hidden_states=self.mix is not None
-            )
+            # Each is (rows, pieces, hidden size).
+            layers = self._run(self.encoder, ids, attention, self._mixed_layers)
         if self.mix is None:
-            return output.last_hidden_state
+            return layers[0]
         shares = self.mix.softmax(0)  # (layers,)
-        layers = output.hidden_states[-len(shares) :]  # Each is (rows, pieces, hidden size).
         first, *others = (share * states for share, states in zip(shares, layers, strict=True))
         return sum(others, first)
 
@@ -162,14 +164,18 @@ class TransformerEmbedder(TokenEmbedder):
         return True
 
     @override
+    def compile_encoder(self) -> bool:
+        self._run = CompiledRun(self._featurizer.tokenizer.special.padding, self._featurizer.row_length)
+        return True
+
+    @override
     def exportable_encoder(self) -> tuple[nn.Module, list[dict[str, Tensor]]] | None:
         # Plain attention gives a graph without the guards that torch's fused one needs.
         self.encoder.set_attn_implementation("eager")
-        layer_count = 1 if self.mix is None else len(self.mix)
         row_lengths = [(11, 7, 9), (3,), (5, 5), (4, 17, 3, 8, 13), (_LONGEST_CHECKED_ROW, 6)]
         batches = map(self._featurizer.sample_rows, row_lengths)
         examples = [{name: torch.from_numpy(array) for name, array in batch.items()} for batch in batches]
-        return LastLayers(self.encoder, layer_count), examples
+        return LastLayers(self.encoder, self._mixed_layers), examples
 
     @override
     def use_exported_encoder(self, graph: nn.Module) -> None:

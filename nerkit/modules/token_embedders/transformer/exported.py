@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 
 from torch import Tensor, nn
 
+from nerkit.modules.token_embedders.transformer.compiling import run_encoder
+
 
 class LastLayers(nn.Module):
     """What is traced: an encoder with the graph's inputs and outputs.
@@ -23,9 +25,7 @@ class LastLayers(nn.Module):
         self.layer_count = layer_count
 
     def forward(self, ids: Tensor, attention: Tensor) -> tuple[Tensor, ...]:
-        is_mixed = self.layer_count > 1
-        output = self.encoder(input_ids=ids, attention_mask=attention, output_hidden_states=is_mixed)
-        layers = output.hidden_states[-self.layer_count :] if is_mixed else [output.last_hidden_state]
+        layers = run_encoder(self.encoder, ids, attention, self.layer_count)
         # No word reads the states of padding, so they are zeroed to keep them out of the export's check.
         return tuple(states * attention[..., None] for states in layers)
 

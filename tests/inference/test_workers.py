@@ -1,0 +1,78 @@
+"""``nerkit predict --workers`` without Ray."""
+
+import json
+import os
+import select
+import subprocess
+import sys
+
+import pytest
+
+import nerkit
+from tests.cli import output_of, refusal_of, run
+from tests.inference.jobs import LINES, entities
+
+# Makes a worker, but not the job itself, die on its first pool.
+FATAL_PLUGIN = """
+import multiprocessing, os
+from nerkit import Predictor
+if multiprocessing.parent_process():
+    Predictor.pipe = lambda *_, **__: os._exit(9)
+"""
+
+
+@pytest.fixture(autouse=True)
+def small_pools(monkeypatch):
+    monkeypatch.setattr("nerkit.inference.pools._POOL_DOCUMENTS", 3)
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+
+
+@pytest.fixture
+def terms(tmp_path):
+    """A model that a new process opens without torch, and so at once."""
+    (tmp_path / "terms.txt").write_text("pain\n")
+    output_of("terms", tmp_path / "terms.txt", "--output", tmp_path / "terms")
+    return tmp_path / "terms"
+
+
+def test_workers_give_the_answers_of_one_process_in_order(light_run, source):
+    alone = output_of("predict", light_run, source, "--explain")
+    assert any(record["entities"] for record in entities(alone))
+    assert output_of("predict", light_run, source, "--explain", "--workers", 2) == alone
+
+
+def test_a_job_goes_on_after_a_broken_record_with_all_that_came_before(terms, source, tmp_path):
+    output = tmp_path / "out.jsonl"
+    source.write_text("".join([*LINES[:10], "{broken\n", *LINES[10:]]))
+    command = ("predict", terms, source, "--output", output, "--workers", 2)
+    assert "line 11" in refusal_of(*command)
+    assert (tmp_path / ".out.jsonl.journal").read_text().count("\n") == 1 + 10
+    source.write_text("".join(LINES))
+    run(*command)
+    assert output.read_text() == output_of("predict", terms, source)
+    assert any(document.entities for document in nerkit.read(output))
+
+
+def test_a_mistake_that_a_worker_finds_is_one_message(terms, source):
+    assert "from 0 to 1" in refusal_of("predict", terms, source, "--workers", 2, "--threshold", 2)
+
+
+def test_a_dead_worker_is_one_message(terms, source, tmp_path):
+    (plugin := tmp_path / "fatal.py").write_text(FATAL_PLUGIN)
+    assert "A worker died" in refusal_of(
+        "predict", terms, source, "--workers", 2, "--include-package", plugin
+    )
+
+
+@pytest.mark.skipif(os.name != "posix", reason="It relies on how pipes are inherited.")
+def test_workers_answer_a_pipe_and_end_when_their_job_is_killed(terms):
+    command = [sys.executable, "-m", "nerkit", "predict", terms, "--workers", "2"]
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen(command, text=True, **pipes) as job:
+        job.stdin.write('{"text": "Severe pain."}\n')
+        job.stdin.flush()
+        assert select.select([job.stdout], [], [], 120)[0]
+        assert json.loads(job.stdout.readline())["entities"][0]["text"] == "pain"
+        job.kill()
+        # The workers hold standard output too, so it ends only when they do.
+        assert job.communicate(timeout=60)[0] == ""
