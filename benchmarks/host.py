@@ -12,49 +12,53 @@ import os
 import statistics
 import time
 from collections import deque
-from unittest import mock
+from functools import partial
 
 ROUNDS = 5
+POOLS = 40
 
 
-def main(model: str, profile: bool) -> None:
-    os.environ |= {"OMP_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}  # Before torch is imported.
-    from speed.runs import genia
+def alone(model: str, profile: bool) -> None:
+    """CPU time on one core, for words that are new to the predictor."""
+    from speed.measures import seconds
+    from speed.replay import record, replaying
+    from speed.sentences import genia
 
-    import nerkit
-    from nerkit.models.model import Model
-
-    texts = [document.text for document in genia("test", None)]
-    answers = []
-    decode = Model.decode
-
-    def recording(*arguments: object) -> object:
-        answers.append(decode(*arguments))
-        return answers[-1]
-
-    with mock.patch.object(Model, "decode", recording):
-        deque(nerkit.load(model, device="cpu").pipe(texts), 0)
-
-    seconds = []
-    profiler = cProfile.Profile()
-    for _ in range(ROUNDS):
-        predictor = nerkit.load(model, device="cpu")  # Anew, so that no round finds its words in a cache.
-        replayed = iter(answers)
-        with mock.patch.object(Model, "decode", lambda *_, replayed=replayed: next(replayed)):
-            began = time.process_time()
-            if profile:
-                profiler.runcall(deque, predictor.pipe(texts), 0)
-            else:
-                deque(predictor.pipe(texts), 0)
-            seconds.append(time.process_time() - began)
-    print(f"The host alone handles {len(texts) / statistics.median(seconds):,.0f} sentences a second.")
+    texts = [document.text for document in genia("test")]
+    recording = record(model, texts)
+    times = [seconds(deque, replaying(model, recording).pipe(texts), 0) for _ in range(ROUNDS)]
+    print(f"One core, new words: {len(texts) / statistics.median(times):,.0f} sentences a second.")
     if profile:
+        profiler = cProfile.Profile()
+        profiler.runcall(deque, replaying(model, recording).pipe(texts), 0)
         profiler.print_stats("tottime")
+
+
+def with_workers(model: str, count: int) -> None:
+    """The time that passes while one pool is tagged many times, so that its words are in the cache."""
+    from speed.replay import record, replaying
+    from speed.sentences import genia
+
+    from nerkit.inference.jobs.workers import started_workers
+    from nerkit.inference.pools import pools
+
+    pool = next(pools(document.text for document in genia("test")))
+    load = partial(replaying, model, record(model, pool))
+    with started_workers(load, (), count) as workers:
+        for name, pipe in {"One process": load().pipe, f"{count} workers": workers.pipe}.items():
+            deque(pipe(pool * 2 * count), 0)
+            began = time.perf_counter()
+            deque(pipe(pool * POOLS), 0)
+            rate = POOLS * len(pool) / (time.perf_counter() - began)
+            print(f"{name}, known words: {rate:,.0f} sentences a second.")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("model")
+    parser.add_argument("--workers", type=int, default=2)
     parser.add_argument("--profile", action="store_true", help="also list the costliest functions")
     options = parser.parse_args()
-    main(options.model, options.profile)
+    os.environ |= {"OMP_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}  # Before torch is imported.
+    alone(options.model, options.profile)
+    with_workers(options.model, options.workers)

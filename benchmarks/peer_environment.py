@@ -5,7 +5,7 @@ import sysconfig
 import venv
 from pathlib import Path
 
-PEERS = {"SpanMarker": "span_marker", "spaCy spancat": "spancat"}
+PEERS = {"SpanMarker": "span_marker", "spaCy's span categorizer": "spancat"}
 _PACKAGES = ["span-marker", "spacy-transformers", "transformers<5"]
 
 

@@ -1,9 +1,10 @@
-"""The speed and memory of prediction on GENIA test, against the bare encoder and two peers.
+"""The speed, F1 and memory of prediction on GENIA test, against the bare encoder and three peers.
 
-    python benchmarks/prediction.py [--sentences 200] [--run NAME=FOLDER]...
+    python benchmarks/prediction.py [--sentences 200] [--encoder-of RUN] [--run NAME=FOLDER]...
 
-Needs the extras ``onnx`` and ``benchmarks``. The first run trains three short models, exports them and
-installs the peers, all under ``--work``, where later runs find them. It prints Markdown.
+Needs the extras ``onnx``, ``spacy`` and ``benchmarks``. The first run trains four short models and spaCy's
+CNN, makes the exports and installs the other peers, all under ``--work``, where later runs find them. It
+prints Markdown.
 """
 
 import argparse
@@ -15,8 +16,15 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from peer_environment import PEERS, peer_python
+
+from nerkit.data.document import count_entities
+
 HERE = Path(__file__).parent
-PARTS = ["speed", "processes", "peers", "heads"]
+PARTS = ["speed", "processes", "peers", "scaling", "heads"]
+# Each is timed on every so many sentences, and its time is scaled by its share of the characters.
+PEER_STRIDES = {"span_marker": 16, "spancat": 2}
+PROBED_SENTENCES = 300
 
 
 def arguments() -> argparse.Namespace:
@@ -28,12 +36,13 @@ def arguments() -> argparse.Namespace:
     add("--rounds", type=int, default=3, help="the turns that each model gets (default: 3)")
     add("--threads", type=int, default=1)
     add("--encoder", default="sentence-transformers/all-MiniLM-L6-v2")
+    add("--encoder-of", type=Path, metavar="RUN", help="give the short runs this run's fine-tuned encoder")
     add(
         "--run",
         action="append",
         default=[],
         metavar="NAME=FOLDER",
-        help="a GENIA run with the same encoder, to time too; BR, S2F and hybrid replace the short runs",
+        help="a GENIA run to time too; the name of a short run replaces that",
     )
     add("--only", nargs="+", choices=PARTS, default=PARTS)
     add("--work", type=Path, default=Path("runs/benchmark"))
@@ -48,56 +57,68 @@ def probe(python: str | Path, script: str, **request: Any) -> dict[str, Any]:
     return json.loads(done.stdout.splitlines()[-1])
 
 
+def scaling(models: dict[str, Path], texts: list[str]) -> str:
+    # A megabyte for the whole test set, and as much less as the sample is smaller.
+    long_text = re.sub(r"\W+", " ", " ".join(texts * 5))[: 1_000_000 * len(texts) // 1855]
+    plain = probe(sys.executable, "probe.py", model=str(models["BR"]), texts=texts, scaling=True)
+    export = str(models["BR, standalone int8"])
+    small = probe(sys.executable, "probe.py", model=export, texts=texts, long_text=long_text)
+    return (
+        f"Ten times the documents take BR {plain['time_ratio']:.1f} times as long, and "
+        f"{plain['memory_ratio']:.2f} times the memory. One text of {len(long_text):,} characters with no "
+        f"punctuation takes BR in int8 {small['length_ratio']:.1f} times as long as its first tenth."
+    )
+
+
+def probe_peers(encoder: str, texts: list[str], work: Path) -> dict[str, dict[str, Any]]:
+    probes = {}
+    for name, peer in PEERS.items():
+        some = texts[:: PEER_STRIDES[peer]]
+        found = probe(peer_python(work / "peers"), "peer_probe.py", peer=peer, encoder=encoder, texts=some)
+        probes[name] = found | {"seconds": found["seconds"] * len("".join(texts)) / len("".join(some))}
+        print(f"{name} has the version {found['version']}, and is timed on {len(some):,} sentences.")
+    return probes
+
+
 def main(options: argparse.Namespace) -> None:
     # Before torch is imported, here and in the probes.
     os.environ |= {"OMP_NUM_THREADS": str(options.threads), "TOKENIZERS_PARALLELISM": "false"}
-    from peer_environment import PEERS, peer_python
-    from speed import heads, runs, tables, throughput
+    from speed import heads, plot, runs, sentences, tables, throughput
 
-    work, gold = options.work.absolute(), runs.genia("test", options.sentences)
-    texts = [document.text for document in gold]
+    parts = set(options.only)
+    work = options.work.absolute()
     work.mkdir(parents=True, exist_ok=True)
-    given = {name: Path(folder) for name, folder in (run.split("=", 1) for run in options.run)}
-    models = runs.models(options.encoder, given, work) if {"speed", "processes"} & {*options.only} else {}
+    gold = sentences.genia("test", options.sentences)
+    texts = [document.text for document in gold]
     print(
-        f"{len(gold):,} sentences of GENIA test with {sum(len(d.entities) for d in gold):,} entities; "
+        f"{len(gold):,} sentences of GENIA test with {count_entities(gold):,} entities; "
         f"{options.encoder}; threads: {options.threads}; {tables.hardware()}"
     )
-    results, probes, notes = {}, {}, []
-    if "speed" in options.only:
-        results = throughput.race(options.encoder, models, gold, options.rounds)
-    if "processes" in options.only:
-        # A megabyte for the whole test set, and as much less as the sample is smaller.
-        long_text = re.sub(r"\W+", " ", " ".join(texts * 5))[: 1_000_000 * len(texts) // 1855]
-        probes["BR"] = plain = probe(
-            sys.executable, "probe.py", model=str(models["BR"]), texts=texts, scaling=True
+    models = {}
+    if parts & {"speed", "processes", "scaling"}:
+        given = {name: Path(folder) for name, folder in (run.split("=", 1) for run in options.run)}
+        encoder = runs.encoder_of(options.encoder_of, work) if options.encoder_of else options.encoder
+        models = runs.models(encoder, given, work)
+    peers = probe_peers(options.encoder, texts, work) if "peers" in parts else {}
+
+    if "speed" in parts:
+        results = (
+            throughput.race(throughput.turns(options.encoder, models, work), gold, options.rounds) | peers
         )
-        probes["BR, int8"] = small = probe(
-            sys.executable, "probe.py", model=str(models["BR, int8"]), texts=texts, long_text=long_text
+        print(f"\n{tables.speed_table(results, len(gold))}", flush=True)
+        plot.plot_f1_against_speed(
+            results, {name: plot.recorded_f1(name) for name in peers}, work / "speed.png"
         )
-        notes += [
-            f"Ten times the documents take BR {plain['time_ratio']:.1f} times as long, "
-            f"and {plain['memory_ratio']:.2f} times the memory.",
-            f"One text of {len(long_text):,} characters with no punctuation takes BR in int8 "
-            f"{small['length_ratio']:.1f} times as long as its first tenth.",
-        ]
-    for name, peer in PEERS.items() if "peers" in options.only else ():
-        # SpanMarker is slow enough to time on a quarter, scaled by its share of the characters.
-        some = texts[::4] if peer == "span_marker" else texts
-        found = probe(
-            peer_python(work / "peers"), "peer_probe.py", peer=peer, encoder=options.encoder, texts=some
-        )
-        label = f"{name} {found['version']}"
-        probes[label] = found
-        results[label] = {"seconds": found["seconds"] * len("".join(texts)) / len("".join(some))}
-        notes.append(
-            f"{label} tagged {len(some) / found['seconds']:.1f} sentences a second, on {len(some):,}."
-        )
-    if "speed" in options.only:
-        print(f"\n{tables.speed_table(results, len(gold))}")
-    if probes:
-        print("", tables.process_table(probes), "", *notes, sep="\n")
-    if "heads" in options.only:
+        print(f"\nThe plot is {work / 'speed.png'}")
+    if "processes" in parts:
+        probes = {
+            name: probe(sys.executable, "probe.py", model=str(models[name]), texts=texts[:PROBED_SENTENCES])
+            for name in ("BR", "BR, standalone int8", "auto with gaps", "auto with gaps, standalone int8")
+        }
+        print(f"\n{tables.process_table(probes | peers)}", flush=True)
+    if "scaling" in parts:
+        print(f"\n{scaling(models, texts)}")
+    if "heads" in parts:
         curves = heads.measure_heads(gold)
         heads.plot_heads(curves, work / "heads.png")
         print(f"\n{tables.heads_table(curves)}\n\nThe plot is {work / 'heads.png'}")

@@ -16,7 +16,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from sampling import samples, word_count
 
@@ -25,7 +25,8 @@ from nerkit import Document
 from nerkit.atomic import replacing
 from nerkit.inference.suggesting.choosing import Budget, suggest_documents
 
-STRATEGIES = ("uncertain", "random")
+Strategy = Literal["uncertain", "random"]
+STRATEGIES: tuple[Strategy, ...] = ("uncertain", "random")
 # Smaller than the default, so that a few thousand words make enough steps.
 BATCH_PIECES = 256
 
@@ -45,7 +46,7 @@ class Simulation:
     tuning: list[Document]
     scoring: list[Document]
 
-    def curve(self, seed: int, strategy: str) -> list[Point]:
+    def curve(self, seed: int, strategy: Strategy) -> list[Point]:
         """The point at the start, and after each round."""
         settings = self.settings
         start, pool = samples(self.train, seed, settings.start_words, settings.pool_words)

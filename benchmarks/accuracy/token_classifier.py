@@ -10,10 +10,12 @@ import argparse
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
+from typing import Any
 
 import transformers
 
 import nerkit
+from nerkit.data.document import count_entities
 from nerkit.text.tokenizers.words import WordTokenizer
 
 Found = tuple[int, int, str]
@@ -39,7 +41,7 @@ def groups_that_overlap(entities: set[Found]) -> Iterator[list[Found]]:
         yield group
 
 
-def kind_of(group: list[Found], ours: set[Found], text: str, tokenizer: object) -> str:
+def kind_of(group: list[Found], ours: set[Found], text: str, tokenizer: Any) -> str:
     """Why the two disagree about the entities of ``group``."""
     encoding = tokenizer(text, add_special_tokens=False).encodings[0]
     words = {encoding.word_to_chars(word) for word in encoding.word_ids}
@@ -48,7 +50,7 @@ def kind_of(group: list[Found], ours: set[Found], text: str, tokenizer: object) 
     their_edges = {edge for entity in group if entity not in ours for edge in entity[:2]}
     if their_edges - word_edges:
         return "the pipeline starts or ends an entity inside a word"
-    touched = [word for word in words if any(overlap((*word, ""), entity) for entity in group)]
+    touched = [word for word in words if any(overlap((word[0], word[1], ""), entity) for entity in group)]
     if any(start < edge < end for start, end in touched for edge in own_edges):
         return "nerkit divides a word that the model's tokenizer does not, as at an emoji"
     return "unexplained"
@@ -64,14 +66,14 @@ def main() -> None:
     texts = [document.text for document in islice(nerkit.read("test", "wnut17"), arguments.sentences)]
     found = list(nerkit.load(arguments.model, device="cpu").pipe(texts))
     pipeline = transformers.pipeline("ner", arguments.model, device="cpu")
-    print(
-        f"{len(texts):,} sentences, in which nerkit finds {sum(len(d.entities) for d in found):,} entities."
-    )
+    print(f"{len(texts):,} sentences, in which nerkit finds {count_entities(found):,} entities.")
     for strategy in STRATEGIES:
         kinds: Counter[str] = Counter()
         largest_gap = 0.0
         for text, document in zip(texts, found, strict=True):
-            ours = {(entity.start, entity.end, entity.label): entity.score for entity in document.entities}
+            ours = {
+                (entity.start, entity.end, entity.label): entity.score for entity in document.entities or ()
+            }
             answers = pipeline(text, aggregation_strategy=strategy)
             theirs = {(one["start"], one["end"], one["entity_group"]): one["score"] for one in answers}
             for entity in ours.keys() & theirs.keys():

@@ -64,7 +64,7 @@ class Runs:
         first_timed = scale.warm_up_steps + scale.counted_steps
         syncs = Syncs()
         batches: list[Batch] = []
-        times = []
+        times: list[float] = []
         # The trainer decides on TF32, and the bare encoder must have the same.
         matmul_precisions = []
 
@@ -122,9 +122,9 @@ class Runs:
         documents: Sequence[Document] = self.inputs.to_predict[: self.scale.compared_sentences]
         found = predictor.pipe(documents, threshold=_COMPARED_THRESHOLD)
         return {
-            (number, entity): entity.score
+            (number, entity): entity.score or 0.0
             for number, document in enumerate(found)
-            for entity in document.entities
+            for entity in document.entities or ()
         }
 
     @contextmanager

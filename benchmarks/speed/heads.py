@@ -24,7 +24,7 @@ Curves = dict[str, dict[int, tuple[float, float]]]
 
 def _detectors(length: int) -> dict[str, dict[str, Any]]:
     regression = {"type": "boundary_regression"}
-    detectors = {
+    detectors: dict[str, dict[str, Any]] = {
         "BR, 5 widths": regression | {"proposer": {"type": "listed", "widths": [1, 2, 4, 8, 16]}},
         "biaffine, every span": {"type": "biaffine"},
     }

@@ -1,14 +1,22 @@
-// The model of br, s2f or hybrid with the transformer as its only embedder. The encoder is frozen, which
-// makes training cheap and leaves the cost of prediction as it is.
+// The model of br, s2f or hybrid with the transformer as its only embedder, or the one that auto chooses for
+// discontinuous entities. The encoder is frozen, which makes training cheap and leaves the cost of prediction as it is.
+local auto = import 'auto.jsonnet';
 local recipes = import 'recipes.libsonnet';
 
 function(variant, train, validation, encoder) {
+  local frozen = { type: 'transformer', name: encoder, freeze: true, dropout: 0 },
+  local alone = { embedders: [frozen] },
   local models = {
-    br: recipes.br(encoder, recipes.widths),
-    s2f: recipes.s2f(encoder, 3),
-    hybrid: recipes.hybrid(encoder, recipes.widths, 3),
+    br: recipes.br(encoder, recipes.widths) + alone,
+    s2f: recipes.s2f(encoder, 3) + alone,
+    hybrid: recipes.hybrid(encoder, recipes.widths, 3) + alone,
+    gaps: auto(train).model {
+      embedders: [frozen] + super.embedders[1:],
+      decoder: { type: 'gaps', detector: { type: 'biaffine' } },
+      selector: { type: 'seen_overlaps' },
+    },
   },
   data: { train: train, validation: validation },
-  model: models[variant] { embedders: [{ type: 'transformer', name: encoder, freeze: true, dropout: 0 }] },
-  trainer: { epochs: 1, batch_pieces: 256, optimizer: { lr: 3e-3 } },
+  model: models[variant],
+  trainer: { epochs: 1, batch_pieces: 256, repeat_discontinuous: 3, optimizer: { lr: 2e-3 } },
 }

@@ -6,6 +6,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from nerkit import Document
 from speed.heads import LENGTHS, Curves
 from speed.throughput import BARE
 
@@ -19,17 +20,21 @@ def hardware() -> str:
 
 
 def speed_table(results: Mapping[str, Mapping[str, Any]], sentences: int) -> str:
-    header = ["", "sentences/s", "against bare", "entities", "F1"]
-    rows = [
-        [
-            name,
-            f"{sentences / found['seconds']:.1f}",
-            f"{results[BARE]['seconds'] / found['seconds']:.2f}",
-            *((f"{found['predicted']:,}", f"{100 * found['f1']:.1f}") if "f1" in found else ("", "")),
-        ]
-        for name, found in results.items()
-    ]
+    header = ["", "sentences/s", "against bare", "entities", "F1", "entities that differ from torch's"]
+    rows = []
+    for name, own in results.items():
+        speed = [f"{sentences / own['seconds']:.1f}", f"{results[BARE]['seconds'] / own['seconds']:.2f}"]
+        scores = [f"{own['predicted']:,}", f"{100 * own['f1']:.1f}"] if "f1" in own else ["", ""]
+        original = results.get(name.rpartition(", ")[0])
+        changed = f"{_differences(original['found'], own['found']):,}" if original else ""
+        rows.append([name, *speed, *scores, changed])
     return _table(header, rows)
+
+
+def _differences(some: Iterable[Document], others: Iterable[Document]) -> int:
+    """How many entities only one side has."""
+    pairs = zip(some, others, strict=True)
+    return sum(len(set(one.entities or ()) ^ set(other.entities or ())) for one, other in pairs)
 
 
 def process_table(probes: Mapping[str, Mapping[str, Any]]) -> str:

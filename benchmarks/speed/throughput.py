@@ -1,58 +1,91 @@
 """Timing in one process, in turns: the bare encoder, and models from raw text to entities."""
 
 import statistics
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import torch
+from transformers import AutoModel, AutoTokenizer
 
 import nerkit
 from nerkit.features.batching import sorted_batches
-from nerkit.metrics.scoring import score_documents
-from nerkit.modules.token_embedders.transformer.pretrained import open_encoder
-from speed.measures import clock
+from nerkit.modules.layers.onnx_runtime import open_session
+from speed import spacy_cnn
+from speed.measures import clock, seconds
 
 BARE = "bare encoder"
+BARE_INT8 = "bare encoder in int8"
+SPACY_CNN = "spaCy's CNN"
 _PIECES = 1024
+_WARM_UP = "Warming up " * 20
+
+Turn = Callable[[Sequence[str]], tuple[float, list[nerkit.Document] | None]]
+"""Tags texts once, and gives the seconds that it took and what it found."""
 
 
-class BareEncoder:
-    """Hugging Face's forward pass alone, on batches that are already cut, sorted by length and padded."""
-
-    def __init__(self, name: str, texts: Sequence[str]) -> None:
-        tokenizer, self._encoder = open_encoder(name, {})
-        ids = tokenizer(list(texts))["input_ids"]
-        self._batches = [
-            tokenizer([texts[i] for i in batch], padding=True, return_tensors="pt")
-            for batch in sorted_batches(list(map(len, ids)), _PIECES)
-        ]
-
-    @torch.inference_mode()
-    def seconds(self) -> float:
-        self._encoder.eval()(**self._batches[0])
-        began = clock()
-        for batch in self._batches:
-            self._encoder(**batch)
-        return clock() - began
+def turns(encoder: str, models: Mapping[str, Path], work: Path) -> dict[str, Turn]:
+    """Those of the bare encoder, of each model, and of spaCy's CNN."""
+    bare: dict[str, Turn] = {BARE: partial(_bare_turn, encoder, None)}
+    # An export of a forest has its encoder as a graph by itself.
+    for name, folder in models.items():
+        if name.endswith("encoder in int8"):
+            bare.setdefault(BARE_INT8, partial(_bare_turn, encoder, folder / "embedders/0/encoder.onnx"))
+    own = {name: partial(_model_turn, folder) for name, folder in models.items()}
+    return {**bare, **own, SPACY_CNN: partial(_spacy_turn, work)}
 
 
-def race(
-    encoder: str, models: Mapping[str, Path], gold: Sequence[nerkit.Document], rounds: int
-) -> dict[str, Any]:
-    """Each one's median seconds, and each model's scores."""
+def race(runners: Mapping[str, Turn], gold: Sequence[nerkit.Document], rounds: int) -> dict[str, Any]:
+    """Each one's median ``seconds``, and if it tags, its scores and the documents that it ``found``."""
     texts = [document.text for document in gold]
-    bare = BareEncoder(encoder, texts)
-    times: dict[str, list[float]] = {name: [] for name in (BARE, *models)}
-    scores = {}
+    times: dict[str, list[float]] = {name: [] for name in runners}
+    answers = {}
     for _ in range(rounds):
-        times[BARE].append(bare.seconds())
-        for name, folder in models.items():
-            # Loaded anew, so that no round finds its words in a cache.
-            predictor = nerkit.load(folder, device="cpu")
-            predictor("Warming up " * 20)
-            began = clock()
-            found = list(predictor.pipe(texts))
-            times[name].append(clock() - began)
-            scores[name] = score_documents(zip(gold, found, strict=True), [])
-    return {name: {"seconds": statistics.median(own), **scores.get(name, {})} for name, own in times.items()}
+        for name, turn in runners.items():
+            taken, answers[name] = turn(texts)
+            times[name].append(taken)
+    results: dict[str, Any] = {name: {"seconds": statistics.median(own)} for name, own in times.items()}
+    for name, found in answers.items():
+        if found is not None:
+            results[name] |= nerkit.score(gold, found) | {"found": found}
+    return results
+
+
+def _bare_turn(name: str, graph: Path | None, texts: Sequence[str]) -> tuple[float, None]:
+    """The encoder's forward pass alone, on batches that are already tokenized, sorted and padded."""
+    tokenizer = AutoTokenizer.from_pretrained(name)
+    lengths = [len(ids) for ids in tokenizer(list(texts))["input_ids"]]
+    batches = [
+        tokenizer([texts[number] for number in numbers], padding=True, return_tensors="pt")
+        for numbers in sorted_batches(lengths, _PIECES)
+    ]
+    if graph is None:
+        encoder = AutoModel.from_pretrained(name).eval()
+        passes = [partial(encoder, **batch) for batch in batches]
+    else:
+        session = open_session(graph, torch.get_num_threads())
+        inputs = [
+            {"ids": own["input_ids"].numpy(), "attention": own["attention_mask"].numpy()} for own in batches
+        ]
+        passes = [partial(session.run, None, own) for own in inputs]
+    with torch.inference_mode():
+        passes[0]()
+        return sum(map(seconds, passes)), None
+
+
+def _model_turn(folder: Path, texts: Sequence[str]) -> tuple[float, list[nerkit.Document]]:
+    # Loaded anew, so that no round finds its words in a cache.
+    predictor = nerkit.load(folder, device="cpu")
+    predictor(_WARM_UP)
+    began = clock()
+    found = list(predictor.pipe(texts))
+    return clock() - began, found
+
+
+def _spacy_turn(work: Path, texts: Sequence[str]) -> tuple[float, list[nerkit.Document]]:
+    nlp = spacy_cnn.trained(work)
+    nlp(_WARM_UP)
+    began = clock()
+    tagged = list(nlp.pipe(texts, batch_size=256))
+    return clock() - began, spacy_cnn.as_documents(tagged)
