@@ -4,6 +4,7 @@
 
 The run is one that was trained on GENIA. Its network answers GENIA test once. From then on those answers are
 replayed, so that what is timed is the rest: splitting, tokenizing, making batches and choosing entities.
+Reading and writing files are not timed. With workers, those stay in the job's own process.
 """
 
 import argparse

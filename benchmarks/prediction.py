@@ -94,9 +94,9 @@ def main(options: argparse.Namespace) -> None:
         f"{len(gold):,} sentences of GENIA test with {count_entities(gold):,} entities; "
         f"{options.encoder}; threads: {options.threads}; {tables.hardware()}"
     )
+    given = {name: Path(folder) for name, folder in (run.split("=", 1) for run in options.run)}
     models = {}
     if parts & {"speed", "processes", "scaling"}:
-        given = {name: Path(folder) for name, folder in (run.split("=", 1) for run in options.run)}
         encoder = runs.encoder_of(options.encoder_of, work) if options.encoder_of else options.encoder
         models = runs.models(encoder, given, work)
     peers = probe_peers(options.encoder, texts, work) if "peers" in parts else {}
@@ -106,9 +106,8 @@ def main(options: argparse.Namespace) -> None:
             throughput.race(throughput.turns(options.encoder, models, work), gold, options.rounds) | peers
         )
         print(f"\n{tables.speed_table(results, len(gold))}", flush=True)
-        plot.plot_f1_against_speed(
-            results, {name: plot.recorded_f1(name) for name in peers}, work / "speed.png"
-        )
+        peers_f1 = {name: plot.recorded_f1(name) for name in peers}
+        plot.plot_f1_against_speed(results, peers_f1, runs.VARIANTS.keys() - given, work / "speed.png")
         print(f"\nThe plot is {work / 'speed.png'}")
     if "processes" in parts:
         probes = {

@@ -1,6 +1,6 @@
 """The plot of F1 against speed."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,10 @@ def recorded_f1(name: str) -> float:
 
 
 def plot_f1_against_speed(
-    results: Mapping[str, Mapping[str, Any]], peers: Mapping[str, float], path: Path
+    results: Mapping[str, Mapping[str, Any]],
+    peers: Mapping[str, float],
+    short_runs: Collection[str],
+    path: Path,
 ) -> None:
     """A line joins each model to its export in int8. ``peers`` has the F1 of those that are untrained."""
     from matplotlib.figure import Figure
@@ -30,10 +33,11 @@ def plot_f1_against_speed(
     axes = figure.subplots()
     for export in (name for name in results if name.endswith("int8") and "f1" in results[name]):
         model = export.rpartition(", ")[0]
+        label = f"{model} (short run)" if model in short_runs else model
         (line,) = axes.plot(
             *zip(point(model), point(export), strict=True), marker="o", markerfacecolor="white"
         )
-        axes.plot(*point(export), "o", color=line.get_color(), label=model)
+        axes.plot(*point(export), "o", color=line.get_color(), label=label)
     for peer in (*peers, SPACY_CNN):
         axes.plot(*point(peer), "s", color="black")
         axes.annotate(peer, point(peer), xytext=(6, -11), textcoords="offset points")

@@ -25,7 +25,7 @@ def speed_table(results: Mapping[str, Mapping[str, Any]], sentences: int) -> str
     for name, own in results.items():
         speed = [f"{sentences / own['seconds']:.1f}", f"{results[BARE]['seconds'] / own['seconds']:.2f}"]
         scores = [f"{own['predicted']:,}", f"{100 * own['f1']:.1f}"] if "f1" in own else ["", ""]
-        original = results.get(name.rpartition(", ")[0])
+        original = results.get(name.rpartition(", ")[0]) if name.endswith(("int8", "float32")) else None
         changed = f"{_differences(original['found'], own['found']):,}" if original else ""
         rows.append([name, *speed, *scores, changed])
     return _table(header, rows)

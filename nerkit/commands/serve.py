@@ -70,8 +70,17 @@ def serve(
         predictor = nerkit.load(
             model, device=device, threshold=threshold, precision=precision, compile=compile
         )
+        if compile:
+            _warm_up(predictor)
         app = create_app(predictor, max_body=max_body, max_queue=max_queue, api_key=api_key)
         make_server(app).run([bound])
+
+
+def _warm_up(predictor: "nerkit.Predictor") -> None:
+    """Compile before the first client waits for it. torch has one graph for a single row and one for more."""
+    typer.echo("Compiling the encoder.", err=True)
+    for count in (1, 3):
+        list(predictor.pipe(["A few words to compile the encoder on."] * count))
 
 
 def _api_key() -> str | None:

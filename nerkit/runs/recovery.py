@@ -14,7 +14,7 @@ from nerkit.runs.fingerprints import fingerprints_in
 from nerkit.runs.folder import RunFolder
 
 # These keys change only how fast a run goes, so they may differ when it is recovered.
-_FREE_KEYS = ("trainer.workers", "trainer.compile")
+_FREE_KEYS = ("trainer.workers",)
 
 
 def earlier_identity(

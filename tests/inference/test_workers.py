@@ -3,6 +3,7 @@
 import json
 import os
 import select
+import signal
 import subprocess
 import sys
 
@@ -18,6 +19,19 @@ import multiprocessing, os
 from nerkit import Predictor
 if multiprocessing.parent_process():
     Predictor.pipe = lambda *_, **__: os._exit(9)
+"""
+
+# Keeps a worker on the text "stuck" for ten minutes.
+STUCK_PLUGIN = """
+import time
+from nerkit import Predictor
+pipe = Predictor.pipe
+def stuck(self, pool, **options):
+    if pool and pool[0].text == "stuck":
+        print('"stuck"', flush=True)
+        time.sleep(600)
+    return pipe(self, pool, **options)
+Predictor.pipe = stuck
 """
 
 
@@ -64,15 +78,34 @@ def test_a_dead_worker_is_one_message(terms, source, tmp_path):
     )
 
 
-@pytest.mark.skipif(os.name != "posix", reason="It relies on how pipes are inherited.")
-def test_workers_answer_a_pipe_and_end_when_their_job_is_killed(terms):
-    command = [sys.executable, "-m", "nerkit", "predict", terms, "--workers", "2"]
+@pytest.mark.skipif(os.name != "posix", reason="It relies on signals, and on how pipes are inherited.")
+@pytest.mark.parametrize("interrupted", [False, True])
+def test_workers_end_quietly_when_their_job_is_killed_or_interrupted(interrupted, terms, tmp_path):
+    (plugin := tmp_path / "stuck.py").write_text(STUCK_PLUGIN)
+    command = [
+        sys.executable,
+        "-m",
+        "nerkit",
+        "predict",
+        terms,
+        "--workers",
+        "2",
+        "--include-package",
+        plugin,
+    ]
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with subprocess.Popen(command, text=True, **pipes) as job:
-        job.stdin.write('{"text": "Severe pain."}\n')
-        job.stdin.flush()
-        assert select.select([job.stdout], [], [], 120)[0]
-        assert json.loads(job.stdout.readline())["entities"][0]["text"] == "pain"
-        job.kill()
+    with subprocess.Popen(command, text=True, start_new_session=True, **pipes) as job:
+
+        def answer_to(text):
+            print(json.dumps({"text": text}), file=job.stdin, flush=True)
+            assert select.select([job.stdout], [], [], 120)[0]
+            return json.loads(job.stdout.readline())
+
+        assert answer_to("Severe pain.")["entities"][0]["text"] == "pain"
+        if interrupted:
+            assert answer_to("stuck") == "stuck"
+            os.killpg(job.pid, signal.SIGINT)
+        else:
+            job.kill()
         # The workers hold standard output too, so it ends only when they do.
-        assert job.communicate(timeout=60)[0] == ""
+        assert "Traceback" not in job.communicate(timeout=60)[1]

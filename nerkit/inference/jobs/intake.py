@@ -16,7 +16,6 @@ MAX_TEXT = 10_000_000
 """Characters in one document."""
 
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
-_PATIENCE = 0.1
 _READ_AHEAD = 256
 
 
@@ -59,8 +58,8 @@ def _checked(reader: DatasetReader, source: str, problems: Problems, for_table: 
             yield document
 
 
-def bursts(documents: Iterable[Document]) -> Iterator[Iterator[Document]]:
-    """Runs of the documents, each ending once it has waited a tenth of a second in all. Exhaust each in turn.
+def bursts(documents: Iterable[Document], patience: float = 0.1) -> Iterator[Iterator[Document]]:
+    """Runs of the documents, each ending after a wait of ``patience`` seconds in all. Exhaust each in turn.
 
     So a pipe that trickles is answered as it goes, and one that keeps up still gets full batches.
     """
@@ -75,7 +74,7 @@ def bursts(documents: Iterable[Document]) -> Iterator[Iterator[Document]]:
             yield item
             began, was_empty = time.monotonic(), queue.empty()
             try:
-                item = queue.get(timeout=max(0.0, _PATIENCE - waited))
+                item = queue.get(timeout=max(0.0, patience - waited))
             except Empty:
                 return
             waited += was_empty * (time.monotonic() - began)

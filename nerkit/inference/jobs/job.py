@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -22,6 +23,9 @@ from nerkit.reporting.progress import Tally, counted
 
 if TYPE_CHECKING:
     from nerkit.inference.predictor import Predictor
+
+# Workers are idle at the end of each burst of a pipe, so for them a burst must hold many pools.
+_WORKERS_PATIENCE = 2.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -118,12 +122,14 @@ class Job:
         predictor: Predictor | Workers
         if self.workers is None or self.workers == 1:
             predictor = self.load()
+            divide = bursts
         else:
+            divide = partial(bursts, patience=_WORKERS_PATIENCE)
             predictor = stack.enter_context(started_workers(self.load, self.packages, self.workers))
         self.reading.labels.warn_of_unknown(predictor.labels, "The model")
 
         def tag(documents: Iterable[Document]) -> Iterator[Document]:
-            for run in bursts(documents) if self.is_piped else [documents]:
+            for run in divide(documents) if self.is_piped else [documents]:
                 yield from predictor.pipe(run, trace=self.trace)
 
         return tag

@@ -1,21 +1,22 @@
 """Tagging in several processes of one machine, each with a copy of the model.
 
 Threads would not do: most of the host's work is Python. On a GPU, one process does that work while another
-uses the device.
+uses the device. Each worker has a pipe of its own, so that either side sees at once when the other is gone.
 """
 
 import logging
 import multiprocessing
 import os
+import pickle
 import signal
+import traceback
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager
-from functools import cache
-from threading import Thread
-from typing import TYPE_CHECKING
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
+from multiprocessing.connection import Connection
+from queue import SimpleQueue
+from typing import TYPE_CHECKING, Any
 
 from nerkit.config.plugins import include_package
 from nerkit.data.document import Document
@@ -29,20 +30,19 @@ if TYPE_CHECKING:
 # With a second pool waiting for it, a worker never waits for the reader or the writer.
 _POOLS_PER_WORKER = 2
 
-# These two are set in each worker as it starts.
-_load: Callable[[], "Predictor"]
-_packages: Sequence[str]
-
 
 class Workers:
     """Stands in for a `Predictor`. Get it from `started_workers`."""
 
-    def __init__(self, executor: ProcessPoolExecutor, count: int) -> None:
-        self._executor = executor
-        self._most_pending = _POOLS_PER_WORKER * count
-        # The executor starts a process for each task that finds none idle, so all load the model at once.
-        loading = [executor.submit(_labels) for _ in range(count)]
-        self.labels = loading[0].result()
+    def __init__(self, connections: Sequence[Connection], threads: ThreadPoolExecutor) -> None:
+        self._threads = threads
+        self._most_pending = _POOLS_PER_WORKER * len(connections)
+        self._idle: SimpleQueue[Connection] = SimpleQueue()
+        for connection in connections:
+            # A worker's first message says that it has opened the model.
+            with _noticing_death():
+                self.labels: list[str] = _unpacked(connection.recv_bytes())
+            self._idle.put(connection)
 
     def pipe(self, texts: Iterable[Document], *, trace: bool = False) -> Iterator[Document]:
         """Give what `Predictor.pipe` gives. The pools are the same, so the scores are too."""
@@ -57,16 +57,28 @@ class Workers:
                 raise
             if pool is None:
                 break
-            pending.append(self._executor.submit(_tag, pool, trace))
+            pending.append(self._threads.submit(self._tag, pool, trace))
             yield from _finished(pending, leave=self._most_pending - 1)
         yield from _finished(pending, leave=0)
+
+    def _tag(self, pool: list[Document], trace: bool) -> list[Document]:
+        """Runs on a thread. No worker is held while its pool is pickled or its answer unpickled."""
+        request = pickle.dumps((pool, trace))
+        connection = self._idle.get()
+        try:
+            with _noticing_death():
+                connection.send_bytes(request)
+                answer = connection.recv_bytes()
+        finally:
+            self._idle.put(connection)
+        return _unpacked(answer)
 
 
 @contextmanager
 def started_workers(
     load: Callable[[], "Predictor"], packages: Sequence[str], count: int
 ) -> Iterator[Workers]:
-    """Run ``count`` workers for the length of the block.
+    """Run ``count`` workers for the length of the block. Call this on the main thread.
 
     Args:
         load: Opens the model in a worker. It is pickled.
@@ -77,20 +89,44 @@ def started_workers(
     os.environ.setdefault("OMP_NUM_THREADS", str(max(1, _usable_cores() // count)))
     # A forked process could not use CUDA.
     context = multiprocessing.get_context("spawn")
-    executor = ProcessPoolExecutor(count, context, _start, (load, packages))
-    try:
-        yield Workers(executor, count)
-    except BrokenProcessPool as error:
-        raise NerkitError(
-            "A worker died. Each holds a copy of the model, so if memory ran out, lower --workers. "
-            "A job with an --output goes on from where it stopped."
-        ) from error
-    finally:
-        executor.shutdown(cancel_futures=True)
+    with ExitStack() as stack:
+        threads = stack.enter_context(ThreadPoolExecutor(_POOLS_PER_WORKER * count))
+        connections = []
+        for _ in range(count):
+            ours, theirs = context.Pipe()
+            worker = context.Process(target=_work, args=(theirs, load, packages))
+            with theirs, _ignoring_interrupts():
+                worker.start()
+            # A worker holds nothing that could be lost, so an interrupted job need not wait for it.
+            stack.callback(worker.join)
+            stack.callback(worker.kill)
+            connections.append(ours)
+        yield Workers(connections, threads)
 
 
 def _usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextmanager
+def _ignoring_interrupts() -> Iterator[None]:
+    """A process that starts inside ignores Ctrl-C for good, which leaves it to the job to act on."""
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+
+
+@contextmanager
+def _noticing_death() -> Iterator[None]:
+    try:
+        yield
+    except (EOFError, OSError) as error:
+        raise NerkitError(
+            "A worker died. Each holds a copy of the model, so if memory ran out, lower --workers. "
+            "A job with an --output goes on from where it stopped."
+        ) from error
 
 
 def _finished(pending: deque[Future[list[Document]]], leave: int) -> Iterator[Document]:
@@ -98,35 +134,25 @@ def _finished(pending: deque[Future[list[Document]]], leave: int) -> Iterator[Do
         yield from pending.popleft().result()
 
 
-def _start(load: Callable[[], "Predictor"], packages: Sequence[str]) -> None:
-    """The model is not opened yet, since an error here would reach the user only as a dead worker."""
-    global _load, _packages
-    _load = load
-    _packages = packages
+def _unpacked(message: bytes) -> Any:
+    value = pickle.loads(message)
+    if isinstance(value, Exception):
+        raise value
+    return value
+
+
+def _work(job: Connection, load: Callable[[], "Predictor"], packages: Sequence[str]) -> None:
+    """A worker's life. It ends when its job does, even if that is killed."""
     logging.basicConfig(format="%(message)s", handlers=[StandardError()])
-    # A terminal sends Ctrl-C to the workers too. It is for the job to act on.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    Thread(target=_exit_with_the_job, daemon=True).start()
-
-
-def _exit_with_the_job() -> None:
-    """A job that is killed cannot stop its workers, which would keep their memory for ever."""
-    job = multiprocessing.parent_process()
-    assert job is not None
-    job.join()
-    os._exit(1)
-
-
-@cache
-def _predictor() -> "Predictor":
-    for package in _packages:
-        include_package(package)
-    return _load()
-
-
-def _labels() -> list[str]:
-    return _predictor().labels
-
-
-def _tag(pool: list[Document], trace: bool) -> list[Document]:
-    return list(_predictor().pipe(pool, trace=trace))
+    try:
+        for package in packages:
+            include_package(package)
+        predictor = load()
+        job.send(predictor.labels)
+        while True:
+            pool, trace = job.recv()
+            job.send(list(predictor.pipe(pool, trace=trace)))
+    except Exception as error:
+        is_mistake = isinstance(error, NerkitError | OSError)
+        with suppress(EOFError, OSError):
+            job.send(NerkitError(str(error)) if is_mistake else RuntimeError(traceback.format_exc()))

@@ -29,7 +29,7 @@ class RootGate(nn.Module):
     def forward(self, states: Tensor, roots: Spans) -> Tensor:
         """(roots,), the logit that each root has a child. ``states`` is (sentences, tokens, input_dim)."""
         assert roots.label is not None
-        # Detached, so that the rest of the model learns as it would with no gate.
+        # Detached, so that no gradient flows from the gate into the rest of the model.
         tokens = states.detach().float()
         ends = torch.cat([tokens[roots.row, roots.start], tokens[roots.row, roots.end - 1]], 1)
         weights = self.weight.index_select(0, roots.label)  # (roots, 2 * input_dim), as is ends

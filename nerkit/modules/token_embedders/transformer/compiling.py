@@ -33,7 +33,7 @@ class CompiledRun:
         self._compiled = torch.compile(run_encoder, dynamic=True)
 
     def __call__(self, encoder: Any, ids: Tensor, attention: Tensor, layer_count: int) -> list[Tensor]:
-        from torch._dynamo.exc import BackendCompilerFailed
+        from torch._dynamo.exc import TorchDynamoException
 
         pieces = ids.shape[1]
         bucket = min(math.ceil(pieces / _BUCKET) * _BUCKET, self._row_length)
@@ -41,7 +41,7 @@ class CompiledRun:
         attention = functional.pad(attention, (0, bucket - pieces))
         try:
             layers = self._compiled(encoder, ids, attention, layer_count)
-        except BackendCompilerFailed as error:
+        except TorchDynamoException as error:
             cause = str(error).strip().splitlines()[0]
             raise NerkitError(
                 f"torch cannot compile this encoder here ({cause:.200}). It needs a C++ compiler, and on a "
