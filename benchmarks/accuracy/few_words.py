@@ -4,6 +4,9 @@
 
 For each seed, every config gets the same random training documents and nothing else, so it holds out its own
 validation data from them. Run the same command again to go on after a stop.
+
+With ``--method everything`` nothing is held out or tuned. With ``--method self_training`` the config's model
+teaches a new one of its own size, on more of the corpus's text and the same gold.
 """
 
 import argparse
@@ -14,6 +17,9 @@ from sampling import samples
 
 import nerkit
 
+SMALL_ENCODER_LAYERS = 6
+SELF_TRAINING_EPOCHS = 3
+
 
 def parse_settings() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
@@ -21,6 +27,8 @@ def parse_settings() -> argparse.Namespace:
     parser.add_argument("--folder", type=Path, default=Path("runs/few_words"))
     parser.add_argument("--corpora", nargs="+", default=["chia", "ncbi_disease"])
     parser.add_argument("--split", choices=["validation", "test"], default="validation")
+    parser.add_argument("--method", choices=["plain", "everything", "self_training"], default="plain")
+    parser.add_argument("--unlabelled-words", type=int, default=40_000)
     parser.add_argument("--words", type=int, default=5000)
     parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2])
     parser.add_argument("--encoder", default="sentence-transformers/all-MiniLM-L6-v2")
@@ -29,10 +37,23 @@ def parse_settings() -> argparse.Namespace:
 
 def measure(settings: argparse.Namespace, corpus: str, config: str, seed: int) -> float:
     """The F1, in points, of one config on one sample."""
-    (documents,) = samples(nerkit.read("train", corpus), seed, settings.words)
+    documents, unlabelled = samples(
+        nerkit.read("train", corpus), seed, settings.words, settings.unlabelled_words
+    )
     run = settings.folder / f"{corpus}-{settings.words}-{Path(config).stem}-seed{seed}"
     variables = {"train": documents, "encoder": settings.encoder, "seed": seed}
-    nerkit.train(config, run, variables=variables, recover=True)
+    if settings.method == "everything":
+        # Validation only reports here, so a few of the training documents will do.
+        variables["validation"] = [document for document in documents if document.entities][:3]
+        run = run.with_name(f"{run.name}-everything")
+        nerkit.train(config, run, variables=variables, overrides={"trainer.tune": False}, recover=True)
+    else:
+        nerkit.train(config, run, variables=variables, recover=True)
+    if settings.method == "self_training":
+        variables |= {"teacher": str(run), "text": unlabelled}
+        variables |= {"layers": SMALL_ENCODER_LAYERS, "epochs": SELF_TRAINING_EPOCHS}
+        run = run.with_name(f"{run.name}-self-trained")
+        nerkit.train("distill", run, variables=variables, overrides={"trainer.tune": False}, recover=True)
     return 100 * float(nerkit.evaluate(run, nerkit.read(settings.split, corpus))["f1"])
 
 

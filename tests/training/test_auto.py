@@ -49,6 +49,13 @@ def test_with_few_entities_it_augments_and_tunes_nothing(tiny_encoder, tmp_path,
     assert "Nothing was chosen on it" in caplog.text and "The 95% interval of its F1" in caplog.text
 
 
+@pytest.mark.parametrize("repeats", [True, False])
+def test_validation_that_was_trained_on_is_warned_of(repeats, tiny_encoder, tmp_path, caplog):
+    variables = {"train": AWKWARD if repeats else AWKWARD[2:], "validation": AWKWARD[:2]}
+    nerkit.train("auto", tmp_path, variables=variables | {"encoder": tiny_encoder, "epochs": 1}, device="cpu")
+    assert ("2 of the 2 validation documents are in the training data" in caplog.text) == repeats
+
+
 def test_patience_is_a_choice_on_validation_even_without_tuning(tiny_encoder, tmp_path, caplog):
     train(AWKWARD, tiny_encoder, tmp_path, **{"trainer.tune": False, "trainer.patience": 1})
     assert "it still decided when training stopped" in caplog.text and "Nothing was chosen" not in caplog.text
