@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from nerkit.data.io.hub import first_line
 from nerkit.errors import NerkitError
 
 # Attention kernels want lengths that are multiples of this, and torch compiles anew for those that are not.
@@ -42,7 +43,7 @@ class CompiledRun:
         try:
             layers = self._compiled(encoder, ids, attention, layer_count)
         except TorchDynamoException as error:
-            cause = str(error).strip().splitlines()[0]
+            cause = first_line(error)
             raise NerkitError(
                 f"torch cannot compile this encoder here ({cause:.200}). It needs a C++ compiler, and on a "
                 "GPU Triton too. Install those, or leave out --compile and trainer.compile."
