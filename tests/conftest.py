@@ -14,6 +14,11 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_make_parametrize_id(val, argname):
+    # Parallel workers must agree on every test's name, and the bytes of an archive hold the time of day.
+    return argname if isinstance(val, bytes) else None
+
+
 def pytest_runtest_setup(item):
     if item.get_closest_marker("gpu"):
         import torch
