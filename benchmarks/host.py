@@ -45,7 +45,7 @@ def with_workers(model: str, count: int) -> None:
 
     pool = next(pools(document.text for document in genia("test")))
     load = partial(replaying, model, record(model, pool))
-    with started_workers(load, (), count) as workers:
+    with started_workers(load, count) as workers:
         for name, pipe in {"One process": load().pipe, f"{count} workers": workers.pipe}.items():
             deque(pipe(pool * 2 * count), 0)
             began = time.perf_counter()

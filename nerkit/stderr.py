@@ -9,3 +9,8 @@ class StandardError(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         print(self.format(record), file=sys.stderr, flush=True)
+
+
+def log_to_standard_error() -> None:
+    """Set up the logging of a process that is nerkit's own: a command, or one of its workers."""
+    logging.basicConfig(format="%(message)s", handlers=[StandardError()])

@@ -17,7 +17,6 @@ from sampling import samples
 
 import nerkit
 
-SMALL_ENCODER_LAYERS = 6
 SELF_TRAINING_EPOCHS = 3
 
 
@@ -51,7 +50,7 @@ def measure(settings: argparse.Namespace, corpus: str, config: str, seed: int) -
         nerkit.train(config, run, variables=variables, recover=True)
     if settings.method == "self_training":
         variables |= {"teacher": str(run), "text": unlabelled}
-        variables |= {"layers": SMALL_ENCODER_LAYERS, "epochs": SELF_TRAINING_EPOCHS}
+        variables |= {"layers": None, "epochs": SELF_TRAINING_EPOCHS}
         run = run.with_name(f"{run.name}-self-trained")
         nerkit.train("distill", run, variables=variables, overrides={"trainer.tune": False}, recover=True)
     return 100 * float(nerkit.evaluate(run, nerkit.read(settings.split, corpus))["f1"])

@@ -7,6 +7,7 @@ from typing import Any
 import nerkit
 from nerkit.atomic import replacing
 from nerkit.inference.export.exporting import export_model
+from nerkit.inference.export.standalone import TRACEABLE
 from nerkit.inference.jobs.journal import job_key, model_digest
 from nerkit.models.locating import find_model
 from nerkit.models.saving import load_pipeline, saved_config
@@ -23,7 +24,7 @@ def models(encoder: str, given: Mapping[str, Path], work: Path) -> dict[str, Pat
     folders = {}
     for name, run in {**runs, **given}.items():
         folders[name] = model = find_model(run)
-        standalone = saved_config(model)["model"]["decoder"]["type"] in ("spans", "gaps", "tagger")
+        standalone = saved_config(model)["model"]["decoder"]["type"] in TRACEABLE["decoder"]
         kind = "standalone" if standalone else "encoder in"
         if name in _ALSO_IN_FLOAT32:
             folders[f"{name}, {kind} float32"] = _exported(model, work, int8=False, standalone=standalone)

@@ -1,6 +1,5 @@
 """The ``nerkit`` command: its subcommands, and how mistakes reach the user."""
 
-import logging
 import os
 import sys
 
@@ -27,7 +26,7 @@ from nerkit.commands import (
     validate,
 )
 from nerkit.errors import NerkitError
-from nerkit.stderr import StandardError
+from nerkit.stderr import log_to_standard_error
 
 _LEFT_OUT_OF_STANDALONE = (
     *("torch", "transformers", "accelerate", "sklearn", "scipy", "pyarrow", "_jsonnet", "pooch", "requests"),
@@ -65,7 +64,7 @@ def main() -> None:
     """Run the command line. A user's mistake prints one message, and exits with status 2."""
     arguments = [argument for argument in sys.argv[1:] if argument != "--debug"]
     debug = "--debug" in sys.argv[1:]
-    logging.basicConfig(format="%(message)s", handlers=[StandardError()])
+    log_to_standard_error()
     try:
         app(arguments, prog_name="nerkit")
     except BrokenPipeError:

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from nerkit.atomic import write_json, writing
-from nerkit.config.plugins import include_package
 from nerkit.data.document import Document
 from nerkit.data.readers.opening import read_documents
 from nerkit.data.writers.base import DatasetWriter
@@ -77,8 +76,6 @@ class Worker:
 
     @cached_property
     def _predictor(self) -> Predictor:
-        for package in self.task.job.packages:
-            include_package(package)
         return self.task.job.load()
 
     def _count_try(self, number: int) -> None:

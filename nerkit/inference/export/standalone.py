@@ -39,7 +39,7 @@ from nerkit.text.sentence import Sentence
 
 logger = logging.getLogger(__name__)
 
-_TRACEABLE = {
+TRACEABLE = {
     "token_embedder": ("transformer", "word_vectors", "characters", "pos", "position"),
     "contextualizer": ("convolution", "lstm", "mlp", "none"),
     "decoder": ("spans", "gaps", "tagger"),
@@ -63,7 +63,7 @@ def refuse_untraceable(pipeline: Pipeline) -> None:
     ]
     for cls, name in parts:
         is_built_in = cls.__module__.startswith("nerkit.")
-        if cls.kind not in _NOT_IN_THE_GRAPH and not (is_built_in and name in _TRACEABLE.get(cls.kind, ())):
+        if cls.kind not in _NOT_IN_THE_GRAPH and not (is_built_in and name in TRACEABLE.get(cls.kind, ())):
             raise NerkitError(
                 f"A standalone export cannot hold the {cls.kind} '{name}'. Leave out --standalone, to export "
                 "only the encoder. Or teach a student that it can hold: nerkit train distill "

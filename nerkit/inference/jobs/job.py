@@ -9,6 +9,7 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from nerkit.config.plugins import include_package
 from nerkit.data.document import Document
 from nerkit.data.io.files import STDIN, find_files
 from nerkit.data.readers.opening import Reading
@@ -66,6 +67,9 @@ class Job:
         # Imported only now, so that a mistake in the arguments is reported without a wait.
         from nerkit.inference.loading import load
 
+        # A worker is a new process, in which no command has imported the plugins.
+        for package in self.packages:
+            include_package(package)
         return load(
             self.model,
             device=self.device,
@@ -125,7 +129,7 @@ class Job:
             divide = bursts
         else:
             divide = partial(bursts, patience=_WORKERS_PATIENCE)
-            predictor = stack.enter_context(started_workers(self.load, self.packages, self.workers))
+            predictor = stack.enter_context(started_workers(self.load, self.workers))
         self.reading.labels.warn_of_unknown(predictor.labels, "The model")
 
         def tag(documents: Iterable[Document]) -> Iterator[Document]:

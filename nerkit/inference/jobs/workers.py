@@ -4,7 +4,6 @@ Threads would not do: most of the host's work is Python. On a GPU, one process d
 uses the device. Each worker has a pipe of its own, so that either side sees at once when the other is gone.
 """
 
-import logging
 import multiprocessing
 import os
 import pickle
@@ -18,11 +17,10 @@ from multiprocessing.connection import Connection
 from queue import SimpleQueue
 from typing import TYPE_CHECKING, Any
 
-from nerkit.config.plugins import include_package
 from nerkit.data.document import Document
 from nerkit.errors import NerkitError
 from nerkit.inference.pools import pools
-from nerkit.stderr import StandardError
+from nerkit.stderr import log_to_standard_error
 
 if TYPE_CHECKING:
     from nerkit.inference.predictor import Predictor
@@ -75,14 +73,11 @@ class Workers:
 
 
 @contextmanager
-def started_workers(
-    load: Callable[[], "Predictor"], packages: Sequence[str], count: int
-) -> Iterator[Workers]:
+def started_workers(load: Callable[[], "Predictor"], count: int) -> Iterator[Workers]:
     """Run ``count`` workers for the length of the block. Call this on the main thread.
 
     Args:
         load: Opens the model in a worker. It is pickled.
-        packages: The plugins that a worker imports first.
         count: How many there are. They share the cores, unless ``OMP_NUM_THREADS`` gives each its threads.
     """
     # The workers inherit this. It must be there before they import numpy or torch.
@@ -94,7 +89,7 @@ def started_workers(
         connections = []
         for _ in range(count):
             ours, theirs = context.Pipe()
-            worker = context.Process(target=_work, args=(theirs, load, packages))
+            worker = context.Process(target=_work, args=(theirs, load))
             with theirs, _ignoring_interrupts():
                 worker.start()
             # A worker holds nothing that could be lost, so an interrupted job need not wait for it.
@@ -141,12 +136,10 @@ def _unpacked(message: bytes) -> Any:
     return value
 
 
-def _work(job: Connection, load: Callable[[], "Predictor"], packages: Sequence[str]) -> None:
+def _work(job: Connection, load: Callable[[], "Predictor"]) -> None:
     """A worker's life. It ends when its job does, even if that is killed."""
-    logging.basicConfig(format="%(message)s", handlers=[StandardError()])
+    log_to_standard_error()
     try:
-        for package in packages:
-            include_package(package)
         predictor = load()
         job.send(predictor.labels)
         while True:
