@@ -3,7 +3,7 @@ local auto = import 'auto.jsonnet';
 local parts = import 'parts.libsonnet';
 local s2f = import 's2f.jsonnet';
 
-function(encoder=parts.small_encoder, epochs=4, share=1, corpus='chia') {
+function(encoder=parts.small_encoder, epochs=3, share=1, corpus='chia') {
   local sample = { data+: { train_share: share } },
   local base = auto('train', 'validation', format=corpus, encoder=encoder, epochs=epochs) + sample,
   variants: [
