@@ -6,6 +6,7 @@ import select
 import signal
 import subprocess
 import sys
+from contextlib import contextmanager, suppress
 
 import pytest
 
@@ -23,8 +24,11 @@ if multiprocessing.parent_process():
 
 # Keeps a worker on the text "stuck" for ten minutes.
 STUCK_PLUGIN = """
-import time
+import multiprocessing, signal, time
 from nerkit import Predictor
+if not multiprocessing.parent_process():
+    # Tests that a shell runs in the background would hand down its deafness to Ctrl-C.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 pipe = Predictor.pipe
 def stuck(self, pool, **options):
     if pool and pool[0].text == "stuck":
@@ -47,6 +51,16 @@ def terms(tmp_path):
     (tmp_path / "terms.txt").write_text("pain\n")
     output_of("terms", tmp_path / "terms.txt", "--output", tmp_path / "terms")
     return tmp_path / "terms"
+
+
+@contextmanager
+def ending_group(job):
+    """Without this, a job that does not end would hang the test instead of failing it."""
+    try:
+        yield
+    finally:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(job.pid, signal.SIGKILL)
 
 
 def test_workers_give_the_answers_of_one_process_in_order(light_run, source):
@@ -94,7 +108,7 @@ def test_workers_end_quietly_when_their_job_is_killed_or_interrupted(interrupted
         plugin,
     ]
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with subprocess.Popen(command, text=True, start_new_session=True, **pipes) as job:
+    with subprocess.Popen(command, text=True, start_new_session=True, **pipes) as job, ending_group(job):
 
         def answer_to(text):
             print(json.dumps({"text": text}), file=job.stdin, flush=True)

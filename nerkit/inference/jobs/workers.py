@@ -11,7 +11,7 @@ import signal
 import traceback
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager, suppress
 from multiprocessing.connection import Connection
 from queue import SimpleQueue
@@ -126,7 +126,9 @@ def _noticing_death() -> Iterator[None]:
 
 def _finished(pending: deque[Future[list[Document]]], leave: int) -> Iterator[Document]:
     while len(pending) > leave:
-        yield from pending.popleft().result()
+        # A wait with no end would miss a Ctrl-C that came just as it began.
+        if wait([pending[0]], timeout=0.5).done:
+            yield from pending.popleft().result()
 
 
 def _unpacked(message: bytes) -> Any:
