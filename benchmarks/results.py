@@ -77,6 +77,8 @@ COLUMNS: dict[str, Callable[[Runs], str]] = {
     "F1 discontinuous validation": discontinuous_f1("validation"),
     "F1 discontinuous test": discontinuous_f1("test"),
     "recall discontinuous validation": percent("validation", "by_structure", "discontinuous_only", "recall"),
+    "AP validation": percent("validation", "average_precision", "all"),
+    "AP discontinuous validation": percent("validation", "average_precision", "discontinuous_only"),
     "spans proposed, %": percent("validation", "proposals", "share_of_exhaustive"),
     "entities proposed, %": percent("validation", "proposals", "recall_before_moving"),
     "or reached by moving, %": percent("validation", "proposals", "recall_before_or_after"),
