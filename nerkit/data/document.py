@@ -1,8 +1,10 @@
 """The one data model: a text and its entities, in characters."""
 
+import operator
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import starmap
 from typing import Any
 
 Span = tuple[int, int]
@@ -23,8 +25,8 @@ class Entity:
     text: str = field(default="", compare=False)
 
     def __post_init__(self) -> None:
-        fragments = tuple(sorted((start, end) for start, end in self.fragments))
-        if not fragments or any(not 0 <= start < end for start, end in fragments):
+        fragments = tuple(sorted([(start, end) for start, end in self.fragments]))
+        if not fragments or fragments[0][0] < 0 or any(starmap(operator.ge, fragments)):
             raise ValueError(f"an entity needs fragments with 0 <= start < end, not {list(fragments)}")
         object.__setattr__(self, "fragments", fragments)
 
@@ -34,6 +36,8 @@ class Entity:
 
     @property
     def end(self) -> int:
+        if len(self.fragments) == 1:
+            return self.fragments[0][1]
         return max(end for _, end in self.fragments)
 
     @property
@@ -136,10 +140,11 @@ def _normalize(text: str, entities: Iterable[Entity]) -> list[Entity]:
                 fragments.append((start, end))
             else:
                 fragments[-1] = (fragments[-1][0], max(end, fragments[-1][1]))
-        covered = " ".join(text[start:end] for start, end in fragments)
+        covered = " ".join([text[start:end] for start, end in fragments])
         if covered != entity.text or len(fragments) != len(entity.fragments):
             entity = replace(entity, fragments=tuple(fragments), text=covered)
-        if entity not in distinct or (entity.score or 0) > (distinct[entity].score or 0):
+        first = distinct.setdefault(entity, entity)
+        if (entity.score or 0) > (first.score or 0):
             distinct[entity] = entity
     return sorted(distinct.values(), key=lambda e: (e.start, -e.end, e.fragments, e.label))
 

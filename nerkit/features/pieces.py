@@ -94,8 +94,9 @@ class PieceTokenizer:
         texts = [self._word_prefix + word.encode(errors="replace").decode() for word in truncated]
         for word, ids in zip(words, self._encode(texts), strict=True):
             kept = ids[: self.pieces_per_word]
-            pieces = tuple(unknown if piece in self._special_ids else piece for piece in kept)
-            self._cache[word] = pieces or (unknown,)
+            if not self._special_ids.isdisjoint(kept):
+                kept = [unknown if piece in self._special_ids else piece for piece in kept]
+            self._cache[word] = tuple(kept) or (unknown,)
 
 
 def _encode_with(tokenizer: Any, texts: list[str]) -> list[list[int]]:

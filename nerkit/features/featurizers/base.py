@@ -1,6 +1,7 @@
 """What every featurizer does, and the helpers that they share."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -25,10 +26,14 @@ class Featurizer:
 
 def pad(rows: Sequence[Sequence[int]], value: int = 0) -> np.ndarray:
     """Lists of numbers as one (rows, longest) array, with ``value`` after the end of each."""
-    longest = max(map(len, rows), default=0)
-    padded = np.full((len(rows), longest), value, np.int64)
-    for target, row in zip(padded, rows, strict=True):
-        target[: len(row)] = row
+    return pad_joined(chain.from_iterable(rows), list(map(len, rows)), value)
+
+
+def pad_joined(numbers: Iterable[int], lengths: Sequence[int], value: int = 0) -> np.ndarray:
+    """What `pad` gives, for rows of these ``lengths`` whose ``numbers`` come one row after another."""
+    is_real = np.arange(max(lengths, default=0)) < np.array(lengths, np.int64)[:, None]  # (rows, longest)
+    padded = np.full(is_real.shape, value, np.int64)
+    padded[is_real] = np.fromiter(numbers, np.int64, sum(lengths))
     return padded
 
 

@@ -1,11 +1,12 @@
 """Featurizers that look words, tags or characters up in a list from the training data."""
 
 from collections.abc import Sequence
+from itertools import chain, count, repeat
 
 import numpy as np
 from overrides import override
 
-from nerkit.features.featurizers.base import Featurizer, numbered, pad
+from nerkit.features.featurizers.base import Featurizer, numbered, pad, pad_joined
 from nerkit.text.sentence import Sentence
 
 NO_CHARACTER = -1
@@ -54,12 +55,14 @@ class CharacterFeaturizer(Featurizer):
 
     @override
     def __call__(self, sentences: Sequence[Sentence]) -> dict[str, np.ndarray]:
-        row_of_word: dict[str, int] = {}
-        rows = [[row_of_word.setdefault(word, len(row_of_word)) for word in s.words] for s in sentences]
-        spellings = [self._spell(word) for word in row_of_word]
-        return {"words": pad(rows), "characters": pad(spellings, NO_CHARACTER)}
+        words = list(chain.from_iterable(sentence.words for sentence in sentences))
+        row_of_word = dict(zip(dict.fromkeys(words), count()))
+        rows = pad_joined(map(row_of_word.__getitem__, words), list(map(len, sentences)))
+        return {"words": rows, "characters": self._spell(list(row_of_word))}
 
-    def _spell(self, word: str) -> list[int]:
-        if len(word) > 2 * self.edge:
-            word = word[: self.edge] + word[-self.edge :]
-        return [self.numbers.get(character, 0) for character in word] or [0]
+    def _spell(self, words: Sequence[str]) -> np.ndarray:
+        edge = self.edge
+        # An empty word is read as one space, so that every spelling has a character.
+        spellings = [word[:edge] + word[-edge:] if len(word) > 2 * edge else word or " " for word in words]
+        numbers = map(self.numbers.get, "".join(spellings), repeat(0))
+        return pad_joined(numbers, list(map(len, spellings)), NO_CHARACTER)

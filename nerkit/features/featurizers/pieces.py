@@ -62,7 +62,7 @@ class PieceFeaturizer(Featurizer):
         for sentence, words in zip(sentences, tokenized, strict=True):
             # The context on either side is read, but only the sentence's own words get vectors.
             first_word = len(sentence.before)
-            own_counts = [len(word) for word in words[first_word : first_word + len(sentence)]]
+            own_counts = list(map(len, words[first_word : first_word + len(sentence)]))
             own_start = sum(map(len, words[:first_word]))
             rows += self._rows(list(chain.from_iterable(words)), own_start, own_start + sum(own_counts))
             pieces_per_word.append(own_counts)

@@ -89,6 +89,8 @@ class Decision:
             discontinuous = len(fragments) > 1
             score = self.calibration(raw_score, discontinuous)
             if thresholds.keep(score, discontinuous):
-                entities.append(Entity(label, fragments, score, dict(meta or {})))
+                # Given its text now, the entity need not be made a second time by its document.
+                text = " ".join([document.text[start:end] for start, end in fragments])
+                entities.append(Entity(label, fragments, score, dict(meta or {}), text))
         traced = document.meta if candidates.trace is None else {**document.meta, "trace": candidates.trace}
         return replace(document, entities=entities, meta=traced, annotated_only=None)

@@ -1,6 +1,6 @@
 """Running a selector, which counts in words, over candidates, which are in characters."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
@@ -29,11 +29,10 @@ def select(selector: Selector, text: str, candidates: Candidates) -> list[Candid
 
 def _resolve(selector: Selector, words: Sequence[Span], candidates: Sequence[Candidate]) -> list[Candidate]:
     """Select among the candidates of one sentence."""
-    token_start = {start: number for number, (start, _) in enumerate(words)}
-    token_end = {end: number + 1 for number, (_, end) in enumerate(words)}
     in_tokens = []
     for label, fragments, score, _ in candidates:
-        spans = tuple((token_start[start], token_end[end]) for start, end in fragments)
+        # A span's place among the words is the number of those that start before it.
+        spans = tuple((bisect_left(words, (start,)), bisect_left(words, (end,))) for start, end in fragments)
         in_tokens.append(TokenEntity(label, spans, score))
     in_tokens.sort(key=lambda entity: (-entity.score, entity))
 

@@ -27,7 +27,7 @@ def line_boundaries(text: str, line_breaks: Literal["auto", "split", "ignore"]) 
         yield paragraph[0].start
         if line_breaks == "split":
             yield from (line.start for line in paragraph[1:])
-        elif line_breaks == "auto":
+        elif line_breaks == "auto" and len(paragraph) > 1:
             yield from _unwrapped_starts(paragraph)
 
 

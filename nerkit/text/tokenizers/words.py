@@ -1,3 +1,5 @@
+import re
+
 import regex
 from overrides import override
 
@@ -27,6 +29,9 @@ _HANGUL_SYLLABLE = (
 _ARABIC_PREFIXES = "\u0648\u0641\u0628\u0643\u0644"  # wa, fa, bi, ka, li
 _HEBREW_PREFIXES = "\u05d5\u05e9\u05d1\u05db\u05dc\u05de\u05d4"  # ve, she, be, ke, le, mi, ha
 _PREFIX = rf"[{_ARABIC_PREFIXES}{_HEBREW_PREFIXES}]{_ATTACHED}*+"
+
+# What the default patterns come to in ASCII. It runs several times as fast as they do.
+_ASCII_TOKEN = re.compile(r"[A-Za-z0-9]+|\S")
 
 
 @Tokenizer.register("words")
@@ -65,10 +70,12 @@ class WordTokenizer(Tokenizer):
         else:
             patterns.append(_run(f"[{letter}{_DIGIT}]", split_case))
         self._token = regex.compile("|".join([*patterns, _FLAG, _CHARACTER]), regex.VERSION1)
+        self._ascii_token = self._token if split_case or split_digits else _ASCII_TOKEN
 
     @override
     def tokenize(self, text: str) -> list[Span]:
-        return [match.span() for match in self._token.finditer(text)]
+        token = self._ascii_token if text.isascii() else self._token
+        return [match.span() for match in token.finditer(text)]
 
 
 def _run(characters: str, split_case: bool) -> str:

@@ -82,3 +82,10 @@ def test_tokens_are_the_text_without_its_spaces_and_survive_joining(config, text
     assert all(tokens)
     assert "".join(tokens) == "".join(text.split())
     assert words(" ".join(tokens), **config) == tokens
+
+
+@pytest.mark.parametrize("config", CONFIGS, ids=str)
+def test_ascii_has_the_same_tokens_beside_other_text(config):
+    characters = [chr(number) for number in range(128)]
+    text = " ".join(first + second for first in characters for second in characters)
+    assert [*words(text, **config), "é"] == words(f"{text} é", **config)
