@@ -40,9 +40,10 @@ def plot_f1_against_speed(
         axes.plot(*point(export), "o", color=line.get_color(), label=label)
     for peer in (*peers, SPACY_CNN):
         axes.plot(*point(peer), "s", color="black")
-        axes.annotate(peer, point(peer), xytext=(6, -11), textcoords="offset points")
+        axes.annotate(peer, point(peer), xytext=(0, 7), textcoords="offset points", ha="center")
     axes.set(xscale="log", xlabel="speed, as a multiple of the bare encoder's", ylabel="F1 on GENIA test")
+    axes.margins(0.08)
     axes.xaxis.set_major_formatter("{x:g}")
     axes.grid(alpha=0.3, which="both")
-    axes.legend(title="hollow: torch; filled: int8", loc="lower right")
+    axes.legend(title="hollow: torch; filled: int8", loc="lower center")
     figure.savefig(path, dpi=100)
