@@ -20,7 +20,9 @@ import numpy as np
 from speed.measures import clock
 
 import nerkit
+from nerkit.inference.evaluating import evaluate
 from nerkit.metrics.analysis.resampling import Array, difference_intervals, f1_intervals
+from nerkit.metrics.average_precision import AveragePrecision
 
 REFERENCE = "auto"
 ROUNDS = 2
@@ -41,8 +43,9 @@ HEADER = (
 class Measured:
     """``counts`` is (documents, 2, 3): all entities and the discontinuous; gold, predicted and correct."""
 
-    metrics: dict[str, Any]
+    average_precision: dict[str, float]
     counts: Array
+    training_seconds: float
     seconds: float
 
 
@@ -66,7 +69,13 @@ def read_json(path: Path) -> dict[str, Any]:
     return json.loads(path.read_text(encoding="utf-8"))
 
 
-def measure(run: Path, gold: list[nerkit.Document]) -> Measured:
+def average_precision(run: Path, validation: list[nerkit.Document]) -> dict[str, float]:
+    """Without the run's selector, which would drop right candidates from the foot of the ranking."""
+    predictor = nerkit.load(run, device="cpu", selector="threshold")
+    return evaluate(predictor, validation, [AveragePrecision()])["average_precision"]
+
+
+def measure(run: Path, validation: list[nerkit.Document], gold: list[nerkit.Document]) -> Measured:
     times = []
     for _ in range(ROUNDS):
         # Loaded anew, so that no round finds its words in a cache.
@@ -76,7 +85,8 @@ def measure(run: Path, gold: list[nerkit.Document]) -> Measured:
         found = list(predictor.pipe(gold))
         times.append(clock() - began)
     counts = np.array([count(own, predicted) for own, predicted in zip(gold, found, strict=True)], float)
-    return Measured(read_json(run / "metrics.json"), counts, statistics.median(times))
+    training_seconds = sum(epoch["seconds"] for epoch in read_json(run / "metrics.json")["history"])
+    return Measured(average_precision(run, validation), counts, training_seconds, statistics.median(times))
 
 
 def count(gold: nerkit.Document, predicted: nerkit.Document) -> list[list[int]]:
@@ -106,12 +116,11 @@ def row(variant: str, own: Measured, reference: Measured) -> list[str]:
     if own is not reference:
         gains = f1_by_slice(own.counts) - f1_by_slice(reference.counts)
         differences = with_intervals(gains, difference_intervals(reference.counts, own.counts), "+.1f")
-    average_precision = own.metrics["validation"]["average_precision"]
     return [
         variant,
-        *(f"{100 * average_precision[key]:.1f}" for key in ("all", "discontinuous_only")),
+        *(f"{100 * own.average_precision[key]:.1f}" for key in ("all", "discontinuous_only")),
         *(cell for pair in zip(scores, differences, strict=True) for cell in pair),
-        f"{sum(epoch['seconds'] for epoch in own.metrics['history']) / 60:.0f}",
+        f"{own.training_seconds / 60:.0f}",
         f"{reference.seconds / own.seconds:.2f}",
     ]
 
@@ -119,8 +128,9 @@ def row(variant: str, own: Measured, reference: Measured) -> list[str]:
 def main(sweep: Path) -> None:
     runs = finished_runs(sweep)
     corpus = read_json(runs[REFERENCE] / "config.json")["data"]["reader"]["type"]
+    validation = list(nerkit.read("validation", corpus))
     gold = list(nerkit.read("test", corpus))
-    measured = {variant: measure(run, gold) for variant, run in runs.items()}
+    measured = {variant: measure(run, validation, gold) for variant, run in runs.items()}
     rows = [row(variant, own, measured[REFERENCE]) for variant, own in measured.items()]
     for cells in (HEADER, ["---"] * len(HEADER), *rows):
         print(f"| {' | '.join(cells)} |")
