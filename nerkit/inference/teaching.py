@@ -11,6 +11,7 @@ from nerkit.data.readers.opening import read_documents
 from nerkit.data.writers.opening import write_documents
 from nerkit.inference.jobs.journal import journaled, model_digest
 from nerkit.inference.loading import load
+from nerkit.models.folder import ModelFolder
 from nerkit.models.locating import find_model
 from nerkit.reporting.progress import counted
 from nerkit.runs.fingerprints import fingerprint
@@ -40,7 +41,8 @@ class Teachers:
         self._used.add(path)
         if not path.is_file():
             logger.info("Asking the teacher %s about %s documents.", teacher, f"{len(texts):,}")
-            predictor = load(model, device=self.device)
+            # An export runs on the CPU, wherever its student is trained.
+            predictor = load(model, device=None if ModelFolder(model).is_exported else self.device)
             tag = partial(predictor.pipe, threshold=_LOWEST_SCORE)
             # The teacher's silence about a label that it does not know is no evidence against that label.
             known = Coverage(predictor.labels)

@@ -1,10 +1,12 @@
 """``nerkit train distill``"""
 
 import json
+from pathlib import Path
 
 import pytest
 
 import nerkit
+from nerkit.inference.teaching import Teachers
 from tests.cli import output_of
 from tests.inference.test_export import needs_onnx
 from tests.samples import found
@@ -30,6 +32,14 @@ def test_a_student_learns_a_forests_answers_from_text_alone(tiny_run, tiny_encod
     by_student = list(nerkit.load(tmp_path / "student").pipe(texts))
     assert nerkit.score(by_teacher, by_student)["f1"] > 0.9, (found(by_teacher), found(by_student))
     assert any(entity.discontinuous for document in by_student for entity in document.entities)
+
+
+@needs_onnx
+def test_an_export_teaches_a_student_that_is_on_a_gpu(tmp_path):
+    export = str(Path(__file__).parents[1] / "stored" / "v1-models" / "export")
+    on_cpu = Teachers(tmp_path / "cpu", "cpu")(export, AWKWARD)
+    assert Teachers(tmp_path / "cuda", "cuda")(export, AWKWARD) == on_cpu
+    assert any(document.entities for document in on_cpu)
 
 
 def test_gold_comes_before_any_number_of_texts():
