@@ -68,8 +68,8 @@ def choose_from_data(
     encoders = {embedder.get("name") for embedder in experiment.model.config["embedders"]}
     if device.type == "cpu" and encoders & {*_BASE_SIZE_ENCODERS}:
         logger.info(
-            "This is a CPU. The small encoder does an eighth of this one's arithmetic, and is a few points "
-            "less accurate. To use it, add --var encoder=%s",
+            "This is a CPU. The small encoder does an eighth of this one's arithmetic, at some cost in "
+            "accuracy. To use it, add --var encoder=%s",
             _SMALL_ENCODER,
         )
     return {choice.key: choice.value for choice in open_choices}

@@ -4,7 +4,7 @@ import pytest
 import torch
 from torch.backends import cuda
 
-from nerkit.models.devices import attention_kernels
+from nerkit.models.devices import attention_kernels, choose_dtype
 from nerkit.training.processes import start_accelerator
 from nerkit.training.updating import training_kernels
 
@@ -28,6 +28,20 @@ def test_cudnn_attention_is_off_on_cuda_and_comes_back_after_an_error():
     assert allowed_kernels() == before
     with attention_kernels(torch.device("cpu")):
         assert allowed_kernels() == before
+
+
+@pytest.mark.parametrize(
+    ("capabilities", "dtype"),
+    [
+        ({"cpu_name": "AMD EPYC", "avx512_bf16": True}, torch.bfloat16),
+        ({"cpu_name": "AMD EPYC"}, torch.float32),
+        ({"cpu_name": "Intel Xeon", "avx512_bf16": True}, torch.float32),
+        ({"cpu_name": "Intel Xeon", "avx512_bf16": True, "amx_bf16": True}, torch.bfloat16),
+    ],
+)
+def test_the_precision_auto_is_bf16_only_where_that_is_faster(capabilities, dtype, monkeypatch):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: capabilities, raising=False)
+    assert choose_dtype("auto", torch.device("cpu")) == dtype
 
 
 def test_overlapping_threads_leave_the_kernels_as_they_were():
