@@ -22,6 +22,7 @@ from nerkit.metrics.scoring import score_documents
 from nerkit.models.folder import ModelFolder
 from nerkit.modules.selectors.base import Selector
 from nerkit.reporting.progress import tracked
+from nerkit.runs.fingerprints import fingerprints_in
 from nerkit.runs.folder import RunFolder
 
 logger = logging.getLogger(__name__)
@@ -42,7 +43,8 @@ def make_ensemble(
         output: The new folder.
         validation: Annotated documents that no member was trained on. By default, the validation data that
             the members' runs share. With none, the mean is left uncalibrated and the threshold is 0.5.
-        selector: The config of the ensemble's selector. By default all that reaches the threshold is kept.
+        selector: The config of the ensemble's selector. By default, the one that all members have. If theirs
+            differ, all that reaches the threshold is kept.
         device: Where to run the members.
 
     Returns:
@@ -53,7 +55,7 @@ def make_ensemble(
     check_new_folder(output, "the ensemble")
     folders = [ModelFolder(model) for model in models]
     counts = _summed_overlap_counts(folders)
-    selector_config = check(Selector, selector or {}, "The selector")
+    selector_config = check(Selector, selector or _shared_selector(folders), "The selector")
     decision = Decision(build(Selector, selector_config, overlap_counts=counts))
     gold = _shared_validation(models) if validation is None else _annotated(validation)
 
@@ -95,6 +97,16 @@ def _summed_overlap_counts(folders: Sequence[ModelFolder]) -> OverlapCounts | No
     return sum(known, OverlapCounts()) if known else None
 
 
+def _shared_selector(folders: Sequence[ModelFolder]) -> dict[str, Any]:
+    """The config of the members' selector if all have the same, and otherwise that of the default one."""
+    # A member's threshold is one for its own scores, and not for the mean.
+    first, *others = (
+        {key: value for key, value in folder.selector_config().items() if key != "threshold"}
+        for folder in folders
+    )
+    return first if all(config == first for config in others) else {}
+
+
 def _annotated(documents: Sequence[Document]) -> list[Document]:
     annotated = [document for document in documents if document.entities is not None]
     if not any(document.entities for document in annotated):
@@ -107,15 +119,27 @@ def _annotated(documents: Sequence[Document]) -> list[Document]:
 
 
 def _shared_validation(models: Sequence[Path]) -> list[Document]:
-    """The validation data of the members' runs, if all have the same. Then none was trained on it."""
-    files = [RunFolder.around(model).gold("validation") for model in models]
+    """The validation data of the members' runs, if all have the same and it is not their training data."""
+    runs = [RunFolder.around(model) for model in models]
+    files = [run.gold("validation") for run in runs]
+    cause = "The models do not come from runs with the same validation data"
     if all(file.is_file() for file in files):
         first, *others = (list(read_documents(str(file), "jsonl")) for file in files)
-        if all(documents == first for documents in others):
+        if trained_on := next(filter(_trained_on_its_validation, runs), None):
+            cause = f"The run {trained_on.path} was trained on its validation data"
+        elif all(documents == first for documents in others):
             logger.info("Fitting to the %d validation documents that the members share.", len(first))
             return first
     logger.warning(
-        "The models do not come from runs with the same validation data, so the ensemble is not calibrated "
-        "and its threshold is not tuned. To fit both, give --validation data that none was trained on."
+        "%s, so the ensemble is not calibrated and its threshold is not tuned. To fit both, give "
+        "--validation data that no member was trained on.",
+        cause,
     )
     return []
+
+
+def _trained_on_its_validation(run: RunFolder) -> bool:
+    """Whether the validation data was also given as the training data, or as one of its sources."""
+    hashes = fingerprints_in(run.read_metrics().get("data", {}))
+    in_training = {digest for name, digest in hashes.items() if name.startswith("train")}
+    return hashes.get("validation") in in_training

@@ -1,5 +1,6 @@
 """From the name of a model to a predictor."""
 
+import logging
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,8 @@ from nerkit.inference.sources.ensemble import EnsembleSource, Member
 from nerkit.models.folder import ModelFolder
 from nerkit.models.locating import find_model
 from nerkit.modules.selectors.base import Selector
+
+logger = logging.getLogger(__name__)
 
 
 def load(
@@ -85,6 +88,9 @@ def open_source(
 def open_member(
     folder: ModelFolder, device: str | None, precision: str | None, compile: bool = False
 ) -> Member:
-    """A model as a member of an ensemble."""
+    """A model as a member of an ensemble. The device and the precision are for those that are not exports."""
+    if folder.is_exported and (device not in (None, "cpu") or precision not in (None, "auto")):
+        logger.info("The member %s is an export, and runs on the CPU in its own precision.", folder.path)
+        device = precision = None
     decision = Decision.load(folder)
     return Member(open_source(folder, device, precision, compile), decision)

@@ -18,6 +18,7 @@ from nerkit.config.checking import check
 from nerkit.errors import ConfigError, NerkitError
 from nerkit.features.overlaps import OverlapCounts
 from nerkit.models import token_classifiers
+from nerkit.modules.selectors.base import Selector
 
 FORMAT_VERSION = 1
 MANIFEST = "nerkit.json"
@@ -27,9 +28,9 @@ _MEMBERS = "members"
 _WEIGHT_SUFFIXES = {".safetensors", ".onnx", ".data"}
 
 # For each kind of source that is not a network: what it is, and how to get a network from it.
-_TEACH = "To get a network from it, train on its predictions."
+_TEACH = "To get a network from it, teach a student with 'nerkit train distill'."
 _OTHER_KINDS = {
-    "ensemble": ("an ensemble", "Do that to each member, and make a new ensemble."),
+    "ensemble": ("an ensemble", f"Do that to each member, and make a new ensemble. {_TEACH}"),
     "standalone": ("a standalone export", "Use the model that it was made from."),
     "terms": ("a list of terms", f"It runs without torch as it is. {_TEACH}"),
     "token_classifier": ("a Hugging Face token classifier", f"{_TEACH} Or give it as --var encoder=MODEL."),
@@ -117,6 +118,11 @@ class ModelFolder:
         with self.reading():
             vocabulary = json.loads(self.vocabulary.read_text(encoding="utf-8"))
             return OverlapCounts.from_json(vocabulary.get("overlaps"))
+
+    def selector_config(self) -> dict[str, Any]:
+        """The config of its selector, which for a network is among those of the model."""
+        place = ("model", "selector") if self.source["type"] == "network" else ("selector",)
+        return self.checked(Selector, *place)
 
     def checked(self, base: type[Configurable], *keys: str) -> dict[str, Any]:
         """The config at ``keys`` in the manifest, checked against ``base``, with its defaults filled in."""

@@ -14,11 +14,13 @@ from nerkit.inference.sources.base import Candidate, Candidates
 from nerkit.inference.sources.ensemble import EnsembleSource, Member
 from nerkit.modules.selectors.threshold import ThresholdSelector
 from tests.cli import output_of, refusal_of
+from tests.inference.test_export import needs_onnx
 from tests.tiny import AWKWARD
 
 TEXT = "joint and muscle pain"
 JOINT, MUSCLE_PAIN, JOINT_PAIN = ((0, 5),), ((10, 21),), ((0, 5), (17, 21))
 STORED_TAGGER = Path(__file__).parents[1] / "stored" / "v1-models" / "tagger"
+STORED_EXPORT = STORED_TAGGER.with_name("export")
 
 
 class Fixed:
@@ -88,10 +90,48 @@ def test_without_shared_validation_data_it_says_that_nothing_was_fitted(mixed, t
     assert nerkit.load(tmp_path / "nested", device="cpu")("took aspirin").entities == AWKWARD[4].entities
 
 
+@pytest.fixture(scope="module")
+def auto_run(tiny_encoder, tmp_path_factory):
+    """A run with the selector ``seen_overlaps``, whose validation data is its training data."""
+    folder = tmp_path_factory.mktemp("auto") / "run"
+    variables = {"train": AWKWARD, "validation": AWKWARD, "encoder": tiny_encoder, "epochs": 1}
+    overrides = {"model.selector": {"type": "seen_overlaps", "threshold": 0.9}}
+    nerkit.train("auto", folder, variables=variables, overrides=overrides, device="cpu")
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("same_kind", "flags", "selector"),
+    [(True, [], "seen_overlaps"), (False, [], "threshold"), (True, ["--selector", "flat"], "flat")],
+)
+def test_it_has_the_selector_that_its_members_share(auto_run, tmp_path, same_kind, flags, selector):
+    other = shutil.copytree(auto_run if same_kind else STORED_TAGGER, tmp_path / "other")
+    output_of("ensemble", auto_run, other, "--output", tmp_path / "both", *flags)
+    manifest = json.loads((tmp_path / "both" / "nerkit.json").read_text())
+    assert (manifest["selector"]["type"], manifest["threshold"]) == (selector, None)
+
+
+def test_it_is_not_fitted_to_its_members_training_data(auto_run, tmp_path, caplog):
+    twin = shutil.copytree(auto_run, tmp_path / "twin")
+    report = json.loads(output_of("ensemble", auto_run, twin, "--output", tmp_path / "twins", "--json"))
+    assert "validation" not in report
+    assert "was trained on its validation data" in caplog.text
+
+
+@needs_onnx
+def test_the_precision_is_for_the_members_that_are_not_exports(tiny_run, tmp_path, caplog):
+    caplog.set_level("INFO")
+    output_of("ensemble", tiny_run, STORED_EXPORT, "--output", tmp_path / "both")
+    predictor = nerkit.load(tmp_path / "both", device="cpu", precision="bf16", threshold=0.3)
+    assert set(AWKWARD[4].entities) <= set(predictor("took aspirin").entities)
+    assert "is an export, and runs on the CPU" in caplog.text
+
+
 def test_what_cannot_be_done_is_refused(mixed, tiny_run, tmp_path):
     assert "two or more" in refusal_of("ensemble", tiny_run, tiny_run / "model", "--output", tmp_path / "e")
     with pytest.raises(nerkit.NerkitError, match="is an ensemble"):
         nerkit.train("quickstart", tmp_path / "run", overrides={"trainer.start_from": str(mixed[0])})
+    assert "nerkit train distill" in refusal_of("export", mixed[0], tmp_path / "e", "--standalone")
     damaged = shutil.copytree(mixed[0], tmp_path / "damaged")
     shutil.rmtree(damaged / "members" / "1")
     assert "incomplete or damaged" in refusal_of("predict", damaged, "--text", TEXT)

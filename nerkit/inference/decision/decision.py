@@ -37,8 +37,7 @@ class Decision:
     @classmethod
     def load(cls, folder: ModelFolder) -> "Decision":
         """The decision that was saved with a model."""
-        place = ("model", "selector") if folder.source["type"] == "network" else ("selector",)
-        selector = build(Selector, folder.checked(Selector, *place), overlap_counts=folder.overlap_counts())
+        selector = build(Selector, folder.selector_config(), overlap_counts=folder.overlap_counts())
         manifest = folder.manifest
         with folder.reading():
             selector.threshold = manifest["threshold"]
