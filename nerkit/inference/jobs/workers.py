@@ -17,6 +17,7 @@ from multiprocessing.connection import Connection
 from queue import SimpleQueue
 from typing import TYPE_CHECKING, Any
 
+from nerkit.cores import usable_cores
 from nerkit.data.document import Document
 from nerkit.errors import NerkitError
 from nerkit.inference.pools import pools
@@ -81,7 +82,7 @@ def started_workers(load: Callable[[], "Predictor"], count: int) -> Iterator[Wor
         count: How many there are. They share the cores, unless ``OMP_NUM_THREADS`` gives each its threads.
     """
     # The workers inherit this. It must be there before they import numpy or torch.
-    os.environ.setdefault("OMP_NUM_THREADS", str(max(1, _usable_cores() // count)))
+    os.environ.setdefault("OMP_NUM_THREADS", str(max(1, usable_cores() // count)))
     # A forked process could not use CUDA.
     context = multiprocessing.get_context("spawn")
     with ExitStack() as stack:
@@ -97,10 +98,6 @@ def started_workers(load: Callable[[], "Predictor"], count: int) -> Iterator[Wor
             stack.callback(worker.kill)
             connections.append(ours)
         yield Workers(connections, threads)
-
-
-def _usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @contextmanager

@@ -13,7 +13,6 @@ and ``counts``.
 """
 
 import json
-import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -21,6 +20,7 @@ import numpy as np
 from overrides import override
 
 from nerkit.config.building import build
+from nerkit.cores import thread_count
 from nerkit.errors import NerkitError
 from nerkit.features.batch import Batch, Batcher
 from nerkit.features.batching import sorted_batches
@@ -65,9 +65,9 @@ class StandaloneSource(SentenceSource):
                 for number, description in enumerate(descriptions)
             ]
             self.batcher = Batcher(featurizers, self.labels)
-            self._network = open_session(folder.path / NETWORK_FILE, _thread_count())
+            self._network = open_session(folder.path / NETWORK_FILE, thread_count())
             if self.finds_discontinuous:
-                self._gaps = open_session(folder.path / GAPS_FILE, _thread_count())
+                self._gaps = open_session(folder.path / GAPS_FILE, thread_count())
 
     @override
     def decode(self, sentences: Sequence[Sentence], floor: float, trace: bool) -> list[Decoded]:
@@ -136,9 +136,3 @@ def _run(session: Any, inputs: Mapping[str, np.ndarray]) -> dict[str, np.ndarray
     wanted = {argument.name: inputs[argument.name] for argument in session.get_inputs()}
     names = [output.name for output in session.get_outputs()]
     return dict(zip(names, session.run(None, wanted), strict=True))
-
-
-def _thread_count() -> int:
-    """As for a model in torch, ``OMP_NUM_THREADS`` sets it. 0 leaves it to ONNX Runtime."""
-    given = os.environ.get("OMP_NUM_THREADS", "")
-    return int(given) if given.isdecimal() else 0
