@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
 
-from nerkit.data.document import Coverage, Document
+from nerkit.data.document import Coverage, Document, Span
+from nerkit.text.invisible import VisibleText
 from nerkit.text.sentence import Sentence, TokenEntity, Unannotated
 
 
@@ -26,16 +27,29 @@ def align(document: Document, sentences: Sequence[Sentence], *, keep_scores: boo
         for position, (start, end) in enumerate(sentence.offsets):
             starts[start], ends[end] = (number, position), (number, position + 1)
     missed: Counter[str] = Counter()
+    visible = VisibleText(document.text)
     for entity in document.entities or ():
-        if any(start not in starts or end not in ends for start, end in entity.fragments):
+        spans = visible.trimmed(list(entity.fragments))
+        if not spans or any(start not in starts or end not in ends for start, end in spans):
             missed["inside a token"] += 1
-        elif (number := starts[entity.start][0]) != ends[entity.end][0]:
+        elif (number := starts[spans[0][0]][0]) != ends[spans[-1][1]][0]:
             missed["across sentences"] += 1
         else:
-            fragments = tuple((starts[start][1], ends[end][1]) for start, end in entity.fragments)
+            fragments = _joined([(starts[start][1], ends[end][1]) for start, end in spans])
             score = entity.score if keep_scores and entity.score is not None else 1.0
             sentences[number].entities.append(TokenEntity(entity.label, fragments, score))
     return missed
+
+
+def _joined(fragments: Sequence[Span]) -> tuple[Span, ...]:
+    """Join the fragments that have no word between them, as when their gap is an invisible character."""
+    joined = [fragments[0]]
+    for start, end in fragments[1:]:
+        if start == joined[-1][1]:
+            joined[-1] = (joined[-1][0], end)
+        else:
+            joined.append((start, end))
+    return tuple(joined)
 
 
 def _unannotated(sentence: Sentence, coverage: Coverage | None) -> tuple[Unannotated, ...]:

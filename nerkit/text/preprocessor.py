@@ -10,6 +10,7 @@ from annotated_types import Ge
 
 from nerkit.config import Configurable, Count, Lazy
 from nerkit.data.document import Document, Span
+from nerkit.text.invisible import VisibleText
 from nerkit.text.pos_taggers.base import PosTagger
 from nerkit.text.sentence import Sentence
 from nerkit.text.splitters.base import SentenceSplitter
@@ -48,16 +49,20 @@ class Preprocessor(Configurable):
 
     def sentences(self, document: Document, *, keep_entities_whole: bool = False) -> list[Sentence]:
         """All of the document's words, without tags or entities. Only training may keep entities whole."""
-        text, (tokens, _) = document.text, self._tokens(document)
-        cuts = self._cuts(document, tokens)
+        visible = VisibleText(document.text)
+        tokens, _ = self._tokens(document, visible)
+        cuts = self._cuts(document, visible, tokens)
+        offsets = visible.to_original(tokens)
         if keep_entities_whole:
-            starts = [start for start, _ in tokens]
+            starts = [start for start, _ in offsets]
             for entity in document.entities or ():
                 first, last = bisect_left(starts, entity.start), bisect_left(starts, entity.end)
                 del cuts[bisect_left(cuts, first + 1) : bisect_left(cuts, last)]
-        words, reach = [text[start:end] for start, end in tokens], self.context
+        words, reach = [visible.text[start:end] for start, end in tokens], self.context
         return [
-            Sentence(words[a:b], tokens[a:b], before=words[max(0, a - reach) : a], after=words[b : b + reach])
+            Sentence(
+                words[a:b], offsets[a:b], before=words[max(0, a - reach) : a], after=words[b : b + reach]
+            )
             for a, b in pairwise(cuts)
         ]
 
@@ -65,10 +70,12 @@ class Preprocessor(Configurable):
         examples = []
         for document in documents:
             if document.pos:
-                tokens, parents = self._tokens(document)
-                words = [document.text[start:end] for start, end in tokens]
+                visible = VisibleText(document.text)
+                tokens, parents = self._tokens(document, visible)
+                cuts = self._cuts(document, visible, tokens)
+                words = [visible.text[start:end] for start, end in tokens]
                 tags = [document.pos[parent] for parent in parents]
-                examples += [(words[a:b], tags[a:b]) for a, b in pairwise(self._cuts(document, tokens))]
+                examples += [(words[a:b], tags[a:b]) for a, b in pairwise(cuts)]
         self.tagger = self._pos_tagger.build(saved=None)
         self.tagger.fit(examples)
 
@@ -83,21 +90,21 @@ class Preprocessor(Configurable):
             folder.mkdir(parents=True)
             self.tagger.save(folder)
 
-    def _tokens(self, document: Document) -> tuple[list[Span], list[int]]:
-        """The words, and for each the number of the given token that it comes from."""
+    def _tokens(self, document: Document, visible: VisibleText) -> tuple[list[Span], list[int]]:
+        """The words in the visible text, and for each the number of the given token that it comes from."""
         if not document.tokens:
-            return self.tokenizer.tokenize(document.text), []
+            return self.tokenizer.tokenize(visible.text), []
         tokens, parents = [], []
-        for parent, (start, end) in enumerate(document.tokens):
-            word = document.text[start:end]
+        for parent, (start, end) in enumerate(visible.to_visible(document.tokens)):
+            word = visible.text[start:end]
             whole = [(0, len(word))] if word else []
             for first, last in self.tokenizer.tokenize(word) if self.given_tokens == "refine" else whole:
                 tokens.append((start + first, start + last))
                 parents.append(parent)
         return tokens, parents
 
-    def _cuts(self, document: Document, tokens: list[Span]) -> list[int]:
+    def _cuts(self, document: Document, visible: VisibleText, tokens: list[Span]) -> list[int]:
         """The numbers of the words that start a sentence, and then the number of words."""
         starts = [start for start, _ in tokens]
-        spans = document.sentences or self.splitter.split(document.text)
+        spans = visible.to_visible(document.sentences or []) or self.splitter.split(visible.text)
         return sorted({0, len(tokens), *(bisect_left(starts, start) for start, _ in spans)})
