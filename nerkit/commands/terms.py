@@ -45,10 +45,16 @@ def terms(
         typer.Option(
             "--case",
             metavar="HOW",
-            help="fold ignores case, keep respects it, and acronyms respects it only in terms of up to five "
-            "characters that are in capitals.",
+            help="acronyms respects case only in terms of up to five characters that are in capitals. fold "
+            "ignores it everywhere, and keep respects it everywhere.",
         ),
-    ] = "fold",
+    ] = "acronyms",
+    ignore_accents: Annotated[
+        bool, typer.Option("--ignore-accents", help="Let a letter with an accent match one without.")
+    ] = False,
+    keep_hyphens: Annotated[
+        bool, typer.Option("--keep-hyphens", help="Do not let a hyphen match a space.")
+    ] = False,
     keep_spaces: Annotated[
         bool, typer.Option("--keep-spaces", help="Match only the very white space that a term has.")
     ] = False,
@@ -84,14 +90,15 @@ def terms(
     distinct = list(dict.fromkeys(found))
     if not distinct:
         raise NerkitError(f"{source} has no terms{' with those labels' if labels else ''}.")
-    save_terms(distinct, Folding(cast(Case, case), keep_spaces, inside_words), all_matches, output)
+    folding = Folding(cast(Case, case), keep_spaces, inside_words, keep_hyphens, ignore_accents)
+    save_terms(distinct, folding, all_matches, output)
 
     names = ", ".join(sorted({term.label for term in distinct}))
     typer.echo(printable(f"Wrote {output}: {len(distinct):,} term(s), labelled {names:.200}."))
-    if case == "fold" and (acronyms := [term.text for term in distinct if is_acronym(term.text)]):
-        logger.warning(
-            "Acronyms such as %s also match in lower case (%s in the list). If some are then ordinary "
-            "words, add --case acronyms.",
+    if case == "acronyms" and (acronyms := [term.text for term in distinct if is_acronym(term.text)]):
+        logger.info(
+            "Short terms in capitals, such as %s, match only in capitals (%s in the list). If they are "
+            "ordinary words, add --case fold.",
             printable(acronyms[0]),
             f"{len(acronyms):,}",
         )

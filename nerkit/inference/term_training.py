@@ -18,6 +18,7 @@ from nerkit.inference.predictor import Predictor
 from nerkit.inference.sources.terms import TermSource
 from nerkit.modules.selectors.threshold import ThresholdSelector
 from nerkit.reporting.progress import counted, tracked
+from nerkit.text.invisible import VisibleText
 from nerkit.text.tokenizers.words import WordTokenizer
 
 _WORDS = WordTokenizer()
@@ -39,9 +40,11 @@ def annotate_with_terms(source: TermSource, documents: Iterable[Document]) -> li
 
 def _words(text: str) -> Iterator[tuple[Span, str]]:
     """Each word's span and text. Punctuation is no word."""
-    for start, end in _WORDS.tokenize(text):
-        if text[start].isalnum():
-            yield (start, end), text[start:end]
+    visible = VisibleText(text)
+    tokens = _WORDS.tokenize(visible.text)
+    for span, (start, end) in zip(visible.to_original(tokens), tokens, strict=True):
+        if visible.text[start].isalnum():
+            yield span, visible.text[start:end]
 
 
 def _typical_words(source: TermSource, documents: Sequence[Document]) -> set[str]:
@@ -81,11 +84,14 @@ def _without_doubtful(document: Document, doubtful: Collection[str], labels: Seq
     unknown = [span for span, word in _words(text) if word in doubtful and not any(is_matched[slice(*span)])]
 
     # Where a match would start or end if it touched an unknown word, or had one space between them.
-    starts_after = {end + (text[end : end + 1] == " ") for _, end in unknown}
-    ends_before = {start - (text[start - 1 : start] == " ") for start, _ in unknown}
+    visible = VisibleText(text)
+    unknown_words = visible.to_visible(unknown)
+    starts_after = {end + (visible.text[end : end + 1] == " ") for _, end in unknown_words}
+    ends_before = {start - (visible.text[start - 1 : start] == " ") for start, _ in unknown_words}
     entities = []
     for match in matches:
-        if match.start in starts_after or match.end in ends_before:
+        [(start, end)] = visible.to_visible([(match.start, match.end)])
+        if start in starts_after or end in ends_before:
             unknown.append((match.start, match.end))
         else:
             entities.append(replace(match, score=None))

@@ -1,11 +1,12 @@
-"""Comparing text regardless of case and white space, without losing its offsets."""
+"""Comparing text regardless of case, white space and typography, without losing its offsets."""
 
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 import regex
 
+from nerkit.text.invisible import INVISIBLE, VisibleText
 from nerkit.text.tokenizers.words import WordTokenizer
 
 Case = Literal["fold", "keep", "acronyms"]
@@ -13,6 +14,25 @@ Case = Literal["fold", "keep", "acronyms"]
 _WORDS = WordTokenizer()
 _CHARACTER_WITH_MARKS = regex.compile(r"[^\s\x1c-\x1f]\p{M}*")
 _LONGEST_ACRONYM = 5
+
+# Each character becomes one other, so offsets do not move.
+_PLAIN_TYPOGRAPHY = {
+    **{full_width: chr(full_width - 0xFEE0) for full_width in range(0xFF01, 0xFF5F)},
+    **dict.fromkeys(map(ord, "‘’‚‛′ʼʹ`´׳‹›"), "'"),
+    **dict.fromkeys(map(ord, "“”„‟″ʺ״«»"), '"'),
+    **dict.fromkeys(map(ord, "‐‑‒–—―−⁃﹘﹣֊־"), "-"),
+}
+# The accents of Latin, Greek and Cyrillic, and the optional vowels of Hebrew and Arabic. The marks of other
+# scripts tell one letter from another.
+_ACCENT = regex.compile(r"[[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0670]&&\p{Mn}]", regex.VERSION1)
+# Unicode does not decompose these.
+_WITHOUT_STROKES = str.maketrans("øØłŁđĐħĦ", "oOlLdDhH")
+
+_LINE_BREAK = r"(?>\r\n|[\n\r\v\f\x85\u2028])"
+_BLANK_LINE = regex.compile(rf"{_LINE_BREAK}\s*{_LINE_BREAK}|\u2029")
+_BREAK_AFTER_HYPHEN = regex.compile(rf"(?<=\w-){_LINE_BREAK}\s*")
+# This byte is not in UTF-8, so no term has it.
+_PARAGRAPH_BREAK = b"\xfe"
 
 
 class FoldedText(NamedTuple):
@@ -31,37 +51,52 @@ class FoldedText(NamedTuple):
 
 @dataclass(frozen=True)
 class Folding:
-    """Which differences between a term and a text do not count. How an accent is encoded never does.
+    """Which differences between a term and a text do not count.
+
+    These never do: invisible characters, the kind of a quote or a dash, the width of a Latin letter, and how
+    an accent is encoded. No match crosses a blank line.
 
     Attributes:
         case: ``fold`` ignores case, ``keep`` respects it, and ``acronyms`` respects it only in acronyms.
         keep_spaces: Whether white space must be the same. Otherwise any run of it is like any other.
         inside_words: Whether a match may start or end inside a word of the default tokenizer.
+        keep_hyphens: Whether a hyphen differs from a space. With ``keep_spaces`` it always does.
+        ignore_accents: Whether a letter with an accent is like one without.
     """
 
-    case: Case = "fold"
+    case: Case = "acronyms"
     keep_spaces: bool = False
     inside_words: bool = False
+    keep_hyphens: bool = False
+    ignore_accents: bool = False
 
     def fold_term(self, term: str) -> bytes:
         """What `fold_text` makes of each mention of ``term``."""
-        return self._fold(term if self.keep_spaces else " ".join(term.split()))
+        term = _visible(term).translate(_PLAIN_TYPOGRAPHY)
+        if self.keep_spaces:
+            return self._fold(term)
+        if not term.isprintable():  # Few terms have a line break, and this is the quickest way to tell.
+            term = _BREAK_AFTER_HYPHEN.sub("", term)
+        return self._fold(" ".join(term.split()))
 
     def fold_text(self, text: str) -> FoldedText:
         """Fold a word at a time, since folding changes lengths: ß becomes ss, and CRLF one space."""
+        visible = VisibleText(text)
+        plain = visible.text.translate(_PLAIN_TYPOGRAPHY)
         if self.inside_words:
-            units = [match.span() for match in _CHARACTER_WITH_MARKS.finditer(text)]
+            units = [match.span() for match in _CHARACTER_WITH_MARKS.finditer(plain)]
         else:
-            units = _WORDS.tokenize(text)
+            units = _WORDS.tokenize(plain)
         content = bytearray()
         starts, ends = {}, {}
         previous_end = 0
-        for start, end in units:
+        for (start, end), original in zip(units, visible.to_original(units), strict=True):
             if start > previous_end:
-                content += self._fold(text[previous_end:start]) if self.keep_spaces else b" "
-            starts[len(content)] = start
-            content += self._fold(text[start:end])
-            ends[len(content)] = end
+                content += self._fold_gap(plain, previous_end, start)
+            if folded := self._fold(plain[start:end]):
+                starts[len(content)] = original[0]
+                content += folded
+                ends[len(content)] = original[1]
             previous_end = end
         return FoldedText(bytes(content), starts, ends)
 
@@ -69,22 +104,40 @@ class Folding:
         """Whether a ``mention`` that folds as ``term`` does is a match. Only an acronym can still differ."""
         if self.case != "acronyms" or not is_acronym(term):
             return True
-        return _decomposed(term).split() == _decomposed(mention).split()
+        with_case = replace(self, case="keep")
+        return with_case.fold_term(term) == with_case.fold_term(mention)
+
+    def _fold_gap(self, text: str, start: int, end: int) -> bytes:
+        """Fold the white space between two words."""
+        gap = text[start:end]
+        if gap == " ":
+            return b" "
+        if _BLANK_LINE.search(gap):
+            return _PARAGRAPH_BREAK
+        if self.keep_spaces:
+            return self._fold(gap)
+        return b"" if _BREAK_AFTER_HYPHEN.match(text, start) else b" "
 
     def _fold(self, text: str) -> bytes:
+        if not (self.keep_hyphens or self.keep_spaces):
+            # It is not merged with the spaces beside it, so "chest pain" is not found in "chest - pain".
+            text = text.replace("-", " ")
         if text.isascii():
             return (text if self.case == "keep" else text.lower()).encode()
-        text = _decomposed(text)
+        text = unicodedata.normalize("NFD", _visible(text))
         if self.case != "keep":
             # Turkish pairs İ with i, and I with a dotless i. In an unknown language, the four are one letter.
-            text = _decomposed(text.casefold()).replace("i\u0307", "i").replace("ı", "i")
+            text = unicodedata.normalize("NFD", text.casefold()).replace("i\u0307", "i").replace("ı", "i")
+        if self.ignore_accents:
+            text = _ACCENT.sub("", text).translate(_WITHOUT_STROKES)
         return text.encode(errors="surrogatepass")
 
 
 def is_acronym(term: str) -> bool:
     """Whether a term is short and in capitals, like ``WAS``, and so may fold into an ordinary word."""
-    return len(term) <= _LONGEST_ACRONYM and term.isupper()
+    return term.isupper() and len(unicodedata.normalize("NFC", _visible(term))) <= _LONGEST_ACRONYM
 
 
-def _decomposed(text: str) -> str:
-    return unicodedata.normalize("NFD", text)
+def _visible(text: str) -> str:
+    """The text without even the invisible characters of a spelling, which many writers leave out."""
+    return text if text.isascii() else INVISIBLE.sub("", text)

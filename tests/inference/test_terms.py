@@ -1,6 +1,7 @@
 """``nerkit terms``, and its model wherever a model goes."""
 
 import json
+import re
 import subprocess
 import sys
 
@@ -13,6 +14,7 @@ from nerkit.data.readers.terms import Term
 from nerkit.inference.decision.decision import Decision
 from nerkit.inference.jobs.journal import journaled
 from nerkit.inference.sources.terms import TermSource, save_terms
+from nerkit.models.folder import MANIFEST
 from nerkit.modules.selectors.threshold import ThresholdSelector
 from nerkit.text.folding import Folding
 from nerkit.text.tokenizers.words import WordTokenizer
@@ -48,7 +50,7 @@ def model_of(folder, lines, *options, name="list.txt"):
         (["ก"], "กุ", {"inside_words": True}, []),
         (["ache", "s"], "headache aches ß", {}, []),
         (["ache", "s", "서울"], "headache ß 서울에서", {"inside_words": True}, ["ache", "서울"]),
-        (["C++", "rash"], "\ud83d 😀 c++, rash.", {}, ["c++", "rash"]),
+        (["C++", "rash"], "\ud83d 😀 c++, rash.", {"case": "fold"}, ["c++", "rash"]),
         (["WAS", "Pain"], "it was WAS, pain", {"case": "keep"}, ["WAS"]),
         (
             ["WAS", "Pain", "ASPIRIN"],
@@ -56,6 +58,29 @@ def model_of(folder, lines, *options, name="list.txt"):
             {"case": "acronyms"},
             ["WAS", "pain", "aspirin"],
         ),
+        (
+            ["ALL", "IL-2", "ÉTÉS"],
+            "All A\u200bLL IL–2 il-2 E\u0301TE\u0301S",
+            {},
+            ["A\u200bLL", "IL–2", "E\u0301TE\u0301S"],
+        ),
+        (["ALL"], "All", {"case": "fold"}, ["All"]),
+        (["Bell's palsy"], "Bell’s palsy, Bellʼs palsy", {}, ["Bell’s palsy", "Bellʼs palsy"]),
+        (["“mad cow” disease", "5′ end"], '"mad cow" disease 5\' end', {}, ['"mad cow" disease', "5' end"]),
+        (["x–ray"], "X‐ray, x−ray, x ray, xray, ｘ－ｒａｙ", {}, ["X‐ray", "x−ray", "x ray", "ｘ－ｒａｙ"]),
+        (["side effect"], "side-effect, side-\r\n effect", {}, ["side-effect", "side-\r\n effect"]),
+        (["back pain"], "my back - pain\n- back\n- pain", {}, []),
+        (["CD8-", "CD4- cell"], "CD8 cell, CD4 cell, CD8-", {}, ["CD8-"]),
+        (["x-ray"], "x ray, x‑ray", {"keep_hyphens": True}, ["x‑ray"]),
+        (["x-ray"], "x ray", {"keep_spaces": True}, []),
+        (["Sjögren", "Lodz"], "Sjogren Łódź", {}, []),
+        (["Sjögren", "Lodz", "か"], "Sjogren Łódź が", {"ignore_accents": True}, ["Sjogren", "Łódź"]),
+        (["back pain"], "back\n\npain back\r\n \u200b\r\npain back\u2029pain back\r\rpain", {}, []),
+        (["back\n\npain"], "back\n\npain", {"keep_spaces": True}, []),
+        (["back pain"], "\ufeffba\xadck\u200e \u2060pain\u200d.", {}, ["ba\xadck\u200e \u2060pain"]),
+        (["back pain", "ache"], "back\u200bpain head\u200bache", {}, ["back\u200bpain"]),
+        (["\u200b", "\u200e ra\xadsh"], "a rash \u200b", {}, ["rash"]),
+        (["سر\u200cدرد"], "سردرد سر\u200cدرد", {}, ["سردرد", "سر\u200cدرد"]),
         (["heart", "heart attack"], "heart attacks", {}, ["heart"]),
         (["a b", "b c d", "a"], "a b c d", {}, ["a", "b c d"]),
     ],
@@ -70,11 +95,31 @@ _TEXTS = st.text("asSßİié\u0301北- \u00a0\n", max_size=14)
 @given(_TEXTS, _TEXTS, _TEXTS, st.lists(_TEXTS.filter(str.strip), max_size=3))
 def test_all_matches_are_those_that_trying_every_span_gives(before, middle, after, others):
     text, terms = f"{before} {middle.upper()} {after}", [middle.strip() or "a", *map(str.strip, others)]
-    fold, words = Folding().fold_term, WordTokenizer().tokenize(text)
+    fold, words = Folding("fold").fold_term, WordTokenizer().tokenize(text)
     spans = [(start, end) for start, _ in words for _, end in words if start < end]
+    spans = [span for span in spans if not re.search(r"\n\s*\n", text[slice(*span)])]
     expected = {span for span in spans if fold(text[slice(*span)]) in map(fold, terms)}
-    assert {entity.fragments[0] for entity in matches(terms, text, all_matches=True)} == expected
-    assert expected or not middle.strip()
+    assert {entity.fragments[0] for entity in matches(terms, text, True, case="fold")} == expected
+    assert expected or not middle.strip() or "\n" in middle
+
+
+def test_the_flags_of_matching_are_stored(tmp_path):
+    def found(name, *flags):
+        model = model_of(tmp_path / name, "SAD\nnon-smoker\nnaïve\n", *flags)
+        return [entity.text for entity in nerkit.load(model)("A sad, naive non smoker with SAD").entities]
+
+    assert found("default") == ["non smoker", "SAD"]
+    assert found("flags", "--case", "fold", "--keep-hyphens", "--ignore-accents") == ["sad", "naive", "SAD"]
+
+
+def test_a_model_of_the_first_release_keeps_its_settings(tmp_path):
+    model = model_of(tmp_path, "SAD\nnon-smoker\n")
+    manifest_path = model / MANIFEST
+    manifest = json.loads(manifest_path.read_text())
+    manifest["source"]["folding"] = {"case": "fold", "keep_spaces": False, "inside_words": False}
+    manifest_path.write_text(json.dumps(manifest))
+    found = nerkit.load(model)("A sad non smoker, and a non-smoker").entities
+    assert [entity.text for entity in found] == ["sad", "non-smoker"]
 
 
 def test_a_list_as_windows_saves_it(tmp_path):

@@ -16,9 +16,11 @@ from nerkit.inference.sources.base import Candidate, Candidates
 from nerkit.inference.sources.pausing import pause
 from nerkit.models.folder import ModelFolder
 from nerkit.modules.selectors.threshold import ThresholdSelector
-from nerkit.text.folding import Folding
+from nerkit.text.folding import FoldedText, Folding
 
 _TERMS_FILE = "terms.json"
+_NOT_IN_ANY_TEXT = b"\xff"
+_ZERO_WIDTH_SPACE = "\u200b"
 
 
 class TermSource:
@@ -37,7 +39,8 @@ class TermSource:
         self.folding = folding
         self._all_matches = all_matches
         self.labels = sorted({term.label for term in terms})
-        patterns = (folding.fold_term(term.text) for term in terms)
+        # The automaton refuses an empty pattern, which a term of invisible characters would be.
+        patterns = (folding.fold_term(term.text) or _NOT_IN_ANY_TEXT for term in terms)
         # The library's other automata search faster, which folding hides, and take more memory to build.
         self._automaton = BytesAhoCorasick(patterns, implementation=Implementation.NoncontiguousNFA)
 
@@ -47,7 +50,9 @@ class TermSource:
             rows = json.loads((folder.path / _TERMS_FILE).read_text(encoding="utf-8"))
             terms = list(map(Term._make, rows))
             del rows  # Freed before the automaton is built, which is when most memory is needed.
-            return cls(terms, Folding(**folder.source["folding"]), folder.source["all_matches"])
+            # A folder that lacks this setting was made to tell a hyphen from a space.
+            settings = {"keep_hyphens": True, **folder.source["folding"]}
+            return cls(terms, Folding(**settings), folder.source["all_matches"])
 
     def candidates(self, documents: Sequence[Document], floor: float, trace: bool) -> Iterator[Candidates]:
         for document in documents:
@@ -60,19 +65,29 @@ class TermSource:
     def _matches(self, text: str) -> dict[Span, list[Term]]:
         """The spans that match, each with its terms in the order of the list."""
         folded = self.folding.fold_text(text)
+        found = set(self._occurrences(text, folded))
+        if _ZERO_WIDTH_SPACE in text:
+            # It may be all that lies between a term's words. A match still starts and ends with a whole word.
+            spaced = text.replace(_ZERO_WIDTH_SPACE, " ")
+            starts, ends = set(folded.starts.values()), set(folded.ends.values())
+            with_spaces = self._occurrences(spaced, self.folding.fold_text(spaced))
+            found.update(
+                (term, start, end) for term, start, end in with_spaces if start in starts and end in ends
+            )
+        matches = defaultdict(list)
+        for number, start, end in sorted(found):
+            matches[start, end].append(self.terms[number])
+        return matches
+
+    def _occurrences(self, text: str, folded: FoldedText) -> Iterator[tuple[int, int, int]]:
+        """The number of each term that matches, and the start and end of the match in ``text``."""
         # Not the automaton's own longest match, which might end inside a word and hide one that does not.
         found = self._automaton.find_matches_as_indexes(folded.content, overlapping=True)
-        whole = [
-            (number, folded.starts[start], folded.ends[end])
-            for number, start, end in found
-            if start in folded.starts and end in folded.ends
-        ]
-        matches = defaultdict(list)
-        for number, start, end in sorted(whole):
-            term = self.terms[number]
-            if self.folding.accepts(term.text, text[start:end]):
-                matches[start, end].append(term)
-        return matches
+        for number, first_byte, end_byte in found:
+            if first_byte in folded.starts and end_byte in folded.ends:
+                start, end = folded.starts[first_byte], folded.ends[end_byte]
+                if self.folding.accepts(self.terms[number].text, text[start:end]):
+                    yield number, start, end
 
 
 def save_terms(terms: Sequence[Term], folding: Folding, all_matches: bool, output: Path) -> None:
