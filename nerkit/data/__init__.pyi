@@ -12,6 +12,8 @@ from .io.offsets import from_tokens as from_tokens
 from .io.offsets import locate as locate
 from .io.problems import DataError as DataError
 from .io.problems import Place as Place
+from .io.tags import Tag as Tag
+from .io.tags import TagScheme as TagScheme
 from .readers.corpus import CorpusReader as CorpusReader
 from .readers.file import Evidence as Evidence
 from .readers.file import FileReader as FileReader

@@ -8,7 +8,7 @@ import torch
 import transformers
 
 import nerkit
-from nerkit.inference.sources.tagged_words import Tag, Word, group_pieces, read_entities
+from nerkit.inference.sources.tagged_words import TaggedWord, Word, group_pieces, parse_tags, read_entities
 from nerkit.inference.teaching import Teachers
 from tests.cli import output_of, refusal_of
 from tests.tiny import AWKWARD, build_classifier
@@ -57,14 +57,74 @@ def test_windows_change_nothing_for_a_model_that_ignores_context(tmp_path, kind)
         ("B-A I-A B-A O I-A I-B", ["A01", "A22", "A44", "B55"]),
         ("S-A B-A E-A I-A U-B L-B", ["A00", "A12", "A33", "B44", "B55"]),
         ("A A O A-B A-I B_A", ["A01", "A34", "A55"]),
-        ("B I O", ["Entity01"]),
+        ("B I O", ["ENTITY01"]),
+        ("B-A M-A E-A O", ["A02"]),
+        ("A_B A_I A_B O", ["A01", "A22"]),
+        ("b-a i-a o b-a", ["a01", "a33"]),
+        ("B-A X I-A [PAD] X [CLS] B-O", ["A02"]),
     ],
 )
 def test_tagging_schemes(tags, expected):
-    tagged = [
-        (Word(number, number + 1, number), Tag.parse(tag), 1.0) for number, tag in enumerate(tags.split())
-    ]
-    assert [f"{label}{start}{end - 1}" for label, ((start, end),), *_ in read_entities(tagged)] == expected
+    tagged = [TaggedWord(Word(n, n + 1, n), tag, 1.0) for n, tag in enumerate(parse_tags(tags.split()))]
+    found = read_entities("a" * len(tagged), tagged)
+    assert [f"{label}{start}{end - 1}" for label, ((start, end),), *_ in found] == expected
+
+
+def test_a_word_after_a_space_is_no_later_piece_of_an_entity():
+    words = [Word(0, 3, 0), Word(3, 4, 1), Word(4, 7, 2), Word(8, 12, 3)]
+    tagged = map(TaggedWord, words, parse_tags(["B-PER", "X", "X", "X"]), [1.0] * 4)
+    assert [found.fragments for found in read_entities("Ann-Mai left", tagged)] == [((0, 7),)]
+
+
+def always_tagging(folder, kind, tag, tags=("O", "B-PER", "I-PER", "X", "[PAD]")):
+    """A classifier that gives every piece the same tag."""
+    model = transformers.AutoModelForTokenClassification.from_pretrained(build_classifier(folder, kind))
+    model.config.id2label = dict(enumerate(tags))
+    torch.nn.init.zeros_(model.classifier.weight)
+    model.classifier.bias.data = torch.tensor([9.0 * (name == tag) for name in tags])
+    model.save_pretrained(folder)
+    return nerkit.load(folder, device="cpu")
+
+
+def test_special_tags_are_not_labels(tmp_path):
+    predictor = always_tagging(tmp_path, "wordpiece", "[PAD]")
+    assert (list(predictor.labels), predictor("Ann left").entities) == (["PER"], [])
+
+
+@pytest.mark.parametrize("kind", ["wordpiece", "bpe", "unigram"])
+def test_no_entity_crosses_a_blank_line(tmp_path, kind):
+    predictor = always_tagging(tmp_path, kind, "I-PER")
+    for blank in ("\n\n", "\r\n\r\n", " \n \t\n ", "\r\r", "\u2029"):
+        found = predictor(f"Ann\r\nBerg{blank}Bo").entities
+        assert [entity.text for entity in found] == ["Ann\r\nBerg", "Bo"]
+
+
+@pytest.mark.parametrize("kind", ["wordpiece", "bpe", "unigram"])
+def test_entities_hold_whole_characters(tmp_path, kind):
+    words = ["Rene\u0301", "Ze\u0301lie", "Vie\u0323\u0302t", "👍🏽", "🇳🇴"]
+    found = always_tagging(tmp_path, kind, "B-PER")(" ".join(words)).entities
+    assert [entity.text for entity in found] == words
+
+
+def test_windows_stay_short_and_a_full_device_halves_the_batch(tmp_path, monkeypatch, caplog):
+    folder = build_classifier(tmp_path, positions=8192, contextual=False)
+    text = " ".join(TEXTS * 20)
+    expected = nerkit.load(folder, device="cpu")(text).entities
+    forward, shapes = transformers.BertForTokenClassification.forward, []
+
+    def short_of_memory(model, input_ids, **others):
+        shapes.append(tuple(input_ids.shape))
+        if input_ids.numel() > room:
+            raise torch.OutOfMemoryError
+        return forward(model, input_ids, **others)
+
+    monkeypatch.setattr(transformers.BertForTokenClassification, "forward", short_of_memory)
+    room = 512
+    assert nerkit.load(folder, device="cpu")(text).entities == expected
+    assert set(shapes) == {(2, 512), (1, 512)} and "out of memory" in caplog.text
+    room = 100
+    with pytest.raises(nerkit.NerkitError, match="does not fit"):
+        nerkit.load(folder, device="cpu")(text)
 
 
 def test_sentencepiece_words_end_at_punctuation_and_between_chinese_characters():

@@ -1,5 +1,6 @@
 """A token classifier of the transformers library as a source of candidates."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
@@ -11,17 +12,23 @@ import transformers
 from nerkit.data.document import Document
 from nerkit.data.io.hub import first_line
 from nerkit.data.io.problems import excerpt
+from nerkit.data.io.tags import Tag
 from nerkit.errors import NerkitError
 from nerkit.features.batching import sorted_batches
 from nerkit.features.pieces import SpecialPieces
 from nerkit.inference.sources.base import Candidates
 from nerkit.inference.sources.pausing import pause
-from nerkit.inference.sources.tagged_words import OUTSIDE, Tag, group_pieces, read_entities
+from nerkit.inference.sources.tagged_words import TaggedWord, group_pieces, parse_tags, read_entities
 from nerkit.models.devices import attention_kernels, choose_device, choose_dtype, flat_memory
 from nerkit.models.token_classifiers import check_safe_to_load
 from nerkit.modules.token_embedders.transformer.pretrained import piece_limit, quiet_transformers
 from nerkit.text.windows import windows
 
+logger = logging.getLogger(__name__)
+
+# Some encoders take thousands of pieces, but attention costs the square of that, and classifiers are mostly
+# trained on sentences.
+_LONGEST_WINDOW = 512
 # The most padded word pieces in a batch.
 _CPU_BUDGET = 1024
 _GPU_BUDGET = 8192
@@ -33,7 +40,7 @@ _Choice = tuple[int, float]
 class TokenClassifierSource:
     """Tags each word as its first piece is tagged, and joins the words into flat entities.
 
-    A text is read whole if the model can take it, and otherwise in windows that overlap by half. The tags
+    A text is read whole if it fits in a window, and otherwise in windows that overlap by half. The tags
     are joined before entities are read from them, so no entity is divided where a window ends.
     """
 
@@ -43,11 +50,12 @@ class TokenClassifierSource:
         self._tokenizer = tokenizer
         self._model = model.eval()
         names = model.config.id2label
-        self._tags = [Tag.parse(names[number]) for number in range(len(names))]
+        self._tags = parse_tags([names[number] for number in range(len(names))])
         self.labels = sorted({tag.label for tag in self._tags if tag.label is not None})
         self._special = SpecialPieces.of(tokenizer)
         self._special_count = len(self._special.opening) + len(self._special.closing)
-        self._window = piece_limit(tokenizer, model.base_model) - self._special_count
+        self._window = min(piece_limit(tokenizer, model.base_model), _LONGEST_WINDOW) - self._special_count
+        self._budget = _CPU_BUDGET if model.device.type == "cpu" else _GPU_BUDGET
 
     @classmethod
     def load(cls, path: Path, device: str | None, precision: str | None) -> "TokenClassifierSource":
@@ -92,8 +100,8 @@ class TokenClassifierSource:
             tagged = []
             for word in group_pieces(document.text, encoding.offsets, encoding.word_ids):
                 tag_number, probability = choices[word.first_piece]
-                tagged.append((word, self._tags[tag_number], probability))
-            yield Candidates(list(read_entities(tagged)), trace={} if trace else None)
+                tagged.append(TaggedWord(word, self._tags[tag_number], probability))
+            yield Candidates(list(read_entities(document.text, tagged)), trace={} if trace else None)
 
     def _encode(self, text: str) -> Any:
         # A lone surrogate cannot be passed to the tokenizer. A question mark keeps the offsets as they are.
@@ -103,13 +111,24 @@ class TokenClassifierSource:
 
     def _classify_in_batches(self, rows: Sequence[list[int]]) -> list[list[_Choice]]:
         """The choice for each piece of each row."""
-        budget = _CPU_BUDGET if self._model.device.type == "cpu" else _GPU_BUDGET
         sizes = [len(row) + self._special_count for row in rows]
         with_pieces = [number for number, row in enumerate(rows) if row]
         results: dict[int, list[_Choice]] = {}
-        for numbers in sorted_batches(sizes, budget, among=with_pieces):
+        pending = sorted_batches(sizes, self._budget, among=with_pieces)
+        while pending:
             pause()
-            results.update(zip(numbers, self._classify([rows[number] for number in numbers]), strict=True))
+            # The longest first, so that a lack of memory shows at once.
+            numbers = pending.pop()
+            try:
+                results.update(zip(numbers, self._classify([rows[n] for n in numbers]), strict=True))
+            except torch.OutOfMemoryError as error:
+                if len(numbers) == 1:
+                    message = "One window of text does not fit in the device's memory. Use the CPU."
+                    raise NerkitError(message) from error
+                logger.warning("The device ran out of memory. Going on with batches of half the size.")
+                self._budget = len(numbers) * sizes[numbers[-1]] // 2
+                left = [number for number in with_pieces if number not in results]
+                pending = sorted_batches(sizes, self._budget, among=left)
         return [results.get(number, []) for number in range(len(rows))]
 
     def _classify(self, rows: Sequence[list[int]]) -> list[list[_Choice]]:
@@ -152,7 +171,7 @@ def _check_usable(path: Path, tokenizer: Any, model: Any, missing_weights: Seque
             "Use a model that has a tokenizer.json."
         )
     tags = list(model.config.id2label.values())
-    if OUTSIDE not in tags:
+    if Tag(None) not in parse_tags(tags) or all(map(str.isdecimal, tags)):
         raise NerkitError(
             f"{name} has the tags {excerpt(tags)}, and no tag O for the words outside entities. If it finds "
             "entities, name its tags as O, B-PER, I-PER and so on, under id2label in its config.json."

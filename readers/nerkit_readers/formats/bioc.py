@@ -8,9 +8,19 @@ from xml.etree.ElementTree import Element
 from overrides import override
 
 from nerkit import DatasetReader, Document
-from nerkit.data import DataFile, FileReader, Mention, OffsetUnit, Place, Sample, locate, take, take_meta
+from nerkit.data import (
+    DataFile,
+    FileReader,
+    Mention,
+    OffsetUnit,
+    Place,
+    Sample,
+    TagScheme,
+    locate,
+    take,
+    take_meta,
+)
 from nerkit_readers.formats.fields import JSON_SUFFIXES, name
-from nerkit_readers.formats.tags import UNNAMED
 
 Node = dict[str, Any]
 
@@ -65,8 +75,8 @@ class BiocReader(FileReader):
                 place.warn("part of a composite mention", message)
                 continue
             if not mention.label:
-                place.warn("no label", f"an annotation has no 'type', so its label is {UNNAMED}.")
-                mention.label = UNNAMED
+                place.warn("no label", f"an annotation has no 'type', so its label is {TagScheme.UNNAMED}.")
+                mention.label = TagScheme.UNNAMED
             kept.append(mention)
         meta = take_meta({"meta": document.get("infons")}, set())
         return Document(text, locate(text, kept, unit), name(document, "id"), meta=meta)

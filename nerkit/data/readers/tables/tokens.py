@@ -11,6 +11,7 @@ from nerkit.data.document import Document
 from nerkit.data.io.files import DataFile
 from nerkit.data.io.problems import Place
 from nerkit.data.io.tables.cells import Row, as_json_value, as_text
+from nerkit.data.io.tags import TagScheme
 from nerkit.data.readers.base import DatasetReader, Purpose
 from nerkit.data.readers.file import FileReader
 from nerkit.data.readers.tables.head import TOKEN_NAME, Head, is_empty
@@ -22,7 +23,6 @@ _TAG_NAME = re.compile(
 _SENTENCE_NAME = re.compile(r"sent(ence)? ?(#|ids?|idx|index|no\.?|nr|num|number)?")
 _DOCUMENT_NAME = re.compile(r"doc(ument)? ?(#|id|idx|index|no\.?|nr|num|number)?")
 _POS_NAME = re.compile(r"u?pos( tags?)?")
-_PREFIXED_TAG = re.compile(r"[BIESLUM][-_]\S.*")
 
 
 @dataclass(frozen=True)
@@ -100,8 +100,8 @@ def _column(head: Head, name: str | None, option: str, usual: re.Pattern[str]) -
 
 
 def _holds_tags(head: Head, column: int) -> bool:
-    cells = [cell.strip() for cell in head.values(column) if isinstance(cell, str)]
-    return "O" in cells or (bool(cells) and all(map(_PREFIXED_TAG.fullmatch, cells)))
+    cells = [as_text(as_json_value(cell)).strip() for cell in head.values(column)]
+    return "O" in cells or TagScheme.holds_tags(cells)
 
 
 def _holds_words(head: Head, column: int) -> bool:

@@ -9,9 +9,8 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from nerkit.data import Evidence
+from nerkit.data import Evidence, Tag, TagScheme
 from nerkit_readers.formats.conll.lines import DOCSTART, Row, cells, header_names, is_markup
-from nerkit_readers.formats.tags import EMPTY_CELLS, TAG, prefix_first, resembles_tag
 
 _CONLLU_WIDTH = 10
 _SAMPLED_LINES = 2000
@@ -21,6 +20,7 @@ _MANY_ROWS = 20
 _CONLLU_ID = re.compile(r"\d+([-.]\d+)?")
 _UPOS = re.compile(r"_|[A-Z]{1,5}")
 _LABEL = re.compile(r"[^\W\d][^\s,;]*")
+_resembles_tag = TagScheme.resembles_tag
 _SPREADSHEET_TAG = re.compile(r'(?:[,;]"?|^")(O|[BIES]-[^\s,;"]{1,80})"?$')
 
 
@@ -56,14 +56,14 @@ def evidence_of_rows(all_rows: Sequence[Row], tabbed: bool, announced: bool) -> 
         return Evidence.NONE  # A table of sentences.
     evidence = max(_evidence_of_tags(column, tabbed) for column in columns)
     evidence = evidence or _evidence_of_bare_labels(columns[-1], tabbed)
-    if announced and (evidence or any(_share(list(map(resembles_tag, c))) > _MOST for c in columns)):
+    if announced and (evidence or any(_share(list(map(_resembles_tag, c))) > _MOST for c in columns)):
         return Evidence.CONTENT
     if tabbed or not evidence:
         return evidence
     # Where spaces separate the cells, more columns of words are the rest of a sentence, or perhaps lemmas.
     word_columns = sum(map(_holds_words, columns))
     if len(rows) >= _MANY_ROWS:
-        only_outside = not any(_is_labelled_tag(cell) for row in rows for cell in row)
+        only_outside = not any(_labelled_tags(column) for column in columns)
         return Evidence.POSSIBLE if word_columns > 1 and only_outside else evidence
     if len(rows) == 1 or word_columns > 2:
         return Evidence.NONE
@@ -103,33 +103,41 @@ def from_a_spreadsheet(rows: Sequence[Row]) -> bool:
 
 
 def _evidence_of_tags(column: Sequence[str], tabbed: bool) -> Evidence:
-    filled = [value for value in column if value not in EMPTY_CELLS]
-    tags = [prefix_first(value) for value in filled if resembles_tag(value)]
-    if len(tags) <= _MOST * len(filled) or (len(filled) < len(column) and not tabbed):
+    filled = [value for value in column if value not in TagScheme.EMPTY_CELLS]
+    if len(filled) < len(column) and not tabbed:
         return Evidence.NONE
-    labelled = list(filter(_is_labelled_tag, tags))
-    outside = sum(tag in ("O", "o") for tag in tags)
+    # Some files write a zero for O. Zeros count only in a column whose other cells are all tags.
+    zero_is_outside = "0" in filled and TagScheme.holds_tags(filled)
+    tags = filled if zero_is_outside else list(filter(_resembles_tag, filled))
+    if len(tags) <= _MOST * len(filled):
+        return Evidence.NONE
+    labelled = _labelled_tags(tags)
+    outside = sum(tag in ("O", "o", "0", "B-O", "I-O") for tag in tags)
     if outside and labelled:
         return Evidence.CONTENT
     if any(_continues(*pair) for pair in itertools.pairwise(labelled)):
         return Evidence.CONTENT
-    if "O" in tags:
+    if "O" in tags or "B-O" in tags:
         return Evidence.CONTENT if tabbed or outside > 2 else Evidence.POSSIBLE
-    opening = [tag for tag in labelled if TAG.fullmatch(tag) and tag[0] in "BISU"]
+    # In small letters, b-cell and i-phone are words as often as they are tags.
+    capitalized = _labelled_tags([tag for tag in tags if not tag.islower()])
+    opening = [tag for tag in capitalized if tag.opens or not tag.closes]
     if len(opening) <= _MOST * len(filled):
         return Evidence.NONE
     if tabbed or len(opening) >= _MANY_ROWS:
         return Evidence.CONTENT
-    return Evidence.POSSIBLE if all(tag[2].isupper() for tag in opening) else Evidence.NONE
+    return Evidence.POSSIBLE if all(str(tag.label)[0].isupper() for tag in opening) else Evidence.NONE
 
 
-def _is_labelled_tag(value: str) -> bool:
-    """A label starts with a letter, which those of S-100 and B-12 do not."""
-    return resembles_tag(value) and bool(_LABEL.match(prefix_first(value), 2))
+def _labelled_tags(values: Sequence[str]) -> list[Tag]:
+    """The tags that name a label. A label starts with a letter, which those of S-100 and B-12 do not."""
+    scheme = TagScheme()
+    tags = [scheme.parse(value) for value in values if len(value) > 2 and _resembles_tag(value)]
+    return [tag for tag in tags if tag and tag.label and _LABEL.match(tag.label)]
 
 
-def _continues(tag: str, following: str) -> bool:
-    return tag[0] == "B" and following[0] in "IELM" and tag[2:] == following[2:]
+def _continues(tag: Tag, following: Tag) -> bool:
+    return tag.opens and not tag.closes and not following.opens and tag.label == following.label
 
 
 def _evidence_of_bare_labels(column: Sequence[str], tabbed: bool) -> Evidence:
@@ -151,7 +159,7 @@ def _is_label(value: str) -> bool:
 
 def _holds_words(column: Sequence[str]) -> bool:
     """Whether a column is more than tags, POS tags in capitals, numbers and placeholders."""
-    return _share([value.upper() != value and not resembles_tag(value) for value in column]) > 0.5
+    return _share([value.upper() != value and not _resembles_tag(value) for value in column]) > 0.5
 
 
 def _share(answers: Sequence[bool]) -> float:

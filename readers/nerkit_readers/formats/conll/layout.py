@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from nerkit.data import DataError, Evidence, Place
+from nerkit.data import DataError, Evidence, Place, TagScheme
 from nerkit_readers.formats.conll.evidence import (
     evidence_of_rows,
     from_a_spreadsheet,
@@ -14,14 +14,13 @@ from nerkit_readers.formats.conll.evidence import (
     regular_rows,
 )
 from nerkit_readers.formats.conll.lines import TOKEN_NAMES, Row, cells
-from nerkit_readers.formats.tags import EMPTY_CELLS, TAG, are_prefixed, are_suffixed, prefix_first
 
 Column = Sequence[str]
 
 _CHUNK = re.compile(r"[BI]-(NP|VP|PP|ADJP|ADVP|SBAR|PRT|CONJP|INTJ|LST|UCP|NC|VC|PC)")
 _POS = re.compile(r"[A-Z][\w$|()+-]*|[^\w\s]+|\$\S+|-[A-Z]+-")
 _POS_NAMES = {"pos", "upos", "pos_tag", "pos_tags"}
-_PLACEHOLDERS = {*EMPTY_CELLS, "-X-"}
+_PLACEHOLDERS = {*TagScheme.EMPTY_CELLS, "-X-"}
 _ENTITY_KEYS = {"name", "ne", "ner"}
 _CONLLU_FORM, _CONLLU_LEMMA, _CONLLU_UPOS, _CONLLU_MISC = 1, 2, 3, 9
 _ENOUGH_TO_BE_CONSTANT = 5
@@ -33,16 +32,13 @@ class TagColumn:
 
     index: int
     key: str | None = None
-    suffixed: bool = False
 
     def tags(self, rows: Sequence[Row]) -> list[str]:
-        """A tag for each row, with its prefix first."""
+        """A tag for each row."""
         values = [row[self.index] for row in rows]
         if self.key:
             values = [_attributes(value).get(self.key, "O") for value in values]
-        if self.suffixed:
-            values = [prefix_first(value, suffixed=True) for value in values]
-        return ["O" if value in EMPTY_CELLS else value for value in values]
+        return ["O" if value in TagScheme.EMPTY_CELLS else value for value in values]
 
 
 @dataclass(frozen=True)
@@ -54,7 +50,7 @@ class Layout:
     pos: int | None
     sentence: int | None
     layers: Sequence[TagColumn]
-    prefixed: bool
+    scheme: TagScheme
     conllu: bool
 
 
@@ -83,7 +79,7 @@ def find_layout(all_rows: Sequence[Row], header: Row | None, chosen: Choices, pl
     columns = list(zip(*rows, strict=True))
     names = header if header and len(header) == width else []
     conllu = is_conllu(rows)
-    tagged = [index for index, column in enumerate(columns) if _holds_tags(column)]
+    tagged = [index for index, column in enumerate(columns) if TagScheme.holds_tags(column)]
 
     if chosen.token is not None:
         token = chosen.token % width
@@ -103,11 +99,18 @@ def find_layout(all_rows: Sequence[Row], header: Row | None, chosen: Choices, pl
         layers = [_tag_column(columns, index % width) for index in chosen.tags]
     else:
         layers = _layers(columns, [index for index in tagged if index != token], conllu)
-    prefixed = are_prefixed({tag for layer in layers for tag in layer.tags(rows)})
-    if not prefixed and chosen.tags is None and "O" not in columns[layers[-1].index]:
+    tags = {tag for layer in layers for tag in layer.tags(rows)}
+    scheme = TagScheme.of(tags)
+    if not scheme.has_roles and all(map(str.isdecimal, tags)):
         raise DataError(
-            f"no column holds tags such as O and B-PER; the first row is {rows[0]!r:.80}. "
-            "Check the format, or set the reader's tag_columns."
+            f"the tags are numbers, as in the row {rows[0]!r:.80}, and the file does not say what they stand "
+            "for. Save it with the tags' names, such as O and B-PER."
+        )
+    if not scheme.has_roles and chosen.tags is None and not {"O", "o"} & set(columns[layers[-1].index]):
+        raise DataError(
+            f"no column holds tags such as O and B-PER; the first row is {rows[0]!r:.80}. If it is ordinary "
+            "text, use --format text. If the last column holds labels, add "
+            f"--option 'tag_columns=[{width - 1}]'."
         )
     if conllu and not layers and chosen.tags is None:
         place.warn("no entity tags", "no column holds tags such as B-PER, so it is read as unannotated.")
@@ -115,7 +118,7 @@ def find_layout(all_rows: Sequence[Row], header: Row | None, chosen: Choices, pl
     taken = {token, *tagged, *(layer.index for layer in layers)}
     pos = _pos_column(columns, names, token, taken, conllu) if chosen.pos is None else chosen.pos % width
     sentence = None if conllu else _sentence_column(rows, before=min(*taken, token if pos is None else pos))
-    return Layout(width, token, pos, sentence, layers, prefixed, conllu)
+    return Layout(width, token, pos, sentence, layers, scheme, conllu)
 
 
 def check_little_is_lost(layout: Layout, lines: Sequence[str], place: Place) -> None:
@@ -155,17 +158,12 @@ def sentence_ids(rows: Iterable[Row], column: int) -> Iterator[tuple[str, ...]]:
 
 def is_chunks(tags: Column) -> bool:
     """Whether these are the tags of syntactic chunks, such as ``B-NP``."""
-    labelled = [tag for tag in tags if tag != "O"]
+    labelled = [tag for tag in tags if tag not in ("O", "B-O", "I-O")]
     return sum(bool(_CHUNK.fullmatch(tag)) for tag in labelled) * 2 > len(labelled)
 
 
 def _named(names: Row, wanted: set[str]) -> int | None:
     return next((index for index, name in enumerate(names) if name in wanted), None)
-
-
-def _holds_tags(column: Column) -> bool:
-    filled = [value for value in column if value not in EMPTY_CELLS]
-    return are_suffixed(filled) or sum(bool(TAG.fullmatch(value)) for value in filled) * 2 >= len(filled) > 0
 
 
 def _run_count(values: Iterable[object]) -> int:
@@ -203,8 +201,8 @@ def _holds_ids(column: Column, following: Column) -> bool:
 
 def _tag_column(columns: Sequence[Column], index: int) -> TagColumn:
     column = columns[index]
-    keyed = [] if _holds_tags(column) else _keyed_layers(column, index)
-    return keyed[0] if keyed else TagColumn(index, suffixed=are_suffixed(column))
+    keyed = [] if TagScheme.holds_tags(column) else _keyed_layers(column, index)
+    return keyed[0] if keyed else TagColumn(index)
 
 
 def _layers(columns: Sequence[Column], tagged: list[int], conllu: bool) -> list[TagColumn]:
@@ -231,7 +229,7 @@ def _keyed_layers(column: Column, index: int) -> list[TagColumn]:
     layers = []
     for key, tags in values.items():
         labelled = key.lower() in _ENTITY_KEYS or any(len(tag) > 2 for tag in tags)
-        if labelled and all(map(TAG.fullmatch, tags)) and not is_chunks(tags):
+        if labelled and all(map(TagScheme.is_standard, tags)) and not is_chunks(tags):
             layers.append(TagColumn(index, key))
     return layers
 

@@ -5,8 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from nerkit.data import DataFile
-from nerkit_readers.formats.tags import EMPTY_CELLS, TAG, resembles_tag
+from nerkit.data import DataFile, TagScheme
 
 Row = list[str]
 Lines = list[tuple[int, str]]
@@ -55,7 +54,7 @@ def is_markup(line: str) -> bool:
     row = cells(line)
     if len(row) == 1 or is_setting(line):
         return True
-    if TAG.fullmatch(row[-1]) or row[-1] in EMPTY_CELLS:
+    if TagScheme.is_standard(row[-1]) or row[-1] in TagScheme.EMPTY_CELLS:
         return False
     # A comment in words may hold one that looks like a tag: "# on B-cell lymphoma".
     in_words = row[0] == "#" and len(row) > 2 and "\t" not in line
@@ -63,7 +62,7 @@ def is_markup(line: str) -> bool:
 
 
 def _is_entity_tag(cell: str) -> bool:
-    return cell == "O" or (len(cell) > 1 and resembles_tag(cell))
+    return cell == "O" or (len(cell) > 1 and TagScheme.resembles_tag(cell))
 
 
 def header_names(line: str) -> Row | None:

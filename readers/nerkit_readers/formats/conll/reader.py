@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from overrides import override
 
 from nerkit import DatasetReader, Document
-from nerkit.data import DataError, DataFile, Evidence, FileReader, Mention, Sample, from_tokens
+from nerkit.data import DataError, DataFile, Evidence, FileReader, Mention, Sample, TagScheme, from_tokens
 from nerkit_readers.formats.conll.evidence import evidence_of_columns
 from nerkit_readers.formats.conll.layout import (
     Choices,
@@ -26,7 +26,6 @@ from nerkit_readers.formats.conll.lines import (
     split_at_spaces,
 )
 from nerkit_readers.formats.conll.sides import Side, settle_two_columns, take_side
-from nerkit_readers.formats.tags import TAG, decode
 
 Block = Lines | DocumentStart
 
@@ -136,7 +135,7 @@ def _sentences(lines: Lines, layout: Layout) -> list[Lines]:
 
 def _is_comment(line: str, layout: Layout) -> bool:
     """Where a hashtag's row need not end in a tag such as B-PER, only its width tells it from a comment."""
-    needs_tags = layout.conllu or (bool(layout.layers) and layout.prefixed)
+    needs_tags = layout.conllu or (bool(layout.layers) and layout.scheme.has_roles)
     return is_markup(line) and (needs_tags or len(cells(line)) != layout.width)
 
 
@@ -152,7 +151,7 @@ def _document(sentences: list[Lines], layout: Layout, file: DataFile, id: str | 
         for layer in layout.layers:
             tags = layer.tags(rows)
             _check_tags(tags, lines, layout, file)
-            for label, start, end in decode(tags, layout.prefixed):
+            for label, start, end in layout.scheme.spans(tags):
                 span = tokens_before + start, tokens_before + end
                 mentions.append(Mention(label, [span], file.at(lines[start][0])))
         parts = _tokens_by_sentence(rows, layout)
@@ -212,12 +211,13 @@ def _row(line: str, number: int, layout: Layout, file: DataFile) -> Row:
 def _is_spaced_label(words: list[str], layout: Layout) -> bool:
     """Whether the words from the last column on are one tag, such as ``B-Drug Name``."""
     ends_in_tags = any(layer.index == layout.width - 1 for layer in layout.layers)
-    starts_as_tag = len(words[0]) > 1 and bool(TAG.fullmatch(words[0]))
-    return ends_in_tags and starts_as_tag and not any(map(TAG.fullmatch, words[1:]))
+    starts_as_tag = len(words[0]) > 1 and TagScheme.is_standard(words[0])
+    return ends_in_tags and starts_as_tag and not any(map(TagScheme.is_standard, words[1:]))
 
 
 def _check_tags(tags: list[str], lines: Lines, layout: Layout, file: DataFile) -> None:
     for tag, (number, _) in zip(tags, lines, strict=True):
-        if tag != "O" and bool(TAG.fullmatch(tag)) != layout.prefixed:
-            expected = "O or a prefix and a label, such as B-PER" if layout.prefixed else "bare labels"
-            raise DataError(f"{tag[:60]!r} is not like the other tags: {expected}.", file.at(number))
+        try:
+            layout.scheme.read(tag)
+        except ValueError as error:
+            raise DataError(f"{error}.", file.at(number)) from error

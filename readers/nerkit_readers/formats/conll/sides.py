@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
-from nerkit.data import DataError, Place
+from nerkit.data import DataError, Place, TagScheme
 from nerkit_readers.formats.conll.layout import Layout, is_chunks
 from nerkit_readers.formats.conll.lines import Row
-from nerkit_readers.formats.tags import decode
 
 Side = Literal["gold", "predicted"]
 Reading = Literal["layers", "sides", "either"]
@@ -82,7 +81,7 @@ def _reading(layout: Layout, sentences: Sequence[Sequence[Row]]) -> tuple[Readin
     first_labels: set[str] = set()
     second_labels: set[str] = set()
     for rows in sentences:
-        first, second = (set(decode(layer.tags(rows), layout.prefixed)) for layer in layout.layers)
+        first, second = (_entities(layer.tags(rows), layout.scheme) for layer in layout.layers)
         first_count += len(first)
         second_count += len(second)
         repeated += len(first & second)
@@ -95,3 +94,8 @@ def _reading(layout: Layout, sentences: Sequence[Sequence[Row]]) -> tuple[Readin
     if second_count and first_count and (not (repeated or apart) or first_labels.isdisjoint(second_labels)):
         return "layers", second_count
     return "either", second_count
+
+
+def _entities(tags: Sequence[str], scheme: TagScheme) -> set[tuple[str, int, int]]:
+    """A tag that cannot be read is passed over here. It is reported when its sentence is read."""
+    return set(scheme.spans([tag if scheme.parse(tag) else "O" for tag in tags]))
