@@ -1,14 +1,13 @@
 """Writes that either finish or leave what was there before, and say what to do when they fail."""
 
 import errno
-import glob
 import json
 import os
 import re
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +29,7 @@ _NO_ACCESS = {
 }
 # Safetensors and tokenizers are written in Rust, and give the number only in their message.
 _RUST_ERRNO = re.compile(r"\(os error (\d+)\)")
+_DRAFT = re.compile(r"\.(.+)\.[0-9a-f]{8}\.partial")
 
 
 class WriteError(NerkitError, OSError):
@@ -82,30 +82,35 @@ def writing(target: Path, resume: str | None = None) -> Iterator[None]:
 
 @contextmanager
 def replacing(target: Path) -> Iterator[Path]:
-    """Yield a path beside ``target`` at which to make a file or a folder, then move it into place."""
+    """Yield a path at which to make a file or a folder, then move it into the place of ``target``.
+
+    What is replaced passes its permissions on. Until then the draft is in a hidden folder beside ``target``
+    that only its owner can read, since it may hold what those permissions protect.
+    """
     with writing(target):
         target = target.resolve()
         target.parent.mkdir(parents=True, exist_ok=True)
-        draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}.partial")
+        workspace = target.with_name(f".{target.name}.{secrets.token_hex(4)}.partial")
         try:
+            workspace.mkdir(mode=0o700)
+            draft = workspace / target.name
             yield draft
             _sync(draft)
-            if draft.is_dir() and target.is_dir():
-                # A folder cannot be renamed over another that holds files.
-                previous = target.rename(draft.with_suffix(".previous"))
-                draft.rename(target)
-                shutil.rmtree(previous)
-            else:
-                draft.replace(target)
+            _move(draft, target)
         finally:
-            _remove(draft)
+            _remove(workspace)
+
+
+def drafts_in(folder: Path) -> dict[Path, str]:
+    """The drafts that are in a folder, each with the name of what it was to become."""
+    return {path: found[1] for path in folder.glob(".*.partial") if (found := _DRAFT.fullmatch(path.name))}
 
 
 def remove_drafts(folder: Path, target: str | None = None) -> None:
     """Delete what killed writers left of ``target``, or of anything in the folder. None may be running."""
-    name = glob.escape(target) if target else "*"
-    for draft in folder.glob(f".{name}.{'[0-9a-f]' * 8}.partial"):
-        _remove(draft)
+    for draft, name in drafts_in(folder).items():
+        if target in (None, name):
+            _remove(draft)
 
 
 def write_json(target: Path, value: Any) -> None:
@@ -139,6 +144,25 @@ def _is_working_file(path: Path, target: Path) -> bool:
     first, *rest = path.relative_to(target.parent).parts or ("",)
     is_hidden_inside = first == target.name and any(part.startswith(".") for part in rest)
     return is_hidden_inside or first.startswith(f".{target.name}.")
+
+
+def _move(draft: Path, target: Path) -> None:
+    if target.exists() and target.is_dir() == draft.is_dir():
+        # The permissions mean something else under another group. Windows has no groups.
+        with suppress(PermissionError, AttributeError):
+            os.chown(draft, -1, target.stat().st_gid)
+        shutil.copymode(target, draft)
+    if not (draft.is_dir() and target.is_dir()):
+        draft.replace(target)
+        return
+    # A folder cannot be renamed over another that holds files.
+    previous = draft.with_name(f"{draft.name}.previous")
+    try:
+        target.rename(previous)
+        draft.rename(target)
+    finally:
+        if previous.exists() and not target.exists():
+            previous.rename(target)
 
 
 def _remove(draft: Path) -> None:

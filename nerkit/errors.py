@@ -2,12 +2,18 @@
 
 import difflib
 import importlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from types import ModuleType
+
+from nerkit.printable import printable
 
 
 class NerkitError(Exception):
     """A mistake in the input, a config or the set-up. The message says where, what, and how to fix it."""
+
+    def respell(self, spelling: Callable[[str], str]) -> None:
+        """Rewrite the message's advice for the caller who will read it. See `nerkit.advice`."""
+        self.args = tuple(spelling(part) if isinstance(part, str) else part for part in self.args)
 
 
 class ConfigError(NerkitError):
@@ -19,7 +25,7 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     names = sorted(choices)
     near = difflib.get_close_matches(word, names, n=1)
     guess = f"Did you mean '{near[0]}'? " if near else ""
-    return f"{guess}Choices: {', '.join(names) or 'none'}."
+    return printable(f"{guess}Choices: {', '.join(names) or 'none'}.")
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

@@ -11,6 +11,11 @@ def printable(text: str) -> str:
     return _UNSAFE.sub(_stand_in, text)
 
 
+def printable_lines(text: str) -> str:
+    """`printable` for a text that is laid out with line breaks and tabs, which it keeps."""
+    return re.sub(r"[^\t\n]+", lambda run: printable(run[0]), text.replace("\r\n", "\n"))
+
+
 def _stand_in(match: re.Match[str]) -> str:
     if match[0].isspace():
         return " "

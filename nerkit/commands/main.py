@@ -1,7 +1,10 @@
 """The ``nerkit`` command: its subcommands, and how mistakes reach the user."""
 
 import os
+import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import typer
 
@@ -26,6 +29,8 @@ from nerkit.commands import (
     validate,
 )
 from nerkit.errors import NerkitError
+from nerkit.printable import printable_lines
+from nerkit.scratch import remove_abandoned_scratch
 from nerkit.stderr import log_to_standard_error
 
 _LEFT_OUT_OF_STANDALONE = (
@@ -65,8 +70,10 @@ def main() -> None:
     arguments = [argument for argument in sys.argv[1:] if argument != "--debug"]
     debug = "--debug" in sys.argv[1:]
     log_to_standard_error()
+    remove_abandoned_scratch()
     try:
-        app(arguments, prog_name="nerkit")
+        with _exiting_on_signals():
+            app(arguments, prog_name="nerkit")
     except BrokenPipeError:
         _give_up_on_standard_output()
         sys.exit(1)
@@ -82,12 +89,27 @@ def main() -> None:
     except (NerkitError, OSError) as error:
         if debug:
             raise
-        print(f"error: {_message(error)}", file=sys.stderr)
+        print(printable_lines(f"error: {_message(error)}"), file=sys.stderr)
         try:
             sys.stdout.flush()
         except OSError:
             _give_up_on_standard_output()
         sys.exit(2)
+
+
+@contextmanager
+def _exiting_on_signals() -> Iterator[None]:
+    """Leave through Python's own exit when asked to stop, so that drafts and copies of text are removed."""
+    numbers = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
+    # A signal that is ignored, as SIGHUP is under nohup, stays so.
+    fatal = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]
+    for number in fatal:
+        signal.signal(number, lambda received, _: sys.exit(128 + received))
+    try:
+        yield
+    finally:
+        for number in fatal:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def _message(error: NerkitError | OSError) -> str:

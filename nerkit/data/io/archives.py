@@ -1,7 +1,5 @@
 """Unpacking zip and tar archives, so that every reader can read them as it reads folders."""
 
-import itertools
-import os
 import shutil
 import stat
 import tarfile
@@ -15,6 +13,7 @@ from overrides import override
 
 from nerkit.data.io.limits import ZIP_ERRORS, check_unpacked
 from nerkit.data.io.problems import DataError, Place, excerpt
+from nerkit.scratch import ScratchFolder
 
 # Known by name, because workbooks and other documents are zip files too.
 _SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz", ".txz")
@@ -24,7 +23,6 @@ _UTF8_NAME_FLAG = 0x800
 _ENCRYPTED_FLAG = 0x1
 
 _alive: "weakref.WeakSet[UnpackedArchive]" = weakref.WeakSet()
-_numbers = itertools.count()
 
 
 def is_archive(path: Path) -> bool:
@@ -60,13 +58,12 @@ class UnpackedArchive:
         self._packed_size = path.stat().st_size
         self._size = 0
         self._member_count = 0
-        # Numbered, so that the files of several archives sort in the order in which they were opened.
-        self.folder = Path(tempfile.mkdtemp(prefix=f"nerkit-{next(_numbers):06}-"))
-        remove = weakref.finalize(self, _remove, self.folder, os.getpid())
+        self._scratch = ScratchFolder()
+        self.folder = self._scratch.path
         try:
             self._unpack()
         except BaseException:
-            remove()
+            self._scratch.remove()
             raise
         _alive.add(self)
 
@@ -89,7 +86,9 @@ class UnpackedArchive:
         except (*ZIP_ERRORS, tarfile.TarError, OSError, ValueError) as error:
             # Decompressors raise OSError too, but without a number.
             if isinstance(error, OSError) and error.errno:
-                message = f"it could not be unpacked in {self.folder.parent}: {error.strerror}. {_UNPACK_IT}"
+                message = (
+                    f"it could not be unpacked in {tempfile.gettempdir()}: {error.strerror}. {_UNPACK_IT}"
+                )
             else:
                 cause = str(error).partition("\n")[0].rstrip(":")
                 message = f"the archive is damaged or cut short, or is not what its suffix says ({cause})."
@@ -184,9 +183,3 @@ def _save(content: IO[bytes], target: Path) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     with content, target.open("wb") as copy:
         shutil.copyfileobj(content, copy)
-
-
-def _remove(folder: Path, owner: int) -> None:
-    # A forked worker has a copy of the object, while its parent may still be reading the files.
-    if os.getpid() == owner:
-        shutil.rmtree(folder, ignore_errors=True)

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from nerkit.data.document import Document
@@ -13,6 +12,7 @@ from nerkit.data.io.files import STDIN, find_files
 from nerkit.data.io.problems import DataError, Problems
 from nerkit.data.readers.auto import detect
 from nerkit.data.readers.opening import Reading
+from nerkit.scratch import scratch_folder
 
 
 def read_predictions(
@@ -72,8 +72,8 @@ def _rereadable(source: str) -> Iterator[str]:
     if not piped:
         yield source
         return
-    with TemporaryDirectory() as folder:
-        copy = Path(folder, "piped input")
+    with scratch_folder() as folder:
+        copy = folder / "piped input"
         copy.write_bytes(sys.stdin.buffer.read() if source == STDIN else Path(source).read_bytes())
         yield str(copy)
 

@@ -1,9 +1,7 @@
 import datetime
 import math
 import shutil
-import tempfile
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Any, TextIO
 
 from overrides import override
@@ -13,6 +11,7 @@ from nerkit.data.io.tables.cells import as_json_value, as_text
 from nerkit.data.writers.base import DatasetWriter
 from nerkit.data.writers.tables.columns import Column
 from nerkit.data.writers.tables.table import Entry, TableWriter, bytes_of
+from nerkit.scratch import scratch_folder
 
 # Excel's own limits.
 MAX_ROWS = 1_048_576
@@ -56,8 +55,8 @@ class ExcelWriter(TableWriter):
             )
         target = bytes_of(stream)
         # A zip file is written with seeks, which a pipe or gzip cannot do.
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "table.xlsx")
+        with scratch_folder() as folder:
+            path = folder / "table.xlsx"
             with xlsxwriter.Workbook(
                 path, {"constant_memory": True, "tmpdir": folder, "use_zip64": True}
             ) as book:
