@@ -28,6 +28,11 @@ _GLOVE_URLS = (
     "https://downloads.cs.stanford.edu/nlp/data/glove.6B.zip",
     "https://huggingface.co/stanfordnlp/glove/resolve/main/glove.6B.zip",
 )
+# The two addresses have archives that differ.
+_GLOVE_SHA256 = (
+    "617afb2fe6cbd085c235baf7a465b96f4112bd7f7ccb2b2cbd649fed9cbcf2fb",
+    "6471382cdd837544bf3ac72497a38715e845897d265b2b424b4761832009c837",
+)
 _GLOVE_MEMBER = "glove.6B.200d.txt"
 _FORMATS = "Word vectors must be GloVe or word2vec text, or word2vec binary; plain, gzipped or in a zip."
 # word2vec's first line: the number of vectors, and their dimension.
@@ -97,7 +102,7 @@ def read_vectors(
 def _locate(source: str) -> tuple[Path, str]:
     """Find or download the file. Also give the name of the member to read, if it is an archive."""
     if source == "glove":
-        return fetch("vectors/glove.6B.zip", _GLOVE_URLS, None), _GLOVE_MEMBER
+        return fetch("vectors/glove.6B.zip", _GLOVE_URLS, _GLOVE_SHA256), _GLOVE_MEMBER
     member = ""
     if archive := re.fullmatch(r"(.*?\.zip)#(.*)", source, re.IGNORECASE):
         source, member = archive.groups()

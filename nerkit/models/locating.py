@@ -49,8 +49,9 @@ def _local_model(path: Path, name: str) -> Path:
     if is_token_classifier(path):
         return path
     if run.has_begun:
+        earlier = f" The run that it is to replace is in {run.replaced}." if run.replaced.is_dir() else ""
         raise NerkitError(
-            f"The run {name} has saved no model yet. Wait for an epoch, or train with --recover."
+            f"The run {name} has saved no model yet. Wait for an epoch, or train with --recover.{earlier}"
         )
     raise NerkitError(
         f"{name} is not a nerkit model: it has no {MANIFEST}, nor the {CONFIG} of a token classifier. "

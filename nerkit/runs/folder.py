@@ -1,6 +1,7 @@
 """A run's folder: what lies where, and who may write there."""
 
 import json
+import logging
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +12,8 @@ from filelock import FileLock, Timeout
 
 from nerkit.atomic import WriteError, writing
 from nerkit.errors import NerkitError
+
+logger = logging.getLogger(__name__)
 
 REPORT = "report.html"
 
@@ -35,6 +38,9 @@ class RunFolder:
         self.report = path / REPORT
         self.events = path / "events.jsonl"
         self.tensorboard = path / "tensorboard"
+        self.replaced = path / "replaced_run"
+        # An earlier run's files are here only on their way to or from ``replaced``.
+        self._moving = path / ".moving"
 
     @classmethod
     def around(cls, model: Path) -> Self:
@@ -83,7 +89,8 @@ class RunFolder:
         if self.path.exists() and not self.path.is_dir():
             raise NerkitError(f"{self.path} is a file. Give a folder for the run with -s.")
         is_new = not self.path.exists()
-        if not is_new and self._holds_files() and not self.log.is_file():
+        is_run = self.log.is_file() or self.replaced.is_dir() or self._moving.is_dir()
+        if not is_new and self._holds_files() and not is_run:
             raise NerkitError(
                 f"{self.path} holds files and is not a run. Choose a new or empty folder with -s."
             )
@@ -97,6 +104,7 @@ class RunFolder:
                 f"Another run is using {self.path}. Wait for it, or choose a folder with -s."
             ) from None
         try:
+            self._move_back()
             if self._holds_files() and not (force or recover):
                 raise NerkitError(
                     f"{self.path} already holds a run. Add --recover to go on with it, "
@@ -116,12 +124,23 @@ class RunFolder:
             for draft in [*folder.glob(".*.partial"), *folder.glob(".*.previous")]:
                 _delete(draft)
 
-    def delete_run(self) -> None:
-        """Delete what nerkit wrote here, and nothing else."""
-        # The scores go first and the log last, so that a half-deleted run is an unfinished run.
-        results = (self.metrics, self.checkpoint, self.model, self.predictions, self.report)
-        for path in (*results, self.events, self.tensorboard, self.given_documents, self.config, self.log):
-            _delete(path)
+    @contextmanager
+    def starting_anew(self) -> Iterator[None]:
+        """Clear the folder for a new run. If that ends before its first checkpoint, put the old one back."""
+        try:
+            self._set_aside()
+            yield
+        except BaseException:
+            if self.replaced.exists() and not self.checkpoint.exists():
+                self._delete_run()
+                self.replaced.rename(self._moving)
+                logger.warning("The new run has no checkpoint, so the earlier run stays in %s.", self.path)
+            self._move_back()
+            raise
+
+    def delete_replaced(self) -> None:
+        """Give the earlier run up, once the new one has a checkpoint."""
+        _delete(self.replaced)
 
     @contextmanager
     def writing(self, what: str) -> Iterator[None]:
@@ -136,6 +155,34 @@ class RunFolder:
                 f"Could not write {what} in {self.path}: {error}. What was saved before is intact. "
                 "Mend that, then add --recover to go on."
             ) from error
+
+    def _own_files(self) -> list[Path]:
+        """What nerkit writes for a run. With the scores first, a half-deleted run is an unfinished run."""
+        results = [self.metrics, self.checkpoint, self.model, self.predictions, self.report]
+        return [*results, self.events, self.tensorboard, self.given_documents, self.config, self.log]
+
+    def _set_aside(self) -> None:
+        if self.checkpoint.exists():
+            self.delete_replaced()
+        has_results = any(path.exists() for path in (self.model, self.checkpoint, self.metrics))
+        # If a run is set aside already, the one that was to replace it was killed with nothing to keep.
+        if not self.replaced.exists() and has_results:
+            self._moving.mkdir()
+            for path in filter(Path.exists, self._own_files()):
+                path.rename(self._moving / path.name)
+            self._moving.rename(self.replaced)
+        self._delete_run()
+
+    def _move_back(self) -> None:
+        """This also mends a folder whose process was killed in the middle of a move, in either direction."""
+        if self._moving.exists():
+            for path in list(self._moving.iterdir()):
+                path.rename(self.path / path.name)
+            self._moving.rmdir()
+
+    def _delete_run(self) -> None:
+        for path in self._own_files():
+            _delete(path)
 
     def _holds_files(self) -> bool:
         """A teacher's answers do not count: they are made before a run begins, and serve the next try too."""

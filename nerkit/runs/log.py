@@ -2,7 +2,8 @@
 
 import logging
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from logging.handlers import MemoryHandler
 from pathlib import Path
 from typing import Self
@@ -45,16 +46,20 @@ class RunLog:
             self._logger.addHandler(handler)
         return self
 
-    def write_to(self, path: Path) -> None:
+    @contextmanager
+    def writing_to(self, path: Path) -> Iterator[None]:
         """From the first message on."""
         file = _LogFile(path, encoding="utf-8", errors="backslashreplace")
         file.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
         self._held.setTarget(file)
         self._held.flush()
+        try:
+            yield
+        finally:
+            self._held.setTarget(None)
+            file.close()
 
     def __exit__(self, *_: object) -> None:
         self._logger.setLevel(self._level)
         for handler in self._handlers:
             self._logger.removeHandler(handler)
-        if self._held.target:
-            self._held.target.close()

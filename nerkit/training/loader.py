@@ -15,6 +15,7 @@ from torch.utils.data import DataLoader
 from nerkit.features.batch import Batch, Batcher
 from nerkit.features.batching import sorted_batches
 from nerkit.text.sentence import Sentence
+from nerkit.training.interrupts import stopping_signals
 from nerkit.training.plan import Step
 from nerkit.training.settings import TrainerSettings
 
@@ -82,7 +83,7 @@ class Loader:
             batch_size=None,
             collate_fn=self._make,
             num_workers=workers,
-            worker_init_fn=_leave_signals_to_the_trainer,
+            worker_init_fn=_start_worker,
             multiprocessing_context="fork" if sys.platform == "linux" else None,
         )
         loaded: Any = iter(loader)
@@ -126,7 +127,9 @@ def _seed_host_generators(seed: int) -> None:
     torch.default_generator.manual_seed(seed)
 
 
-def _leave_signals_to_the_trainer(_: int) -> None:
-    """A terminal or a scheduler signals the workers too, and their death would prevent the checkpoint."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+def _start_worker(_: int) -> None:
+    # A fork copies the tokenizer's pool of threads without the threads, and would wait for them for ever.
+    os.environ["TOKENIZERS_PARALLELISM"] = "false"
+    # A terminal or a scheduler signals the workers too, and their death would prevent the checkpoint.
+    for number in stopping_signals():
+        signal.signal(number, signal.SIG_IGN)

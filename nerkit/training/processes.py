@@ -9,8 +9,9 @@ from datetime import timedelta
 import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs, InitProcessGroupKwargs
 from accelerate.state import AcceleratorState
-from accelerate.utils import broadcast_object_list
+from accelerate.utils import broadcast_object_list, patch_environment
 
+from nerkit.cores import usable_cores
 from nerkit.errors import NerkitError
 from nerkit.models.devices import choose_device, has_bf16
 
@@ -41,12 +42,33 @@ def start_accelerator(device: str | None, precision: str) -> tuple[Accelerator, 
         device_placement=False,
         kwargs_handlers=[
             # A width's MLP and the forest's later steps get no gradient from some batches.
-            DistributedDataParallelKwargs(find_unused_parameters=True, broadcast_buffers=False),
+            DistributedDataParallelKwargs(find_unused_parameters=True),
             InitProcessGroupKwargs(timeout=_LONGEST_WAIT),
         ],
     )
     accelerator.gradient_accumulation_steps = 1
     return accelerator, chosen if alone or chosen.type == "cpu" else accelerator.device
+
+
+@contextmanager
+def main_first(accelerator: Accelerator) -> Iterator[None]:
+    """Run the block in the main process and then in the others, which find its results on the disk.
+
+    A launcher gives each process one thread. While the others wait, the main one takes all the cores.
+    """
+    with accelerator.main_process_first():
+        if accelerator.num_processes == 1 or not accelerator.is_main_process:
+            yield
+            return
+        own_threads = torch.get_num_threads()
+        cores = usable_cores()
+        torch.set_num_threads(cores)
+        try:
+            # A standalone export has no torch to ask, and reads this variable.
+            with patch_environment(OMP_NUM_THREADS=cores):
+                yield
+        finally:
+            torch.set_num_threads(own_threads)
 
 
 @contextmanager

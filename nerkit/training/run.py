@@ -1,7 +1,6 @@
 """A whole run, from a config to a folder with a model and its scores."""
 
 import logging
-import tempfile
 from collections.abc import Mapping
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -21,6 +20,7 @@ from nerkit.runs.given import GivenDocuments
 from nerkit.runs.log import RunLog
 from nerkit.runs.recovery import earlier_identity, refuse_changes
 from nerkit.runs.splits import Splits
+from nerkit.scratch import scratch_folder
 from nerkit.training.callbacks.base import Callback, acts_on_gradients
 from nerkit.training.checkpoints import Progress, read_record
 from nerkit.training.choosing import choose_from_data
@@ -29,7 +29,7 @@ from nerkit.training.experiment import Experiment, Request, check_experiment
 from nerkit.training.finishing import finish
 from nerkit.training.memory import estimate_memory
 from nerkit.training.preparing import Prepared, prepare, survey
-from nerkit.training.processes import main_decides, start_accelerator
+from nerkit.training.processes import main_decides, main_first, start_accelerator
 from nerkit.training.provenance import hardware, library_versions, model_size
 from nerkit.training.trainer import Trainer
 
@@ -67,7 +67,7 @@ def train(
     name = "run" if isinstance(config, Mapping) else config_name(config)
     place = RunFolder(Path(folder or Path("runs", name)).expanduser())
     with ExitStack() as stack:
-        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        scratch = stack.enter_context(scratch_folder())
         given = GivenDocuments(scratch / "given")
         request = Request(*given.take_from([config, variables or {}, overrides or {}]))
         run = _Run(request, place, given, device, stack)
@@ -123,11 +123,9 @@ class _Run:
         metrics = self._describe(prepared, splits)
         self._try_what_may_fail(prepared)
 
-        # Only now, with all in place, is an earlier run given up.
         with main_decides():
             if self.is_main:
                 self._begin_folder(keep_run=recover and place.checkpoint.exists())
-                teachers.delete_unused()
         for line in describe_sizes(metrics):
             logger.info(line)
 
@@ -152,6 +150,7 @@ class _Run:
         record(trainer.train(record))
         self.accelerator.end_training()
         if self.is_main:
+            teachers.delete_unused()
             with place.writing("the results"):
                 finish(place, self.experiment, splits, metrics, str(self.device))
             for callback in callbacks.values():
@@ -165,7 +164,7 @@ class _Run:
 
     def _read_data(self, teachers: Teachers) -> Splits:
         """Read the splits, and complete a config that leaves its choices to them."""
-        with self.accelerator.main_process_first():
+        with main_first(self.accelerator):
             splits = self.experiment.data.read(self.experiment.seed, given=self.given, teach=teachers)
         if not any(document.entities for document in splits["validation"]):
             raise NerkitError(
@@ -236,16 +235,16 @@ class _Run:
             raise NerkitError(
                 f"The model does not fit in the free memory of {self.device}. Use a smaller encoder."
             ) from error
-        with tempfile.TemporaryDirectory() as scratch:
+        with scratch_folder() as scratch:
             for callback in self.settings.callbacks:
-                callback.build(folder=Path(scratch)).close()
+                callback.build(folder=scratch).close()
 
     def _begin_folder(self, keep_run: bool) -> None:
         place = self.place
         place.delete_drafts()
         if not keep_run:
-            place.delete_run()
-        self.log.write_to(place.log)
+            self.stack.enter_context(place.starting_anew())
+        self.stack.enter_context(self.log.writing_to(place.log))
         GivenDocuments(place.given_documents).copy_from(self.given, self.config)
         write_json(place.config, self.config)
 

@@ -217,6 +217,7 @@ class Trainer:
                     self.identity,
                     self.callbacks,
                 )
+                self.folder.delete_replaced()
         self.accelerator.wait_for_everyone()
         self._saved_at = time.monotonic()
 

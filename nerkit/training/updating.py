@@ -10,6 +10,7 @@ from accelerate import Accelerator
 from accelerate.utils import set_seed
 from torch import Tensor
 from torch.nn.attention import SDPBackend, sdpa_kernel
+from torch.nn.parallel import DistributedDataParallel
 
 from nerkit.features.batch import Batch
 from nerkit.models.devices import attention_kernels
@@ -40,6 +41,10 @@ class Updater:
         self._callbacks: list[tuple[Callback, TrainerState]] = []
         # These add autocast, loss scaling and the averaging of gradients over the processes.
         self._wrapped_model, self._wrapped_optimizer = accelerator.prepare(model, self.optimizer)
+        if isinstance(self._wrapped_model, DistributedDataParallel):
+            # Processes may differ in their number of forward passes, so none may wait for another's buffers.
+            # The constructor's argument for this has been renamed, but the attribute is in every release.
+            self._wrapped_model.broadcast_buffers = False
 
     def call_around_backward(self, callbacks: Sequence[Callback], state: TrainerState) -> None:
         self._callbacks = [(callback, state) for callback in callbacks]

@@ -21,7 +21,9 @@ def test_a_file_is_downloaded_once(tmp_path):
     assert paths[0].read_bytes() == CONTENT
 
 
-@pytest.mark.parametrize(("first", "sha256"), [("missing", SHA256), ("wrong", SHA256), ("half.cut", None)])
+@pytest.mark.parametrize(
+    ("first", "sha256"), [("missing", SHA256), ("wrong", SHA256), ("wrong", None), ("half.cut", None)]
+)
 def test_the_next_address_is_tried(first, sha256):
     with serving({"wrong": b"<html>", "half.cut": CONTENT[:4], "good": CONTENT}) as (address, asked):
         path = fetch("a.tsv", [f"{address}/{first}", f"{address}/good"], sha256)

@@ -1,5 +1,6 @@
 import functools
 import gzip
+import hashlib
 import os
 import threading
 import zipfile
@@ -136,6 +137,10 @@ def test_glove_fails_as_a_download_and_has_a_second_address(tmp_path, server, mo
     with pytest.raises(DownloadError, match=r"glove\.6B\.zip"):
         table("glove")
     zipped(tmp_path / "second.zip", {"glove.6B.50d.txt": b"the 1\n", "glove.6B.200d.txt": GLOVE})
+    with pytest.raises(DownloadError, match="its SHA-256 is"):
+        table("glove")
+    published = hashlib.sha256((tmp_path / "second.zip").read_bytes()).hexdigest()
+    monkeypatch.setattr(vectors, "_GLOVE_SHA256", ("0" * 64, published))
     assert table("glove") == TABLE
 
 

@@ -6,12 +6,16 @@ import socket
 import subprocess
 import sys
 from collections import Counter
+from contextlib import nullcontext
+from types import SimpleNamespace
 
 import pytest
 import torch
 from safetensors.torch import load_file
 
 import nerkit
+from nerkit.cores import thread_count
+from nerkit.training import processes
 from tests.cli import output_of
 from tests.documents import annotated
 from tests.tiny import AWKWARD, experiment, write_corpus
@@ -49,6 +53,16 @@ Updater.__call__ = watched
 """
 
 
+def test_the_main_process_has_every_core_while_the_others_wait(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    monkeypatch.setattr(processes, "usable_cores", lambda: 5)
+    before = torch.get_num_threads()
+    main = SimpleNamespace(main_process_first=nullcontext, num_processes=2, is_main_process=True)
+    with processes.main_first(main):
+        assert (torch.get_num_threads(), thread_count()) == (5, 5)
+    assert (torch.get_num_threads(), thread_count()) == (before, 1)
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="binds gloo to Linux's loopback interface")
 def test_two_processes_share_the_data_and_agree(tiny_encoder, tmp_path, own_registry):
     # Nine batches, four to a step, so that one process has none for the last.
@@ -82,6 +96,7 @@ def test_two_processes_share_the_data_and_agree(tiny_encoder, tmp_path, own_regi
         timeout=600,
     )
     assert done.returncode == 0, done.stderr
+    assert "broadcast_buffers" not in done.stderr
 
     (world, first), (_, second) = (json.loads((tmp_path / f"seen{rank}.json").read_text()) for rank in (0, 1))
     assert (world, len(first), len(second)) == (2, 15, 12)

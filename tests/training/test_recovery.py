@@ -99,12 +99,18 @@ def test_a_run_killed_again_and_again_ends_bit_for_bit_like_an_unbroken_one(conf
 
 
 @pytest.mark.parametrize(
-    ("number", "ending"), [(signal.SIGINT, KeyboardInterrupt), (signal.SIGTERM, SystemExit)]
+    ("name", "times", "ending"),
+    [("SIGINT", 1, KeyboardInterrupt), ("SIGTERM", 2, SystemExit), ("SIGHUP", 2, SystemExit)],
 )
-def test_a_signal_saves_first(config, unbroken, number, ending, tmp_path, monkeypatch):
+def test_a_signal_saves_first(config, unbroken, name, times, ending, tmp_path, monkeypatch):
+    number = getattr(signal, name)
+    if name == "SIGHUP" and signal.getsignal(number) == signal.SIG_IGN:
+        pytest.skip("the tests run under nohup")
     rarely = {"trainer.checkpoint_minutes": 99}
     before = signal.getsignal(number)
-    at_call(monkeypatch, Updater, "__call__", 8, lambda *_: os.kill(os.getpid(), number))
+    at_call(
+        monkeypatch, Updater, "__call__", 8, lambda *_: [signal.raise_signal(number) for _ in range(times)]
+    )
     with pytest.raises(ending):
         nerkit.train(config, tmp_path, overrides=rarely, device="cpu")
     assert checkpoints.read_record(tmp_path / "checkpoint.safetensors")["progress"]["step"] == 8

@@ -1,19 +1,29 @@
 import os
+import re
 import time
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
+from accelerate.utils import patch_environment
 from overrides import override
 
 from nerkit.config import Positive
-from nerkit.errors import NerkitError, import_extra
-from nerkit.training.callbacks.base import Callback, TrainerState
-from nerkit.training.callbacks.flattening import epoch_scores, final_scores, flattened, step_scores
+from nerkit.errors import import_extra
+from nerkit.training.callbacks.base import Callback
+from nerkit.training.callbacks.flattening import flattened
+from nerkit.training.callbacks.tracker import Tracker
+
+# MLflow's keys hold only these characters. A slash is allowed too, but only where it could be in a path.
+_NOT_IN_A_KEY = re.compile(r"[^\w. -]")
+_LONGEST_KEY = 240  # MLflow's limit is 250, which leaves room for a number.
+# With MLflow's own settings, training would wait for minutes at each request to a server that is down.
+_PATIENCE = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2", "MLFLOW_HTTP_REQUEST_TIMEOUT": "20"}
 
 
 @Callback.register("mlflow")
-class MlflowLog(Callback):
+class MlflowLog(Tracker):
     """Sends the config, the curves and the final scores to MLflow. Needs the ``mlflow`` extra.
 
     A recovered run goes on in the same MLflow run. No text and no weights are sent.
@@ -26,6 +36,9 @@ class MlflowLog(Callback):
         every: The steps between two points.
     """
 
+    title = "MLflow"
+    advice = "Check the callback's tracking_uri and experiment."
+
     def __init__(
         self,
         folder: Path,
@@ -34,43 +47,36 @@ class MlflowLog(Callback):
         name: str | None = None,
         every: Positive = 10,
     ) -> None:
+        super().__init__(every)
         # MLflow reports how it is used unless this is set before it is imported.
         os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
         self._mlflow = import_extra("mlflow", "mlflow")
         self.tracking_uri = tracking_uri
         self.experiment = experiment
         self.name = name or folder.resolve().name
-        self.every = every
         self._client: Any = None
         self._run_id: str | None = None
         self._final_status = "KILLED"
 
     @override
-    def on_start(self, state: TrainerState) -> None:
-        try:
+    def _connect(self, config: Mapping[str, Any]) -> None:
+        with _short_waits():
             client = self._mlflow.MlflowClient(self.tracking_uri)
             if self._run_id is None:
-                self._run_id = self._create_run(client, state.config)
+                self._run_id = self._create_run(client, config)
             client.update_run(self._run_id, status="RUNNING")
-        except self._mlflow.MlflowException as error:
-            raise NerkitError(
-                f"The MLflow run could not be started ({error!s:.300}). Check the callback's tracking_uri "
-                "and experiment."
-            ) from error
         self._client = client
 
     @override
-    def on_step(self, step: int, values: Mapping[str, float]) -> None:
-        if step % self.every == 0:
-            self._log(step_scores(values), step)
+    def _send(self, step: int, scores: Mapping[str, float]) -> None:
+        milliseconds = int(1000 * time.time())
+        points = [self._mlflow.entities.Metric(*score, milliseconds, step) for score in scores.items()]
+        with _short_waits():
+            self._client.log_batch(self._run_id, metrics=points)
 
     @override
-    def on_epoch(self, step: int, record: Mapping[str, Any]) -> None:
-        self._log(epoch_scores(record), step)
-
-    @override
-    def on_end(self, metrics: Mapping[str, Any]) -> None:
-        self._log(final_scores(metrics), step=0)
+    def _send_final(self, scores: Mapping[str, float]) -> None:
+        self._send(0, scores)
         self._final_status = "FINISHED"
 
     @override
@@ -82,19 +88,31 @@ class MlflowLog(Callback):
         self._run_id = saved["run_id"]
 
     @override
-    def close(self) -> None:
+    def _disconnect(self) -> None:
         if self._client is not None:
-            self._client.set_terminated(self._run_id, self._final_status)
+            with _short_waits():
+                self._client.set_terminated(self._run_id, self._final_status)
 
     def _create_run(self, client: Any, config: Mapping[str, Any]) -> str:
         existing = client.get_experiment_by_name(self.experiment)
         experiment_id = existing.experiment_id if existing else client.create_experiment(self.experiment)
         run_id = client.create_run(experiment_id, run_name=self.name).info.run_id
-        parameters = [self._mlflow.entities.Param(key, str(value)) for key, value in flattened(config)]
+        parameters = [self._mlflow.entities.Param(*pair) for pair in _parameters(config)]
         client.log_batch(run_id, params=parameters)
         return run_id
 
-    def _log(self, scores: Mapping[str, float], step: int) -> None:
-        milliseconds = int(1000 * time.time())
-        points = [self._mlflow.entities.Metric(*score, milliseconds, step) for score in scores.items()]
-        self._client.log_batch(self._run_id, metrics=points)
+
+def _parameters(config: Mapping[str, Any]) -> list[tuple[str, str]]:
+    """The config under keys that MLflow takes. The keys of ``data.rename`` are labels of any spelling."""
+    by_lower_case_key: dict[str, tuple[str, str]] = {}  # Some of its stores ignore case.
+    for number, (key, value) in enumerate(flattened(config)):
+        valid_key = _NOT_IN_A_KEY.sub("_", key)[:_LONGEST_KEY]
+        if valid_key.lower() in by_lower_case_key:
+            valid_key = f"{valid_key}-{number}"
+        by_lower_case_key[valid_key.lower()] = valid_key, str(value)
+    return list(by_lower_case_key.values())
+
+
+def _short_waits() -> AbstractContextManager[None]:
+    """Only for the length of a request, and only where the user has not chosen otherwise."""
+    return patch_environment(**{name: os.environ.get(name, value) for name, value in _PATIENCE.items()})

@@ -1,6 +1,7 @@
 """Opening Hugging Face encoders and their tokenizers."""
 
 import logging
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -218,9 +219,14 @@ def _reporting_errors(name: str) -> Iterator[None]:
 
 @contextmanager
 def quiet_transformers() -> Iterator[None]:
-    """Hide its warnings about unused heads, and its progress bars unless there is a terminal."""
+    """Hide its warnings about unused heads, and its progress bars unless there is a terminal.
+
+    Every model is opened in this block, so it also keeps transformers from asking a public service to
+    convert ``.bin`` weights, after which it would download them a second time.
+    """
     from transformers.utils import logging as transformers_logging
 
+    os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "true")
     verbosity = transformers_logging.get_verbosity()
     had_progress_bars = transformers_logging.is_progress_bar_enabled()
     transformers_logging.set_verbosity_error()
