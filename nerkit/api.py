@@ -7,8 +7,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, overload
 
 from nerkit.data.document import Document
-from nerkit.data.readers.opening import LabelChoice, Reading
+from nerkit.data.io.tables.frames import is_series, is_table, name_of
+from nerkit.data.readers.base import Purpose
+from nerkit.data.readers.opening import LabelChoice, Reading, read_with
 from nerkit.data.readers.predictions import read_predictions, read_sides
+from nerkit.data.readers.tables.memory import MemoryReader, documents_if_table
 from nerkit.data.records import only_documents
 from nerkit.data.writers.opening import write_documents
 from nerkit.errors import NerkitError
@@ -19,13 +22,16 @@ from nerkit.reporting.progress import tracked
 if TYPE_CHECKING:
     from nerkit.inference.predictor import Predictor
 
-Data = str | os.PathLike[str] | Iterable[Document]
-"""A file, folder or glob, or documents that are already in memory."""
+Table = Iterable[Any]
+"""A table in memory: a ``datasets.Dataset``, a data frame, a dict of columns or a list of rows as dicts."""
+
+Data = str | os.PathLike[str] | Iterable[Document] | Table
+"""A file, folder or glob, or documents or a table that are already in memory."""
 
 
 @overload
 def read(
-    source: str | os.PathLike[str],
+    source: Data,
     format: str | None = None,
     *,
     stream: Literal[False] = False,
@@ -35,12 +41,12 @@ def read(
 
 @overload
 def read(
-    source: str | os.PathLike[str], format: str | None = None, *, stream: Literal[True], **options: Any
+    source: Data, format: str | None = None, *, stream: Literal[True], **options: Any
 ) -> Iterator[Document]: ...
 
 
 def read(
-    source: str | os.PathLike[str],
+    source: Data,
     format: str | None = None,
     *,
     labels: Collection[str] | None = None,
@@ -52,7 +58,7 @@ def read(
     """Read documents, as ``nerkit data convert`` does.
 
     Args:
-        source: A file, a folder or a glob. For the reader of a corpus, the name of a split.
+        source: A file, a folder, a glob, a dataset or a data frame. For a corpus, the name of a split.
         format: The reader's name. By default each file's format is detected.
         labels: Keep only these labels.
         rename: From a label in the data to the one to use.
@@ -61,12 +67,12 @@ def read(
         **options: Arguments of the reader, such as ``text_column``.
     """
     reading = _reading(format, options, labels, rename, skip_broken)
-    documents = reading.read(os.fspath(source))
+    documents = _documents(source, reading, purpose=None)
     return documents if stream else list(documents)
 
 
 def write(
-    documents: Iterable[Document],
+    documents: Iterable[Document] | Table,
     output: str | os.PathLike[str],
     format: str | None = None,
     *,
@@ -76,13 +82,14 @@ def write(
     """Write documents, whole or not at all, and return how many there were.
 
     Args:
-        documents: Any iterable. They are written as they come.
+        documents: Any iterable of them, a dataset or a data frame. They are written as they come.
         output: The file, or for brat a new folder.
         format: The writer's name. By default the one that the suffix stands for, and else ``jsonl``.
         drop: Leave out the entities that the format cannot hold, instead of raising an error.
         rows: What a table has a row for. By default each entity, but in Parquet each document.
     """
-    return write_documents(only_documents(documents), Path(output).expanduser(), format, drop=drop, rows=rows)
+    documents = only_documents(documents_if_table(documents))
+    return write_documents(documents, Path(output).expanduser(), format, drop=drop, rows=rows)
 
 
 def score(
@@ -101,8 +108,8 @@ def score(
     """Score predictions against gold data, and return what ``nerkit score --json`` prints.
 
     Args:
-        gold: The annotated data: a path, or documents.
-        predicted: Predictions on the same texts: a path, or documents. Without them, ``gold`` is the path
+        gold: The annotated data: a path, documents or a table.
+        predicted: Predictions on the same texts, given likewise. Without them, ``gold`` is the path
             of a file in conlleval's columns, with a gold and a predicted tag on each line.
         metrics: The names of metrics to add to the standard ones.
         format: The reader of the gold data. By default it is detected.
@@ -140,7 +147,7 @@ def score_as_read(
     else:
         predicted_name = "the prediction"
         in_memory = Reading(predicted_format, predicted_options or {}, reading.labels.for_predictions())
-        predictions = _documents(predicted, in_memory)
+        predictions = _documents(predicted, in_memory, "predictions")
     pairs = pair_documents(
         _documents(gold, reading), predictions, gold_path or "the gold data", predicted_name
     )
@@ -167,7 +174,7 @@ def evaluate(
 
     Args:
         model: What `nerkit.load` takes, or what it returns.
-        data: The annotated data: a path, or documents.
+        data: The annotated data: a path, documents or a table.
         split: In place of ``data``: train, validation or test of the run's own data.
         metrics: The names of metrics to add to the usual ones.
         threshold: The lowest score to keep. By default, the model's own.
@@ -245,9 +252,15 @@ def _reading(
     return Reading(format, options, LabelChoice(kept, rename or {}), skip_broken)
 
 
-def _documents(data: Data, reading: Reading) -> Iterator[Document]:
+def _documents(data: Data, reading: Reading, purpose: Purpose | None = "gold") -> Iterator[Document]:
     if isinstance(data, str | os.PathLike):
-        return replace(reading, purpose="gold").read(os.fspath(data))
+        return replace(reading, purpose=purpose).read(os.fspath(data))
+    if is_table(data):
+        reader = MemoryReader(data, reading.format, reading.options).used_for(purpose)
+        keep, rename = reading.labels.keep, reading.labels.rename
+        return read_with(reader, name_of(data), labels=keep, rename=rename, skip_broken=reading.skip_broken)
+    if is_series(data) and not any(isinstance(item, Document) for item in data):
+        return _documents({"text": list(documents_if_table(data))}, reading, purpose)
     if reading.format or reading.options:
         given = ", ".join(reading.options) or "the format"
         raise NerkitError(f"Documents were given, so no file is read. Leave out {given}.")

@@ -364,6 +364,26 @@ SAMPLES = {
         {"a.jsonl": json_lines(*({"tokens": _TOKENS[i], "ner_tags": _TAGS[i].split()} for i in (0, 1)))},
         FLAT,
     ),
+    "bigbio": Sample(
+        "bigbio",
+        {
+            "a.jsonl": json_lines(
+                {
+                    "passages": [
+                        {"text": [FIRST], "offsets": [[0, 18]]},
+                        {"text": [SECOND], "offsets": [[19, 49]]},
+                    ],
+                    "entities": [
+                        {"type": "Drug", "text": ["aspirin"], "offsets": [[9, 16]]},
+                        {"type": "ADR", "text": ["joint", "pain"], "offsets": [[26, 31], [43, 47]]},
+                        {"type": "ADR", "text": ["muscle pain"], "offsets": [[36, 47]]},
+                        {"type": "Part", "text": ["muscle"], "offsets": [[36, 42]]},
+                    ],
+                }
+            )
+        },
+        DISCONTINUOUS,
+    ),
     "ace": Sample(
         "ace",
         {

@@ -18,3 +18,5 @@ from .readers.corpus import CorpusReader as CorpusReader
 from .readers.file import Evidence as Evidence
 from .readers.file import FileReader as FileReader
 from .readers.file import Sample as Sample
+from .readers.tables.splits import of_one_split as of_one_split
+from .readers.tables.table import records_of as records_of

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from nerkit.data.document import Document
+from nerkit.data.readers.tables.memory import documents_if_table
 from nerkit.errors import NerkitError
 from nerkit.inference.jobs.intake import check_length
 from nerkit.inference.sources.base import Candidates, CandidateSource
@@ -21,11 +22,11 @@ def find_candidates(
 
 
 def pools(texts: Iterable[str | Document]) -> Iterator[list[Document]]:
-    """The texts as documents, in order. The last pool may be empty."""
+    """The texts as documents, in order. A table gives its rows. The last pool may be empty."""
     pool: list[Document] = []
     characters = 0
     try:
-        for number, text in enumerate(texts, 1):
+        for number, text in enumerate(documents_if_table(texts, "tagging"), 1):
             pool.append(_as_document(text, number))
             characters += len(pool[-1].text)
             if characters >= _POOL_CHARACTERS or len(pool) >= _POOL_DOCUMENTS:

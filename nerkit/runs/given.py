@@ -10,6 +10,8 @@ from typing import Any
 
 from nerkit.atomic import replacing
 from nerkit.data.document import Document
+from nerkit.data.io.tables.frames import is_frame
+from nerkit.data.readers.tables.memory import documents_if_table
 from nerkit.data.records import only_documents, to_record
 from nerkit.errors import NerkitError
 
@@ -32,7 +34,10 @@ class GivenDocuments:
         self.folder = folder
 
     def take_from(self, value: Any) -> Any:
-        """Write out each list of documents in a config's value, and return the value with placeholders."""
+        """Write out each table or list of documents in a config's value, and put a placeholder for it."""
+        # A dict or a list of dicts is a part of the config here, and not a table.
+        if is_frame(value):
+            return self._write(list(documents_if_table(value)))
         if isinstance(value, Mapping):
             return {key: self.take_from(item) for key, item in value.items()}
         if isinstance(value, Document):

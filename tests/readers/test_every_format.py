@@ -21,7 +21,7 @@ JSON = {name: sample for name, sample in ONE_FILE.items() if ".json" in next(ite
 def test_every_format_has_a_sample():
     ours = {name for name, reader in file_readers().items() if reader.__module__.startswith("nerkit")}
     ours.remove("spacy")  # Its files are binary, and only spaCy can write them.
-    tables = {"csv", "tsv", "parquet", "excel"}  # They have tests of their own, in tests/data/tables.
+    tables = {"csv", "tsv", "parquet", "arrow", "excel"}  # Their tests are in tests/data/tables.
     assert {sample.format for sample in SAMPLES.values()} == ours - {"text", "lines", *tables}
 
 

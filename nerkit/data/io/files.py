@@ -23,16 +23,22 @@ from nerkit.data.io.problems import DataError, Place, excerpt
 STDIN = "-"
 _HEAD = 1 << 16
 _ABOUT = re.compile(
-    r"(?i)(readme|licen[cs]e)(\..*)?|.*\.conf|thumbs\.db|desktop\.ini|dataset_info\.json|tag_names\.txt"
+    r"(?i)(readme|licen[cs]e)(\..*)?|.*\.conf|thumbs\.db|desktop\.ini|tag_names\.txt"
+    # What Hugging Face's datasets keeps beside the data. Its caches hold the same rows again.
+    r"|dataset_(infos?|dict)\.json|cache-[0-9a-f]{16}(_\d+_of_\d+)?\.arrow"
     # Spark's markers, and Excel's lock on an open workbook.
     r"|_success|_(common_)?metadata|_(started|committed)_\d+|~\$.*"
 )
+_LABEL_MAPS = ("label.json", "label2id.json")
+_SPLIT_FILES = re.compile(r"\b(train|test)\S*\.json")
 _NOT_TEXT = (
     "this is not text, or is UTF-16 without a byte-order mark, which needs --option encoding=utf-16-le. "
     "An archive is read when it is given by its own path."
 )
 _BINARY = {
     b"PAR1": "this is a Parquet file. Read it with --format parquet.",
+    b"ARRO": "this is an Arrow file. Read it with --format arrow.",
+    b"\xff\xff\xff\xff": "this is not text. If it is an Arrow stream, read it with --format arrow.",
     b"PK\x03\x04": "this is an Office file or a zip archive. Read a workbook with --format excel, and "
     "export anything else as text. An archive is read when it is given by its own path, which ends in .zip.",
 }
@@ -308,5 +314,7 @@ def _walk(folder: Path) -> Iterator[Path]:
         for name in names:
             path = Path(parent, name)
             about = _ABOUT.fullmatch(name) and not path.with_suffix(".ann").exists()
-            if not (about or is_litter(name)):
+            is_state = name == "state.json" and "dataset_info.json" in names
+            is_label_map = name in _LABEL_MAPS and _SPLIT_FILES.search(" ".join(names))
+            if not (about or is_state or is_label_map or is_litter(name)):
                 yield path

@@ -33,6 +33,9 @@ _SMALL_UNPACKED = 100_000_000
 MAX_CELLS = 50_000_000
 """Cells of a workbook's sheet, from the first to the last row and column that hold anything."""
 
+MAX_SPARSE_CELLS = 2_000_000
+"""The same for a sheet in which nearly all of those cells are empty."""
+
 MAX_MEMBERS = 200_000
 """Files and folders in one archive."""
 

@@ -103,7 +103,7 @@ def test_two_columns_of_prose_are_a_question_that_the_options_settle(tmp_path):
 
 def test_a_first_row_that_is_no_header_is_not_lost(tmp_path):
     content = "1,The first post is about a rash\n2,The second post is about pain\n"
-    with pytest.raises(NerkitError, match="header_row=N, or 0"):
+    with pytest.raises(NerkitError, match="header_row=0 if there is no header"):
         contents(tmp_path, "posts.csv", content)
     documents, _ = contents(tmp_path, "posts.csv", content, header_row=0, text_column="1", id_column="0")
     assert [(id, text[:9]) for id, text, _ in documents] == [("1", "The first"), ("2", "The secon")]

@@ -27,6 +27,20 @@ class IsoDatetime(str):
     """The same for a date with a time of day and no time zone."""
 
 
+class FailedCell(str):
+    """A workbook's cell that has no value. ``problem`` says which cell it is, and why."""
+
+    problem: str
+
+    @classmethod
+    def at(cls, address: str, error: str | None) -> "FailedCell":
+        """The cell that shows ``error`` or, without one, whose formula was never computed."""
+        cell = cls(error or "=")
+        content = f"the error {error}" if error else "a formula that was saved without its value"
+        cell.problem = f"the cell {address} holds {content}"
+        return cell
+
+
 @dataclass(frozen=True)
 class Header:
     """The names of a table's columns in order, and of those that hold the text and the id."""
@@ -44,7 +58,11 @@ class OtherCells(dict[str, Any]):
 
 def as_json_value(value: Any) -> Any:
     """A library's value of a cell, as JSON can hold it."""
-    if value is None or isinstance(value, str | int | float):
+    if value is None or type(value) in (str, int, float):
+        return value
+    if hasattr(value, "tolist"):  # NumPy's arrays and scalars, which a data frame's cells may hold.
+        return as_json_value(value.tolist())
+    if isinstance(value, str | int | float):
         return value
     if isinstance(value, dict):
         return {str(key): as_json_value(member) for key, member in value.items()}

@@ -2,7 +2,8 @@
 
 import csv
 import io
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -39,15 +40,30 @@ class Dialect:
         return self.parse(io.StringIO(text, newline=""), strict)
 
 
-def delimited_rows(file: DataFile, dialect: Dialect) -> Iterator[Row]:
-    """The rows of the file. One whose quotes are wrong is a broken record."""
+def joins_whole_rows(cells: Sequence[str]) -> bool:
+    """Whether each line of a row with tabs would be a whole row too, if its quotes were ordinary text.
+
+    A text that starts with a quote then runs on to a later one that ends with a quote, such as ``5 foot 3"``.
+    """
+    lines = [line for line in re.split(r"[\r\n]+", "\t".join(cells)) if line]
+    return len(cells) > 1 and len(lines) > 1 and all(line.count("\t") == len(cells) - 1 for line in lines)
+
+
+def delimited_rows(file: DataFile, dialect: Dialect, trust_quotes: bool = True) -> Iterator[Row]:
+    """The rows of the file. One whose quotes are wrong is a broken record.
+
+    Args:
+        file: The file.
+        dialect: How it is divided.
+        trust_quotes: If not, a row that `joins_whole_rows` is a broken record too.
+    """
     name = str(file)
     # Strictly, or a quote that is never closed would silently swallow the rows after it.
     reader = dialect.parse(file.raw_lines(), strict=True)
     while True:
         place = Place(name, reader.line_num + 1)
         try:
-            yield place, next(reader)
+            cells = next(reader)
         except StopIteration:
             return
         except csv.Error as error:
@@ -57,3 +73,13 @@ def delimited_rows(file: DataFile, dialect: Dialect) -> Iterator[Row]:
                     "quote, and double any quote inside a quoted cell. If quotes are ordinary text in this "
                     "file, add --option quoted=false"
                 ) from error
+        else:
+            if trust_quotes or reader.line_num == place.line or not joins_whole_rows(cells):
+                yield place, cells
+                continue
+            with place:
+                raise ValueError(
+                    f"a quote opens here and closes on line {reader.line_num}, but each of those lines looks "
+                    "like a row. If quotes are ordinary text in this file, add --option quoted=false. If "
+                    "the lines are one cell, add --option quoted=true"
+                )

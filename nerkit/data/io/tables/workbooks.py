@@ -1,39 +1,63 @@
 """The rows of the sheets of a workbook, through calamine, which holds one whole sheet in memory."""
 
-import re
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any, BinaryIO
+from contextlib import ExitStack, contextmanager
+from itertools import chain, repeat
+from typing import Any
+from xml.etree.ElementTree import ParseError
+
+from defusedxml import DefusedXmlException
 
 from nerkit.data.io.files import DataFile
-from nerkit.data.io.limits import MAX_CELLS, check_zip
+from nerkit.data.io.limits import MAX_CELLS, MAX_SPARSE_CELLS, check_zip
 from nerkit.data.io.problems import DataError, Place
-from nerkit.data.io.tables.cells import Row, as_json_value
+from nerkit.data.io.tables.cells import FailedCell, Row, as_json_value
+from nerkit.data.io.tables.sheet_xml import SheetFacts, column_letters, facts_of
 
-_SAVE_AS_CSV = "Save the sheet as CSV."
-_FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>')
-_LONGEST_TAG = 200
 _EXACT_INTEGERS = 1e15
+# A sheet is sparse if it has more cells than this for each that is filled.
+_SPARSENESS = 50
 
 
 class Workbook:
     """An open workbook. ``sheets`` are the names of its sheets of cells, and ``visible`` those on show."""
 
-    def __init__(self, book: Any, name: str) -> None:
+    def __init__(self, book: Any, archive: zipfile.ZipFile | None, name: str) -> None:
         from python_calamine import SheetTypeEnum, SheetVisibleEnum
 
         self._book = book
+        self._archive = archive
         self._name = name
         worksheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         self.sheets: list[str] = [sheet.name for sheet in worksheets]
         self.visible = [sheet.name for sheet in worksheets if sheet.visible == SheetVisibleEnum.Visible]
 
     def rows(self, sheet: str) -> Iterator[Row]:
-        cells = self._book.get_sheet_by_name(sheet)
+        from python_calamine import CellError
+
         name = f"{self._name}, sheet '{sheet}'" if len(self.sheets) > 1 else self._name
-        for number, values in enumerate(cells.iter_rows() if cells.height else (), 1):
-            yield Place(name, number, "row"), [_cell(value) for value in values]
+        facts = facts_of(self._archive, sheet) if self._archive else SheetFacts()
+        _check_extent(facts, Place(name))
+        cells = self._book.get_sheet_by_name(sheet, load_merged_cells=False)
+        if not cells.height:
+            return
+        # calamine gives the empty rows above a table, but not the empty columns before it.
+        first_column = cells.start[1] + 1
+
+        def cell(value: Any, row: int, column: int) -> Any:
+            if isinstance(value, CellError):
+                return FailedCell.at(f"{column_letters(column)}{row}", value.value)
+            if (row, column) in facts.uncomputed:
+                return FailedCell.at(f"{column_letters(column)}{row}", None)
+            return facts.exact.get((row, column)) or _plain(value)
+
+        # It also leaves out the last rows if they hold only formulas without values.
+        lacking = max((row for row, _ in facts.uncomputed), default=0) - (cells.end[0] + 1)
+        rows = chain(cells.iter_rows(preserve_errors=True), repeat([""] * cells.width, lacking))
+        for row, values in enumerate(rows, 1):
+            numbered = enumerate(values, first_column)
+            yield Place(name, row, "row"), [cell(value, row, column) for column, value in numbered]
 
 
 @contextmanager
@@ -41,15 +65,16 @@ def open_workbook(file: DataFile) -> Iterator[Workbook]:
     """The workbook, once it is known to be within the limits."""
     from python_calamine import CalamineError, CalamineWorkbook
 
-    with file.seekable_bytes() as handle:
+    with file.seekable_bytes() as handle, ExitStack() as stack:
+        archive = None
         if handle.read(2) == b"PK":  # The older .xls is not compressed.
-            check_zip(handle, file.at(), _SAVE_AS_CSV)
-            _check_extent(handle, file.at())
+            check_zip(handle, file.at(), "Save the sheet as CSV.")
+            archive = stack.enter_context(zipfile.ZipFile(handle))
         handle.seek(0)
         try:
             with CalamineWorkbook.from_filelike(handle) as book:
-                yield Workbook(book, str(file))
-        except CalamineError as error:
+                yield Workbook(book, archive, str(file))
+        except (CalamineError, ParseError, DefusedXmlException) as error:
             raise DataError(
                 f"this cannot be read as a workbook ({error!s:.200}). It may be damaged, protected by a "
                 "password, or text under this name, which needs --format csv.",
@@ -57,31 +82,24 @@ def open_workbook(file: DataFile) -> Iterator[Workbook]:
             ) from error
 
 
-def _cell(value: Any) -> Any:
+def _plain(value: Any) -> Any:
     """A workbook has only floats, and calamine gives an empty cell as empty text."""
     if isinstance(value, float) and value.is_integer() and abs(value) < _EXACT_INTEGERS:
         return int(value)
     return None if value == "" else as_json_value(value)
 
 
-def _check_extent(handle: BinaryIO, place: Place) -> None:
-    """calamine allocates the whole rectangle, so one stray cell in the far corner would end the process."""
-    with zipfile.ZipFile(handle) as archive:
-        for name in filter(lambda name: name.endswith(".xml"), archive.namelist()):
-            columns = {b"A"}
-            last_row = 0
-            with archive.open(name) as member:
-                text = b""
-                while chunk := member.read(1 << 20):
-                    text = text[-_LONGEST_TAG:] + chunk
-                    cells = _FILLED_CELL.findall(text)
-                    columns.update(column for column, _ in cells)
-                    last_row = max([last_row, *(int(row[:10]) for _, row in cells)])
-            last_column = max(columns, key=lambda letters: (len(letters), letters))[:10].decode()
-            width = sum((ord(letter) - 64) * 26**power for power, letter in enumerate(reversed(last_column)))
-            if width * last_row > MAX_CELLS:
-                raise DataError(
-                    f"a sheet reaches column {last_column} and row {last_row:,}, which is past the limit "
-                    f"of {MAX_CELLS:,} cells. Delete any stray cells, or save the sheet as CSV.",
-                    place,
-                )
+def _check_extent(facts: SheetFacts, place: Place) -> None:
+    """calamine allocates the whole rectangle, so one stray cell far from the table would fill the memory."""
+    size = facts.last_row * facts.last_column
+    reach = f"the sheet reaches column {column_letters(max(1, facts.last_column))} and row {facts.last_row:,}"
+    if size > MAX_CELLS:
+        cause = f"{reach}, which is past the limit of {MAX_CELLS:,} cells"
+    elif size > max(MAX_SPARSE_CELLS, _SPARSENESS * facts.filled_count):
+        cause = (
+            f"{reach}, with only {facts.filled_count:,} cells filled. That is past the limit of "
+            f"{MAX_SPARSE_CELLS:,} cells for a nearly empty sheet"
+        )
+    else:
+        return
+    raise DataError(f"{cause}. Delete any stray cells there, or save the table alone as CSV.", place)

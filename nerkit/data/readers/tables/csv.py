@@ -11,7 +11,7 @@ from overrides import override
 
 from nerkit.data.io.files import DataFile
 from nerkit.data.io.problems import Place
-from nerkit.data.io.tables.delimited import Dialect, delimited_rows
+from nerkit.data.io.tables.delimited import Dialect, delimited_rows, joins_whole_rows
 from nerkit.data.readers.base import DatasetReader
 from nerkit.data.readers.file import Evidence, Sample
 from nerkit.data.readers.tables.head import (
@@ -78,7 +78,7 @@ class CsvReader(TableReader):
     def open_table(self, file: DataFile, wanted: Wanted) -> Iterator[Table]:
         start = file.head(_SAMPLED_CHARACTERS)
         dialect, _ = self._dialect(start, wanted)
-        rows = delimited_rows(file, dialect)
+        rows = delimited_rows(file, dialect, trust_quotes=bool(self.quoted) or dialect.delimiter != "\t")
         if _SEPARATOR_LINE.match(start):
             next(rows, None)
         yield read_head(rows, self.header_row, wanted), rows
@@ -103,10 +103,11 @@ class CsvReader(TableReader):
         if self.quoted is not None or delimiter != "\t":
             return self.quoted is not False
         try:
-            list(Dialect(delimiter).parse_start(start, strict=True))
+            rows = list(Dialect(delimiter).parse_start(start, strict=True))
         except csv.Error as error:
             return len(start) == _SAMPLED_CHARACTERS and "end of data" in str(error)
-        return True
+        # Only a program that quotes its cells doubles a quote.
+        return '""' in start or not any(map(joins_whole_rows, rows))
 
 
 @DatasetReader.register("tsv")

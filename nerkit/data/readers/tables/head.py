@@ -1,14 +1,17 @@
 """The start of a table: which row is its header, and which columns hold the text and the id."""
 
 import re
+import shlex
 import statistics
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from nerkit.data.io.problems import DataError, Place
+from nerkit.data.io.problems import DataError, Place, excerpt
 from nerkit.data.io.tables.cells import Row, as_text
+from nerkit.data.io.tables.literals import is_nested
 
 SAMPLED_ROWS = 100
 
@@ -21,6 +24,10 @@ _ID_NAMES = (re.compile(r"id"), re.compile(r"doc(ument)? ?id"), re.compile(r".+ 
 _WORD_BREAK = re.compile(r"[\s_-]+|(?<=[a-z])(?=[A-Z])")
 _PROSE_WORDS = 4
 _LISTED_NAMES = 30
+_MOST_TITLE_ROWS = 10
+_OTHER_NAME = re.compile(r"(.+ )?(id|tags?|labels?)")
+_IDENTIFIER = re.compile(r"[^\W\d]\w*_\w+|[a-z]+([A-Z][a-z]+)+")
+_NUMBER_OR_DATE = re.compile(r"[-+]?\d[\d.,:/ T-]*")
 
 Wanted = str | re.Pattern[str] | None
 """What is expected in a header: a name, or a pattern for a `plain_name`. None is a text or a token."""
@@ -49,12 +56,14 @@ class Head:
         cells: The header's cells, as text.
         above: The rows before it that are not empty, such as a title.
         below: The first rows after it.
+        is_certain: Whether the user or the format says that this is the header.
     """
 
     place: Place
     cells: list[str]
     above: list[Row]
     below: list[Row]
+    is_certain: bool = False
 
     @property
     def names(self) -> list[str]:
@@ -77,8 +86,13 @@ class Head:
         return [cell for cell in cells if not is_empty([cell])]
 
     def holds_prose(self, column: int) -> bool:
-        word_counts = [len(cell.split()) for cell in self.values(column) if isinstance(cell, str)]
-        return bool(word_counts) and statistics.mean(word_counts) >= _PROSE_WORDS
+        return _are_prose(self.values(column))
+
+    @cached_property
+    def list_columns(self) -> set[int]:
+        """The columns whose cells are mostly lists or objects, which CSV and Excel hold as text."""
+        columns = {column: self.values(column) for column in range(len(self.cells))}
+        return {column for column, cells in columns.items() if sum(map(is_nested, cells)) * 2 > len(cells)}
 
     def find(self, name: str, option: str) -> int:
         """The column that the user gave ``option``: by name, in any case, or by its position from 0."""
@@ -96,8 +110,11 @@ class Head:
         names = ", ".join(f"'{name:.40}'" for name in self.names[:_LISTED_NAMES])
         more = " and more" if len(self.cells) > _LISTED_NAMES else ""
         message = f"{cause}. The columns are {names}{more}. Choose one with --option {option}=NAME."
-        if self.place.line:
-            message += " If this row is not the header, add --option header_row=N, or 0 where there is none."
+        if not self.is_certain:
+            message += (
+                " If this row is not the header, add --option header_row=N, or --option header_row=0 where "
+                "there is none."
+            )
         return DataError(message, self.place)
 
 
@@ -123,23 +140,28 @@ def read_head(rows: Iterator[Row], header_row: int | None = None, wanted: Wanted
         return None
     if header_row == 0:
         width = max(len(cells) for _, cells in first)
-        return Head(first[filled[0]][0], [f"column_{index}" for index in range(width)], [], first)
+        return Head(first[filled[0]][0], [f"column_{index}" for index in range(width)], [], first, True)
     if header_row is None:
         position = _header_position(first, filled, wanted)
     else:
         numbered = [index for index in filled if first[index][0].line == header_row]
         if not numbered:
-            raise DataError(f"header_row is {header_row}, which is empty or past the end.")
+            raise DataError(
+                f"row {header_row} is empty or past the end, so it is not the header. The first row that is "
+                f"filled is --option header_row={first[filled[0]][0].line}."
+            )
         position = numbered[0]
     place, cells = first[position]
     above = [first[index] for index in filled if index < position]
-    return Head(place, [as_text(cell) for cell in cells], above, first[position + 1 :])
+    return Head(
+        place, [as_text(cell) for cell in cells], above, first[position + 1 :], header_row is not None
+    )
 
 
 def named_head(rows: Iterator[Row]) -> Head:
     """The head of a table whose first row is known to be the header."""
     place, names = next(rows)
-    return Head(place, names, [], list(islice(rows, SAMPLED_ROWS)))
+    return Head(place, names, [], list(islice(rows, SAMPLED_ROWS)), is_certain=True)
 
 
 def has_known_name(cells: Sequence[Any], wanted: Wanted = None) -> bool:
@@ -163,6 +185,11 @@ def _header_position(rows: Sequence[Row], filled: Sequence[int], wanted: Wanted)
         for order, index in enumerate(filled)
         if extents[order] >= statistics.median_low(extents[order + 1 :] or [0])
     ]
+    if not isinstance(wanted, re.Pattern):
+        # A title can be as wide as the table, as in "Exported on,2024-03-05", or above a single column.
+        for index in filled[:_MOST_TITLE_ROWS]:
+            if index > wide[0] and index in named and _displaces(rows, index, wide[0], wide[0] in named):
+                return index
     if wide[0] in named:
         return wide[0]
     # Notes above a narrow table are as wide as it is, but an empty row sets them apart.
@@ -170,31 +197,88 @@ def _header_position(rows: Sequence[Row], filled: Sequence[int], wanted: Wanted)
     return (set_apart or wide)[0]
 
 
+def _displaces(rows: Sequence[Row], index: int, earlier: int, is_earlier_named: bool) -> bool:
+    """Whether a row with a known name is plainly the header, and an earlier row as wide only a title."""
+    names, earlier_names = ([plain_name(as_text(cell)) for cell in rows[i][1]] for i in (index, earlier))
+    if names == earlier_names or any(_are_prose([name]) or _NUMBER_OR_DATE.fullmatch(name) for name in names):
+        return False
+    if extent(names) == 1:
+        # A post may be the one word "Note", but hardly "text" or "post_text".
+        is_plain_name = names[0].endswith("text") or as_text(rows[index][1][0]).islower()
+        return is_plain_name and (not is_earlier_named or (index - earlier <= 2 and names[0] == "text"))
+    text_columns = [column for column, name in enumerate(names) if has_known_name([name])]
+    if text_columns and any(map(_OTHER_NAME.fullmatch, names)):
+        return True
+    below = [cells for _, cells in rows[index + 1 :] if not is_empty(cells)]
+    return not is_earlier_named and any(
+        _are_prose([cells[column] for cells in below if column < len(cells)]) for column in text_columns
+    )
+
+
+def _are_prose(cells: Sequence[Any]) -> bool:
+    word_counts = [len(cell.split()) for cell in cells if isinstance(cell, str)]
+    return bool(word_counts) and statistics.mean(word_counts) >= _PROSE_WORDS
+
+
 def text_column_of(head: Head, name: str | None) -> int:
     """The column that the user named, or the only one that could be the text. Otherwise it asks."""
-    if name is not None:
-        return head.find(name, "text_column")
+    column = obvious_text_column(head) if name is None else head.find(name, "text_column")
+    if column is None:
+        raise head.question("it is not obvious which column holds the text", "text_column")
+    is_named_by_user = name is not None and (name in head.names or not name.isdecimal())
+    if is_named_by_user or column in head.named(TEXT_NAME):
+        return column
+    if not _is_evident_header(head, column):
+        raise DataError(
+            f"it is not clear whether {excerpt(head.cells[column])} names a column or is the first text. Add "
+            f"--option header_row=0 if there is no header, or --option header_row={head.place.line} if this "
+            "row is the header.",
+            head.place,
+        )
+    if name is None and len(head.cells) > 1:
+        head.place.warn(
+            "text column chosen",
+            f"'{head.names[column]}' is read as the text, since no other column holds prose. "
+            f"To be sure, add {option_for('text_column', head.names[column])}.",
+        )
+    return column
+
+
+def option_for(option: str, value: str) -> str:
+    """The flag that gives a reader's option this value, ready to be pasted into a shell."""
+    return f"--option {shlex.quote(f'{option}={value}')}"
+
+
+def _is_evident_header(head: Head, text_column: int) -> bool:
+    """Whether a row that lacks the usual name of a text differs from those below. If not, it may be data."""
+    heading = head.cells[text_column].strip()
+    if head.is_certain or _IDENTIFIER.fullmatch(heading):
+        return True
+    others = {column: cell.strip() for column, cell in enumerate(head.cells) if column != text_column}
+    if any(_NUMBER_OR_DATE.fullmatch(cell) or cell in head.values(column) for column, cell in others.items()):
+        return False
+    for column, cell in others.items():
+        values = [as_text(value) for value in head.values(column)]
+        is_above_numbers = bool(cell and values) and all(map(_NUMBER_OR_DATE.fullmatch, values))
+        if is_above_numbers or _OTHER_NAME.fullmatch(plain_name(cell)):
+            return True
+    return any(cell.isalpha() for cell in others.values()) and heading.isalpha()
+
+
+def obvious_text_column(head: Head) -> int | None:
+    """The column that its name or its prose shows to be the text, if there is just one."""
     columns = range(len(head.cells))
-    textual = [
-        column for column in columns if not any(isinstance(v, list | dict) for v in head.values(column))
-    ]
+    textual = [column for column in columns if column not in head.list_columns]
     named = [column for column in head.named(TEXT_NAME) if column in textual]
     exact = [column for column in named if plain_name(head.cells[column]) == "text"]
     prose = [column for column in textual if head.holds_prose(column)]
     if len(exact) == 1:
-        return exact[0]
+        is_left_empty = bool(prose) and not head.values(exact[0])
+        return None if is_left_empty else exact[0]
     if len(named) == 1 and (named[0] in prose or not prose):
         return named[0]
     unnamed = [0] if len(head.cells) == 1 and textual else prose
-    # Where the header's own cell is prose, the file may have no header, and its first row would be lost.
-    if not named and len(unnamed) == 1 and len(head.cells[unnamed[0]].split()) < _PROSE_WORDS:
-        head.place.warn(
-            "text column chosen",
-            f"this row is read as the header, and '{head.names[unnamed[0]]}' as the column of the text. "
-            "Name it with --option text_column=NAME to be sure.",
-        )
-        return unnamed[0]
-    raise head.question("it is not obvious which column holds the text", "text_column")
+    return unnamed[0] if not named and len(unnamed) == 1 else None
 
 
 def id_column_of(head: Head, name: str | None, text_column: int) -> int | None:

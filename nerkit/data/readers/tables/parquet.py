@@ -1,14 +1,16 @@
+"""Parquet and Arrow, whose columns have names and types of their own."""
+
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import ClassVar
 
 from overrides import override
 
 from nerkit.data.io.files import DataFile
-from nerkit.data.io.tables.cells import Row
-from nerkit.data.io.tables.parquet import parquet_rows
+from nerkit.data.io.tables.arrow import arrow_rows, parquet_rows
 from nerkit.data.readers.base import DatasetReader
 from nerkit.data.readers.file import Evidence, Sample
-from nerkit.data.readers.tables.head import Head, Wanted, named_head
+from nerkit.data.readers.tables.head import Wanted, named_head
 from nerkit.data.readers.tables.table import Table, TableReader
 
 
@@ -16,7 +18,8 @@ from nerkit.data.readers.tables.table import Table, TableReader
 class ParquetReader(TableReader):
     """A table in Parquet, with a row for each document or each token."""
 
-    suffixes = (".parquet",)
+    suffixes: ClassVar[tuple[str, ...]] = (".parquet",)
+    _is_typed = True
 
     @classmethod
     @override
@@ -26,10 +29,18 @@ class ParquetReader(TableReader):
     @contextmanager
     @override
     def open_table(self, file: DataFile, wanted: Wanted) -> Iterator[Table]:
-        rows = parquet_rows(file)
+        rows = parquet_rows(file, class_names=self.tag_names is None)
         yield named_head(rows), rows
 
+
+@DatasetReader.register("arrow")
+class ArrowReader(ParquetReader):
+    """A table in Arrow or Feather, such as the folder that ``datasets`` makes with ``save_to_disk``."""
+
+    suffixes = (".arrow", ".feather")
+
+    @contextmanager
     @override
-    def _records(self, head: Head, rows: Iterator[Row]) -> Iterator[Row]:
-        """Nobody spaces a Parquet file out with empty rows, so each is a document."""
-        return rows
+    def open_table(self, file: DataFile, wanted: Wanted) -> Iterator[Table]:
+        rows = arrow_rows(file, class_names=self.tag_names is None)
+        yield named_head(rows), rows

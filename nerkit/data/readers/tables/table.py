@@ -1,23 +1,44 @@
 """What the readers of tables share."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import chain
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from overrides import override
 
 from nerkit.data.document import Document
 from nerkit.data.io.files import DataFile
-from nerkit.data.io.problems import excerpt
-from nerkit.data.io.tables.cells import Row, as_text
+from nerkit.data.io.offsets import OffsetUnit
+from nerkit.data.io.problems import Place
+from nerkit.data.io.tables.cells import Row
+from nerkit.data.io.tables.literals import parse_nested
+from nerkit.data.readers.auto import file_readers
 from nerkit.data.readers.file import FileReader
-from nerkit.data.readers.tables.documents import row_documents
-from nerkit.data.readers.tables.head import TOKEN_NAME, Head, Wanted, id_column_of, is_empty, text_column_of
+from nerkit.data.readers.tables.documents import RowLayout, is_our_output, row_documents
+from nerkit.data.readers.tables.entity_rows import check_rows_are_documents
+from nerkit.data.readers.tables.head import (
+    TEXT_NAME,
+    TOKEN_NAME,
+    Head,
+    Wanted,
+    id_column_of,
+    is_empty,
+    obvious_text_column,
+    text_column_of,
+)
+from nerkit.data.readers.tables.records import TOKEN_LISTS, AsRecords, format_of_records, record_documents
+from nerkit.data.readers.tables.rows import rows_below
+from nerkit.data.readers.tables.spans import spans_in
+from nerkit.data.readers.tables.splits import of_one_split
 from nerkit.data.readers.tables.tokens import token_columns_of, token_documents
 
 Table = tuple[Head | None, Iterator[Row]]
 """The start of a table, or None if it is empty, and the rows after that."""
+
+# Label Studio's and Prodigy's exports have these, and their readers know which rows count.
+_TOOLS_COLUMNS = {"annotation_id", "answer"}
+_TAG_STRING = re.compile(r"((O|[BIESLU]-[^\s,]++)[ ,]*+)++")
 
 
 class TableReader(FileReader):
@@ -26,18 +47,26 @@ class TableReader(FileReader):
     Args:
         text_column: The name of the column of the text. By default, the one that is obvious.
         id_column: The name of the column of the documents' ids. By default, one named like an id.
-        token_column: Where a row is a token: the name of its column.
-        tag_columns: Where a row is a token: the name of the column of its tag, or a list of names.
+        entities_column: The name of the column of the entities. By default, the one that holds them.
+        offsets: What their offsets count, where no quoted text shows it. By default, code points.
+        token_column: The name of the column that holds a token, or a list of tokens.
+        tag_columns: The name of the column that holds their tags, or a list of names.
+        tag_names: The tag that each number in a list stands for. By default, what the dataset says.
         sentence_column: Where a row is a token: the name of the column that changes with the sentence.
     """
 
     _delimited: ClassVar[bool] = False
+    # Nobody spaces a table of typed columns out with empty rows, so there each row is a document.
+    _is_typed: ClassVar[bool] = False
 
     text_column: str | None = None
     id_column: str | None = None
     token_column: str | None = None
     tag_columns: list[str] | None = None
     sentence_column: str | None = None
+    entities_column: str | None = None
+    offsets: OffsetUnit | None = None
+    tag_names: list[str] | None = None
 
     @override
     def set_shared_keys(
@@ -48,6 +77,9 @@ class TableReader(FileReader):
         token_column: str | None = None,
         tag_columns: list[str | int] | str | None = None,
         sentence_column: str | None = None,
+        entities_column: str | None = None,
+        offsets: OffsetUnit | None = None,
+        tag_names: list[str] | None = None,
     ) -> None:
         super().set_shared_keys(encoding)
         self.text_column = text_column
@@ -56,6 +88,9 @@ class TableReader(FileReader):
         if tag_columns is not None:
             self.tag_columns = [tag_columns] if isinstance(tag_columns, str) else list(map(str, tag_columns))
         self.sentence_column = sentence_column
+        self.entities_column = entities_column
+        self.offsets = offsets
+        self.tag_names = tag_names
 
     @contextmanager
     def open_table(self, file: DataFile, wanted: Wanted) -> Iterator[Table]:
@@ -63,75 +98,123 @@ class TableReader(FileReader):
         raise NotImplementedError
 
     @override
+    def read_files(self, files: Sequence[DataFile]) -> Iterator[Document]:
+        return of_one_split(super().read_files(files), files, self.purpose)
+
+    @override
     def read_file(self, file: DataFile) -> Iterator[Document]:
         with self.open_table(file, self.text_column or self.token_column) as (head, rest):
-            yield from self._documents(head, rest)
+            if head is not None and head.cells:
+                yield from self._documents(file, head, rest)
 
-    def _documents(self, head: Head | None, rest: Iterator[Row]) -> Iterator[Document]:
+    def _documents(self, file: DataFile, head: Head, rest: Iterator[Row]) -> Iterator[Document]:
         """The documents of a table, given its start and the rows after that."""
-        if head is None:
-            return
-        rows = rows_below(head, rest)
+        if format := self._format_of_records(file, head):
+            records = self._as_records(file, head, rows_below(head, rest))
+            return record_documents(records, format, self._record_options(head), self.purpose)
         if self.text_column is None:
             if _is_bare_token_header(head):
-                return
+                return iter(())
             names = (self.token_column, self.tag_columns, self.sentence_column, self.id_column)
             if tokens := token_columns_of(head, *names):
-                yield from token_documents(head, rows, tokens, self.purpose)
-                return
-        text_column = text_column_of(head, self.text_column)
-        id_column = id_column_of(head, self.id_column, text_column)
-        yield from row_documents(head, self._records(head, rows), text_column, id_column, self._delimited)
+                rows = rows_below(head, rest, needed=[tokens.token, *tokens.tags])
+                return token_documents(head, rows, tokens, self.purpose)
+            check_rows_are_documents(head, obvious_text_column(head), self.purpose)
+        layout = self._layout(head)
+        rows = rows_below(head, rest, needed=[layout.text])
+        return row_documents(head, self._without_spacing(head, rows), layout)
 
-    def _records(self, head: Head, rows: Iterator[Row]) -> Iterator[Row]:
+    def _layout(self, head: Head) -> RowLayout:
+        text_column = text_column_of(head, self.text_column)
+        entities = self.entities_column
+        return RowLayout(
+            text=text_column,
+            id=id_column_of(head, self.id_column, text_column),
+            entities=None if entities is None else head.find(entities, "entities_column"),
+            # Texts to be tagged keep their other columns as they are, to be written beside what is found.
+            finds_entities=self.purpose != "tagging",
+            offsets=self.offsets,
+            delimited=self._delimited,
+        )
+
+    def _format_of_records(self, file: DataFile, head: Head) -> str | None:
+        """The format whose records the rows are, if they have lists in their cells that show one."""
+        if is_our_output(head) or self.entities_column is not None:
+            return None
+        listed = [c for c in head.list_columns if any(map(parse_nested, head.values(c)))]
+        given = [self.token_column] if self.token_column else self.tag_columns or []
+        named = [head.find(name, "token_column" if self.token_column else "tag_columns") for name in given]
+        if any(column in listed or _holds_tag_strings(head, column) for column in named):
+            return TOKEN_LISTS
+        if not listed and not any(_holds_tag_strings(head, column) for column in range(len(head.cells))):
+            return None
+        format = format_of_records(self._as_records(file, head, iter(())))
+        has_text = self._text_column(head) is not None
+        has_tokens = bool(set(head.named(TOKEN_NAME)) & set(listed))
+        if not has_text or format == TOKEN_LISTS:
+            return format or (TOKEN_LISTS if has_tokens else None)
+        # A text with plain spans is read as a row, which keeps the table's other columns as they are.
+        has_spans = any(spans_in(cell) for column in listed for cell in head.values(column))
+        is_plain = has_spans and not has_tokens and not _TOOLS_COLUMNS.intersection(head.names)
+        return None if is_plain or self.purpose == "tagging" else format
+
+    def _text_column(self, head: Head) -> int | None:
+        if self.text_column is not None:
+            return head.find(self.text_column, "text_column")
+        obvious = obvious_text_column(head)
+        return obvious if obvious in head.named(TEXT_NAME) else None
+
+    def _as_records(self, file: DataFile, head: Head, rows: Iterator[Row]) -> AsRecords:
+        keys = {}
+        if (text_column := self._text_column(head)) is not None:
+            keys[text_column] = "text"
+        if self.id_column is not None:
+            keys[head.find(self.id_column, "id_column")] = "id"
+        return AsRecords(file, head, rows, keys)
+
+    def _record_options(self, head: Head) -> dict[str, Any]:
+        """The options that a reader of records may have too, with each column by its exact name."""
+        names = head.names
+        return {
+            "token_column": self.token_column and names[head.find(self.token_column, "token_column")],
+            "tag_columns": self.tag_columns
+            and [names[head.find(n, "tag_columns")] for n in self.tag_columns],
+            "tag_names": self.tag_names,
+            "offsets": self.offsets,
+        }
+
+    def _without_spacing(self, head: Head, rows: Iterator[Row]) -> Iterator[Row]:
         """The rows that are documents. An empty one is spacing, unless it is a lone column's empty cell."""
+        if self._is_typed:
+            return rows
         is_one_column = len(head.cells) == 1
         return (row for row in rows if (row[1] if is_one_column else not is_empty(row[1])))
+
+
+def records_of(file: DataFile, tag_names: list[str] | None = None) -> Iterator[tuple[Place, dict[str, Any]]]:
+    """The records of a JSON file, or the rows of a table as records.
+
+    Numbered tags get the names in the file's own metadata, unless the caller has other ``tag_names``.
+    """
+    for reader_class in file_readers().values():
+        if issubclass(reader_class, TableReader) and file.suffix in reader_class.suffixes:
+            reader = reader_class()
+            reader.tag_names = tag_names
+            with reader.open_table(file, None) as (head, rest):
+                if head is not None:
+                    yield from reader._as_records(file, head, rows_below(head, rest)).records()
+            return
+    yield from file.records()
+
+
+def _holds_tag_strings(head: Head, column: int) -> bool:
+    """Whether each cell has the tags of a whole sentence, as in ``O B-PER O`` or ``O,B-PER,O``."""
+    cells = head.values(column)
+    are_tags = all(isinstance(cell, str) and _TAG_STRING.fullmatch(cell.strip()) for cell in cells)
+    return are_tags and any(re.search(r"(^|[ ,])O[ ,]|[ ,]O$", cell.strip()) for cell in cells)
 
 
 def _is_bare_token_header(head: Head) -> bool:
     """Whether a table of tokens has no rows. With no tags to see, it would pass for one of texts."""
     has_rows = not all(is_empty(cells) for _, cells in head.below)
     return not has_rows and bool(head.named(TOKEN_NAME))
-
-
-def rows_below(head: Head, rest: Iterator[Row]) -> Iterator[Row]:
-    """All the rows below the header, fitted to its width. Those above it are reported."""
-    if head.above:
-        place, cells = head.above[0]
-        example = excerpt(" ".join(map(as_text, cells)).strip())
-        place.warn(
-            "rows above the header",
-            f"{len(head.above)} row(s) above the header are not read, such as {example}.",
-        )
-    return _fitted(head, chain(head.below, rest))
-
-
-def _fitted(head: Head, rows: Iterator[Row]) -> Iterator[Row]:
-    """The rows, each with a cell for every column, or with none if it is a blank line."""
-    width = len(head.cells)
-    named_width = max((index for index, name in enumerate(head.cells, 1) if name.strip()), default=0)
-    for place, cells in rows:
-        if len(cells) == width:
-            if width > 1 and cells == head.cells:
-                place.warn("repeated header", "this row repeats the header, and is not read.")
-            else:
-                yield place, cells
-        elif is_empty(cells):
-            yield place, []
-        elif len(cells) < width:
-            if len(cells) < named_width:
-                place.warn(
-                    "short row",
-                    f"the row has {len(cells)} cell(s) where the header has {width}, and the rest are read "
-                    "as empty. If a text runs over several lines, put it in double quotes.",
-                )
-            yield place, cells + [""] * (width - len(cells))
-        elif is_empty(cells[width:]):
-            yield place, cells[:width]
-        else:
-            with place:
-                raise ValueError(
-                    f"the row has {len(cells)} cells where the header has {width}. Put double quotes around "
-                    "any cell that holds the delimiter"
-                )

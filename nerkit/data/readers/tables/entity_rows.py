@@ -1,0 +1,49 @@
+"""Refusing a table in which a row is an entity, which would pass for one of many short documents."""
+
+from nerkit.data.io.problems import DataError
+from nerkit.data.io.tables.cells import as_text
+from nerkit.data.readers.base import Purpose
+from nerkit.data.readers.tables.head import Head, option_for, plain_name
+from nerkit.data.readers.tables.spans import END_NAME, LABEL_NAMES, START_NAME
+
+# Either set shows nerkit's own table of entities, even when a reviewer has deleted other columns.
+_OWN_COLUMNS = ({"label", "text", "fragments"}, {"document", "label", "text", "sentence"})
+
+
+def check_rows_are_documents(head: Head, text_column: int | None, purpose: Purpose | None) -> None:
+    """Stop where a row is an entity. The user who names the column of the text is not asked."""
+    names = list(map(plain_name, head.cells))
+    is_own = any(columns <= set(names) for columns in _OWN_COLUMNS)
+    if is_own:
+        text_column = names.index("text")
+    if text_column is None:
+        return
+    spans = _spans(head, text_column) if set(names) & set(LABEL_NAMES) else []
+    as_they_are = option_for("text_column", head.names[text_column])
+    if is_own or (spans and all(end - start == len(text) for text, start, end in spans)):
+        raise DataError(
+            "a row of this table is an entity, so it does not hold the documents. Give the original input, "
+            f"or write the table again with --rows documents. To read each entity's text as a document, add "
+            f"{as_they_are}.",
+            head.place,
+        )
+    if purpose != "tagging" and spans and all(start < end <= len(text) for text, start, end in spans):
+        raise DataError(
+            "each row has the start, end and label of one entity, and such columns are not read. Give a row "
+            "for each document, with a column 'entities' that holds a list of [start, end, label]. To read "
+            f"only the texts, add {as_they_are}.",
+            head.place,
+        )
+
+
+def _spans(head: Head, text_column: int) -> list[tuple[str, int, int]]:
+    """The text, start and end of each of the first rows. There are none unless all could be offsets."""
+    starts, ends = head.named(START_NAME), head.named(END_NAME)
+    if not starts or not ends:
+        return []
+    columns = text_column, starts[0], ends[0]
+    rows = [[as_text(cells[c]) for c in columns] for _, cells in head.below if len(cells) > max(columns)]
+    filled = [(text, start.removesuffix(".0"), end.removesuffix(".0")) for text, start, end in rows if end]
+    if not all(offset.isdecimal() and len(offset) < 10 for _, *offsets in filled for offset in offsets):
+        return []
+    return [(text, int(start), int(end)) for text, start, end in filled]

@@ -1,0 +1,120 @@
+"""The ``kb`` schema, in which BigBio gives its biomedical corpora of entities."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from overrides import override
+
+from nerkit import DatasetReader, Document
+from nerkit.data import (
+    DataFile,
+    Mention,
+    Place,
+    Sample,
+    TagScheme,
+    locate,
+    of_one_split,
+    records_of,
+    take,
+    take_meta,
+)
+from nerkit_readers.formats.fields import CharacterJsonReader, name
+from nerkit_readers.formats.huggingface.reader import DATASET_SUFFIXES
+
+_KEYS = {"id", "passages", "entities", "events", "coreferences", "relations"}
+_NO_CONCEPT = ("", "-", "-1")
+# The gaps between passages are filled with white space, which a wrong offset must not make huge.
+_LONGEST_PADDING = 1_000_000
+
+
+@DatasetReader.register("bigbio")
+class BigBioReader(CharacterJsonReader):
+    """BigBio's ``kb`` schema, as JSON or a table: ``passages``, and ``entities`` with lists of ``offsets``.
+
+    Args:
+        offsets: What offsets count, where no quoted text shows it. By default, code points.
+    """
+
+    suffixes = DATASET_SUFFIXES
+
+    @classmethod
+    @override
+    def recognizes(cls, sample: Sample) -> bool:
+        passages = [*sample.members("passages"), *(record.get("passages") for record in sample.records)]
+        return any(isinstance(one, dict) and {"text", "offsets"} <= one.keys() for one in passages)
+
+    @override
+    def read_files(self, files: Sequence[DataFile]) -> Iterator[Document]:
+        return of_one_split(super().read_files(files), files, self.purpose)
+
+    @override
+    def read_file(self, file: DataFile) -> Iterator[Document]:
+        for place, record in records_of(file):
+            with place:
+                text = _text(_objects(record, "passages"))
+                entities = None
+                if record.get("entities") is not None:
+                    entities = locate(text, _mentions(_objects(record, "entities"), place), self.offsets)
+                yield Document(text, entities, name(record, "id"), meta=take_meta(record, _KEYS))
+
+
+def _objects(record: dict[str, Any], key: str) -> list[dict[str, Any]]:
+    """A list of objects, which ``datasets`` may have stored as one object with a list for each field."""
+    fields = record.get(key)
+    if not isinstance(fields, dict):
+        return list(take(record, key, list[dict]))
+    columns = [take(fields, field, list) for field in fields]
+    if len(set(map(len, columns))) > 1:
+        raise ValueError(f"the lists in '{key}' differ in length")
+    return [dict(zip(fields, values, strict=True)) for values in zip(*columns, strict=True)]
+
+
+def _pieces(item: dict[str, Any]) -> tuple[list[tuple[int, int]], list[str]]:
+    """The offsets and the texts of the fragments of a passage or an entity."""
+    pairs = take(item, "offsets", list[list[int]])
+    if any(len(pair) != 2 for pair in pairs):
+        raise ValueError(f"'offsets' holds {str(pairs)[:60]} where [start, end] pairs belong")
+    texts = [item["text"]] if isinstance(item.get("text"), str) else take(item, "text", list[str], [])
+    return [(start, end) for start, end in pairs], texts
+
+
+def _text(passages: Sequence[dict[str, Any]]) -> str:
+    """Each passage at its offset, with a line break before it where there is room.
+
+    Where the offsets do not allow that, the passages are joined by spaces, as the schema defines the text.
+    """
+    pieces = [_pieces(passage) for passage in passages]
+    joined = " ".join(text for _, texts in pieces for text in texts)
+    if any(len(spans) != len(texts) for spans, texts in pieces):
+        return joined
+    starts = [(start, text) for spans, texts in pieces for (start, _), text in zip(spans, texts, strict=True)]
+    parts = []
+    length = 0
+    for start, text in sorted(starts):
+        if not length <= start <= len(joined) + _LONGEST_PADDING:
+            return joined
+        gap = start - length
+        parts += ["\n".ljust(gap) if gap else "", text]
+        length = start + len(text)
+    return "".join(parts)
+
+
+def _mentions(entities: Sequence[dict[str, Any]], place: Place) -> list[Mention]:
+    """Some corpora repeat an entity for each of its concepts. It is one entity, with all of them."""
+    mentions: dict[object, Mention] = {}
+    for entity in entities:
+        spans, texts = _pieces(entity)
+        label = name(entity, "type") or TagScheme.UNNAMED
+        mention = mentions.setdefault((label, *spans), Mention(label, spans, place, " ".join(texts)))
+        links = _objects(entity, "normalized") if entity.get("normalized") else []
+        if concepts := list(filter(None, map(_concept, links))):
+            mention.meta["concepts"] = list(dict.fromkeys([*mention.meta.get("concepts", []), *concepts]))
+    return list(mentions.values())
+
+
+def _concept(link: dict[str, Any]) -> str | None:
+    """An id such as ``MESH:D005076``. One that names its database already stays as it is."""
+    database, id = name(link, "db_name"), (name(link, "db_id") or "").strip()
+    if id in _NO_CONCEPT:
+        return None
+    return f"{database}:{id}" if database and ":" not in id else id
