@@ -1,8 +1,9 @@
 """What components learn from the training data before any training."""
 
 import math
+import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -31,10 +32,23 @@ class Vocabulary:
     _tables: dict[str, list[str]] = field(default_factory=dict, repr=False)
     _sentences: Sequence[Sentence] = field(default=(), repr=False)
     overlaps: OverlapCounts | None = field(default=None, repr=False)
+    _documents: Sequence[Sequence[str]] | None = field(default=None, repr=False)
+    _asked_for: set[str] = field(default_factory=set, repr=False, compare=False)
 
     @classmethod
-    def count(cls, sentences: Sequence[Sentence], labels: Sequence[str] = ()) -> "Vocabulary":
-        """``labels`` are included whether or not the sentences hold them."""
+    def count(
+        cls,
+        sentences: Sequence[Sentence],
+        labels: Sequence[str] = (),
+        documents: Sequence[Sequence[str]] | None = None,
+    ) -> "Vocabulary":
+        """Count the training data.
+
+        Args:
+            sentences: The training sentences.
+            labels: These are included whether or not the sentences hold them.
+            documents: The words of each distinct training document. Without them, `tokens` hides no word.
+        """
         entities = [entity for sentence in sentences for entity in sentence.entities]
         # A teacher's entity counts by its probability, and shows how entities overlap only if it is likely.
         counts: dict[str, float] = defaultdict(float)
@@ -50,18 +64,28 @@ class Vocabulary:
             max(1.0, sum(len(sentence) ** 2 for sentence in sentences) / words),
             _sentences=sentences,
             overlaps=OverlapCounts.count(likely),
+            _documents=documents,
         )
 
     def tokens(self, namespace: Namespace, min_count: int = 1) -> list[str]:
         """The training data's distinct items, commonest first.
 
         Ask in ``__init__``: the lists that were asked for are saved with the model, and no others.
+        A word that only one document has is never listed, since it may be a name or a record's number.
         """
         key = f"{namespace}:{min_count}"
         if key not in self._tables:
             counts = Counter(self._items(namespace))
-            self._tables[key] = [item for item, count in counts.most_common() if count >= min_count]
+            private = self._in_one_document(namespace)
+            self._tables[key] = [
+                item for item, count in counts.most_common() if count >= min_count and item not in private
+            ]
+        self._asked_for.add(key)
         return self._tables[key]
+
+    def all_words(self) -> set[str]:
+        """Every training word, to look up in a pretrained table. These are not saved with the model."""
+        return set(self._items("words"))
 
     def prior_logits(self, spans_per_word: float) -> list[float]:
         """For each label, the log odds that a span has it, where so many spans are scored for each word."""
@@ -71,7 +95,8 @@ class Vocabulary:
     def to_json(self) -> dict[str, Any]:
         numbers = {"density": self.density, "longest": self.longest, "sentence_length": self.sentence_length}
         overlaps = self.overlaps and self.overlaps.to_json()
-        return {"labels": self.labels, **numbers, "overlaps": overlaps, "tables": self._tables}
+        tables = {key: items for key, items in self._tables.items() if key in self._asked_for}
+        return {"labels": self.labels, **numbers, "overlaps": overlaps, "tables": tables}
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> "Vocabulary":
@@ -86,9 +111,20 @@ class Vocabulary:
 
     def _items(self, namespace: Namespace) -> Iterator[str]:
         for sentence in self._sentences:
-            if namespace == "characters":
-                yield from "".join(sentence.words)
-            elif namespace == "pos":
-                yield from sentence.pos or ()
-            else:
-                yield from sentence.words if namespace == "words" else map(str.lower, sentence.words)
+            yield from (sentence.pos or ()) if namespace == "pos" else _spellings(sentence.words, namespace)
+
+    def _in_one_document(self, namespace: Namespace) -> set[str]:
+        if namespace == "pos" or self._documents is None:
+            return set()
+        counts = Counter(item for words in self._documents for item in set(_spellings(words, namespace)))
+        items = {item for item, count in counts.items() if count == 1}
+        if namespace == "characters":
+            # A letter says nothing of a text. A wide character, such as a Chinese one, is a word in itself.
+            return {character for character in items if unicodedata.east_asian_width(character) == "W"}
+        return items
+
+
+def _spellings(words: Sequence[str], namespace: Namespace) -> Iterable[str]:
+    if namespace == "characters":
+        return "".join(words)
+    return words if namespace == "words" else map(str.lower, words)

@@ -3,8 +3,9 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
+
+from nerkit.models.local_paths import HIDDEN, without_local_paths
 
 _MARKUP = re.compile(r"[^\w .,/-]|_")
 
@@ -17,17 +18,20 @@ def model_card(config: Mapping[str, Any], labels: Sequence[str], metrics: Mappin
         labels: The model's labels.
         metrics: The finished run's ``metrics.json``.
     """
-    model, train = config["model"], metrics["data"]["train"]
+    model, train = without_local_paths(config)["model"], metrics["data"]["train"]
     names = [embedder["name"] for embedder in model["embedders"] if embedder["type"] == "transformer"]
-    public = [
-        name for name in names if re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)?", name) and not Path(name).exists()
-    ]
+    public = [name for name in names if name != HIDDEN]
     scores = [
         f"| {split} | {metrics[split]['gold']:,} | "
         + " | ".join(f"{100 * metrics[split][key]:.1f}" for key in ("precision", "recall", "f1"))
         + " |"
         for split in ("validation", "test")
         if split in metrics
+    ]
+    trained_on = [
+        f"{found['trained_on']:,} of the {found['documents']:,} {split} documents were in the training data."
+        for split, found in metrics["data"].items()
+        if found.get("trained_on")
     ]
     threshold, second = metrics["threshold"], metrics["discontinuous_threshold"]
     second_threshold = f" ({second} for discontinuous entities)" if second < threshold else ""
@@ -61,8 +65,9 @@ def model_card(config: Mapping[str, Any], labels: Sequence[str], metrics: Mappin
         "|---|---|---|---|---|",
         *scores,
         "",
+        *trained_on,
         "The model was chosen and tuned on the validation split, so those scores lean high.",
-        "Expect less on text unlike the training data. The folder may list words of that data.",
+        "Expect less on text unlike the training data. The folder may list words that recur in that data.",
         "The licences of the data and of the encoder apply.",
     ]
     return "\n".join(lines) + "\n"

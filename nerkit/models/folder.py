@@ -18,6 +18,7 @@ from nerkit.config.checking import check
 from nerkit.errors import ConfigError, NerkitError
 from nerkit.features.overlaps import OverlapCounts
 from nerkit.models import token_classifiers
+from nerkit.models.hub_configs import remove_paths_from_configs
 from nerkit.modules.selectors.base import Selector
 
 FORMAT_VERSION = 1
@@ -106,6 +107,7 @@ class ModelFolder:
         for pattern in token_classifiers.FILE_PATTERNS:
             for file in self.path.glob(pattern):
                 shutil.copyfile(file, target / file.name)
+        remove_paths_from_configs(target)
 
     def member(self, number: int) -> "ModelFolder":
         """One of the models inside an ensemble."""

@@ -11,17 +11,16 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
 from nerkit.atomic import replacing, write_json
-from nerkit.config import Configurable
 from nerkit.config.building import build
 from nerkit.config.checking import components_in
 from nerkit.errors import NerkitError
 from nerkit.features.vocabulary import Vocabulary
 from nerkit.models.folder import ModelFolder
+from nerkit.models.hub_configs import remove_paths_from_configs
+from nerkit.models.local_paths import SECTIONS, without_local_paths
 from nerkit.models.model import Model
 from nerkit.modules.token_embedders.onnx_graph import load_graph, save_graph
 from nerkit.text.preprocessor import Preprocessor
-
-_SECTIONS: dict[str, type[Configurable]] = {"preprocessor": Preprocessor, "model": Model}
 
 
 @dataclass
@@ -32,11 +31,15 @@ class Pipeline:
         preprocessor: Divides a document into sentences of words.
         model: The network.
         config: The checked configs of those two, under the keys ``preprocessor`` and ``model``.
+            They are written to model folders, so the paths of local files are taken out of them.
     """
 
     preprocessor: Preprocessor
     model: Model
     config: dict[str, Any]
+
+    def __post_init__(self) -> None:
+        self.config = without_local_paths(self.config)
 
 
 def save_pipeline(
@@ -58,6 +61,7 @@ def save_pipeline(
             own_folder.mkdir(parents=True)
             embedder.save(own_folder)
             save_graph(embedder, own_folder)
+        remove_paths_from_configs(folder.embedders)
         pipeline.preprocessor.save(folder.pos_tagger)
         write_json(folder.vocabulary, model.vocabulary.to_json())
         write_tensors(weights or weights_of(model), folder.weights)
@@ -66,7 +70,7 @@ def save_pipeline(
 
 def plugins_in(config: Mapping[str, Any]) -> list[str]:
     """The modules, other than nerkit's own, whose components a `Pipeline.config` names."""
-    classes = [cls for key, base in _SECTIONS.items() for cls, _ in components_in(base, config[key])]
+    classes = [cls for key, base in SECTIONS.items() for cls, _ in components_in(base, config[key])]
     return sorted({cls.__module__ for cls in classes if not cls.__module__.startswith("nerkit.")})
 
 
@@ -117,4 +121,4 @@ def write_tensors(tensors: dict[str, Tensor], path: Path, metadata: dict[str, st
 
 def _checked_configs(folder: ModelFolder) -> dict[str, Any]:
     folder.require_network()
-    return {key: folder.checked(base, key) for key, base in _SECTIONS.items()}
+    return {key: folder.checked(base, key) for key, base in SECTIONS.items()}

@@ -1,8 +1,10 @@
-"""Hashes of a run's data, by which recovery and ``evaluate --split`` notice that it has changed."""
+"""Hashes of a run's data and files, by which recovery and ``evaluate --split`` notice a change."""
 
 import hashlib
 import json
+import re
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 from nerkit.data.document import Document
@@ -27,6 +29,25 @@ def fingerprint(documents: Iterable[Document], *, with_scores: bool = False) -> 
             parts.append([entity.score for entity in entities])
         digest.update(json.dumps(parts).encode())
     return digest.hexdigest()
+
+
+def file_fingerprints(names: Iterable[str]) -> dict[str, str]:
+    """A hash for each of these that is a file or a folder on this machine, such as an encoder.
+
+    Only the top of a folder counts, since that is what is loaded. Its notes do not.
+    """
+    hashes = {}
+    for name in names:
+        path = Path(re.sub(r"(?i)(?<=\.zip)#.*", "", name)).expanduser()
+        if not path.exists():
+            continue
+        digest = hashlib.sha256()
+        for file in sorted(path.glob("[!.]*")) if path.is_dir() else [path]:
+            if file.is_file() and file.suffix != ".md":
+                with file.open("rb") as handle:
+                    digest.update(hashlib.file_digest(handle, "sha256").digest())
+        hashes[name] = digest.hexdigest()
+    return hashes
 
 
 def fingerprints_in(data: Mapping[str, Mapping[str, Any]]) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """Whether the run that is asked for is the one that a folder holds.
 
-A run's *identity* is a JSON object with its filled-in ``config``, the hashes of its ``data``, its number of
-``processes`` and its ``precision``. Every checkpoint holds it.
+A run's *identity* is a JSON object with its filled-in ``config``, the hashes of its ``data``, ``plugins``
+and local ``files``, its number of ``processes`` and its ``precision``. Every checkpoint holds it.
 """
 
 import json
@@ -15,6 +15,8 @@ from nerkit.runs.folder import RunFolder
 
 # These keys change only how fast a run goes, so they may differ when it is recovered.
 _FREE_KEYS = ("trainer.workers",)
+CODE_AND_FILES = ("plugins", "files")
+"""The parts of the identity that ``metrics.json`` holds as they are. The first release's runs lack them."""
 
 
 def earlier_identity(
@@ -27,7 +29,9 @@ def earlier_identity(
         read_checkpoint: Reads a checkpoint's record, which has the identity under ``run``.
     """
     if folder.finished and folder.config.exists():
-        return {"config": folder.read_config(), "data": fingerprints_in(folder.read_metrics()["data"])}
+        metrics = folder.read_metrics()
+        recorded = {key: metrics[key] for key in CODE_AND_FILES if key in metrics}
+        return {"config": folder.read_config(), "data": fingerprints_in(metrics["data"]), **recorded}
     if folder.checkpoint.exists():
         return read_checkpoint(folder.checkpoint)["run"]
     if not folder.model.exists() and not folder.finished:
@@ -47,6 +51,13 @@ def refuse_changes(folder: RunFolder, before: Mapping[str, Any], now: Mapping[st
         if "data" in before and before["data"].get(name) != digest:
             what = f"the source data.{name}, or its teacher," if "." in name else f"the {name} data"
             changes.append(f"{what} has changed")
+    if "plugins" in before and "plugins" in now:
+        # A plugin that is on one side only has taken the name of a built-in component, or given it back.
+        differing = {name for name, _ in before["plugins"].items() ^ now["plugins"].items()}
+        changes += [f"the code of the {name} has changed" for name in sorted(differing)]
+    for name, digest in now.get("files", {}).items():
+        if before.get("files", {}).get(name, digest) != digest:
+            changes.append(f"{name} has changed")
     if "processes" in before and "processes" in now and before["processes"] != now["processes"]:
         changes.append(f"the number of processes was {before['processes']}, and is {now['processes']}")
     if changes:

@@ -23,8 +23,6 @@ logger = logging.getLogger(__name__)
 # Validation is too small to tune on if it has fewer entities than this, or a wider interval of F1.
 _FEWEST_ENTITIES = 100
 _WIDEST_INTERVAL = 0.1
-# Real corpora repeat a few short texts, such as headings, across their splits.
-_REPEATED_SHARE = 0.25
 
 
 def finish(
@@ -43,22 +41,18 @@ def finish(
     write_json(place.metrics, metrics)
     place.checkpoint.unlink(missing_ok=True)
     logger.info("Kept epoch %d in %s.", metrics["best_epoch"], place.model)
-    _warn_if_trained_on(splits["validation"], splits["train"])
+    for split in ("validation", "test"):
+        if split in splits and (seen := metrics["data"][split]["trained_on"]):
+            logger.warning(
+                "%s of the %s %s documents are in the training data too, so their score says nothing "
+                "about new text.",
+                f"{seen:,}",
+                f"{len(splits[split]):,}",
+                split,
+            )
     predicted = read_documents(str(place.predicted("validation")), "jsonl")
     is_a_fold = experiment.data.folds is not None
     _warn_if_too_small(splits["validation"], predicted, _use_of_validation(experiment), is_a_fold)
-
-
-def _warn_if_trained_on(validation: Sequence[Document], training: Sequence[Document]) -> None:
-    trained_texts = {document.text for document in training}
-    seen = sum(document.text in trained_texts for document in validation)
-    if seen > _REPEATED_SHARE * len(validation):
-        logger.warning(
-            "%s of the %s validation documents are in the training data too, so their score says nothing "
-            "about new text.",
-            f"{seen:,}",
-            f"{len(validation):,}",
-        )
 
 
 def _use_of_validation(experiment: Experiment) -> str:

@@ -2,8 +2,9 @@
 
 import logging
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -42,6 +43,7 @@ def prepare(
     lazy_preprocessor: Lazy[Preprocessor],
     sources: Sequence[WeightedDocuments],
     start_from: Path | None = None,
+    keep_rare_words: bool = False,
 ) -> Prepared:
     """Divide the training documents into sentences, and build the model that fits them.
 
@@ -50,10 +52,13 @@ def prepare(
         lazy_preprocessor: The config's ``data.preprocessor``.
         sources: The training documents.
         start_from: The folder of a trained model, whose preprocessor, vocabulary and weights are taken.
+        keep_rare_words: Whether the model may list the words that only one document has.
     """
     earlier = load_pipeline(start_from) if start_from else None
     preprocessor = earlier.preprocessor if earlier else lazy_preprocessor.build()
-    by_source = [_aligned_sentences(preprocessor, source) for source in sources]
+    by_document = [_aligned_sentences(preprocessor, source) for source in sources]
+    by_source = [list(chain.from_iterable(own)) for own in by_document]
+    documents = None if keep_rare_words else _distinct_texts(chain.from_iterable(by_document))
     if not any(sentence.entities for own in by_source for sentence in own):
         raise NerkitError(
             "The training data has no entity that lies on whole words. Check data.labels and the tokenizer; "
@@ -63,6 +68,8 @@ def prepare(
     if needs_pos and not earlier:
         logger.info("Preparing the part-of-speech tagger.")
         preprocessor.learn_tagger(document for source in sources for document in source.documents)
+        if preprocessor.tagger and documents:
+            preprocessor.tagger.forget_rare_words(documents)
 
     sentences: list[Sentence] = []
     weights: list[float] = []
@@ -71,8 +78,9 @@ def prepare(
         parts = [s.part(w.start, w.end) for s in own for w in windows(len(s), preprocessor.window)]
         sentences += parts
         weights += [source.weight] * len(parts)
-    vocabulary = Vocabulary.count(sentences)
+    vocabulary = Vocabulary.count(sentences, documents=documents)
     if earlier and start_from:
+        _warn_of_absent_labels({*earlier.model.vocabulary.labels} - {*vocabulary.labels}, sources)
         model = _with_new_labels(earlier, lazy_model, vocabulary, start_from)
     else:
         model = lazy_model.build(vocabulary=vocabulary)
@@ -80,13 +88,19 @@ def prepare(
     return Prepared(Pipeline(preprocessor, model, config), sentences, weights)
 
 
-def _aligned_sentences(preprocessor: Preprocessor, source: WeightedDocuments) -> list[Sentence]:
-    sentences = []
+def _aligned_sentences(preprocessor: Preprocessor, source: WeightedDocuments) -> list[list[Sentence]]:
+    """The sentences of each document."""
+    by_document = []
     for document in source.documents:
         own = preprocessor.sentences(document, keep_entities_whole=True)
         align(document, own, keep_scores=source.soft)
-        sentences += own
-    return sentences
+        by_document.append(own)
+    return by_document
+
+
+def _distinct_texts(documents: Iterable[Sequence[Sentence]]) -> list[tuple[str, ...]]:
+    """The words of each document. Copies count once, or a name would pass for a common word."""
+    return list({tuple(word for sentence in own for word in sentence.words) for own in documents})
 
 
 def survey(pipeline: Pipeline, documents: Sequence[Document], *, training: bool) -> dict[str, Any]:
@@ -116,16 +130,25 @@ def survey(pipeline: Pipeline, documents: Sequence[Document], *, training: bool)
     }
 
 
+def _warn_of_absent_labels(absent: set[str], sources: Sequence[WeightedDocuments]) -> None:
+    """A label is unlearned only from documents that claim to be annotated for it."""
+    coverages = {document.annotated_only for source in sources for document in source.documents}
+    if all(coverage and coverage.labels is not None for coverage in coverages):
+        absent &= {label for coverage in coverages if coverage for label in coverage.labels or ()}
+    if absent:
+        logger.warning(
+            "The new data has no entity labelled %s. The model will unlearn that. If nobody looked for "
+            "those, say so with: nerkit data mark DATA OUTPUT --own-labels",
+            ", ".join(sorted(absent)),
+        )
+
+
 def _with_new_labels(earlier: Pipeline, lazy_model: Lazy[Model], counted: Vocabulary, folder: Path) -> Model:
     """The earlier model with any new labels. Those come last, so each old tensor is a corner of a new one."""
     old = earlier.model.vocabulary
     added = {
         label: d for label, d in zip(counted.labels, counted.density, strict=True) if label not in old.labels
     }
-    if absent := sorted({*old.labels} - {*counted.labels}):
-        logger.warning(
-            "The new data has no entity labelled %s. The model will unlearn that.", ", ".join(absent)
-        )
     vocabulary = replace(
         old, labels=[*old.labels, *added], density=[*old.density, *added.values()], overlaps=counted.overlaps
     )

@@ -12,15 +12,19 @@ from accelerate.utils import set_seed
 from nerkit.atomic import write_json
 from nerkit.config.building import build
 from nerkit.config.loading import config_name
+from nerkit.data.document import Document
 from nerkit.errors import NerkitError
 from nerkit.inference.teaching import Teachers
-from nerkit.runs.fingerprints import fingerprints_in
+from nerkit.models.local_paths import local_sources
+from nerkit.runs.fingerprints import file_fingerprints, fingerprints_in
 from nerkit.runs.folder import RunFolder
 from nerkit.runs.given import GivenDocuments
 from nerkit.runs.log import RunLog
-from nerkit.runs.recovery import earlier_identity, refuse_changes
+from nerkit.runs.plugin_code import plugin_fingerprints
+from nerkit.runs.recovery import CODE_AND_FILES, earlier_identity, refuse_changes
 from nerkit.runs.splits import Splits
 from nerkit.scratch import scratch_folder
+from nerkit.training import first_release
 from nerkit.training.callbacks.base import Callback, acts_on_gradients
 from nerkit.training.checkpoints import Progress, read_record
 from nerkit.training.choosing import choose_from_data
@@ -31,6 +35,7 @@ from nerkit.training.memory import estimate_memory
 from nerkit.training.preparing import Prepared, prepare, survey
 from nerkit.training.processes import main_decides, main_first, start_accelerator
 from nerkit.training.provenance import hardware, library_versions, model_size
+from nerkit.training.repeats import without_scored_texts, without_texts_of
 from nerkit.training.trainer import Trainer
 
 logger = logging.getLogger(__name__)
@@ -101,10 +106,11 @@ class _Run:
 
     def measure(self, scratch: Path) -> dict[str, Any]:
         """A dry run, which writes nothing to the run's folder."""
-        splits = self._read_data(Teachers(scratch / "teachers", str(self.device)))
+        read = self._read_data(Teachers(scratch / "teachers", str(self.device)))
+        splits = without_scored_texts(read)
         prepared = self._prepare(splits)
         memory = estimate_memory(prepared.pipeline.model, prepared.sentences, self.settings)
-        return self._describe(prepared, splits) | {"memory": memory}
+        return self._describe(prepared, splits, read) | {"memory": memory}
 
     def train(self, *, force: bool, recover: bool) -> dict[str, Any]:
         place = self.place
@@ -112,15 +118,21 @@ class _Run:
             if self.is_main:
                 self.stack.enter_context(place.claimed(force=force, recover=recover))
         teachers = Teachers(place.teacher_answers, str(self.device))
-        splits = self._read_data(teachers)
-        identity = self._identity(splits)
+        read = self._read_data(teachers)
+        identity = self._identity(read)
         if recover:
             self._refuse_changes(identity)
             if place.finished:
                 logger.info("The run in %s has already finished.", place.path)
                 return place.read_metrics()
-        prepared = self._prepare(splits)
-        metrics = self._describe(prepared, splits)
+        is_old = identity[first_release.IDENTITY_KEY] = recover and first_release.began_in_first_release(
+            place
+        )
+        if is_old:
+            self.experiment = build(Experiment, first_release.config_as_it_ran(place, self.config))
+        splits = read if is_old else without_scored_texts(read)
+        prepared = self._prepare(splits, keep_rare_words=is_old)
+        metrics = self._describe(prepared, splits, read) | {key: identity[key] for key in CODE_AND_FILES}
         self._try_what_may_fail(prepared)
 
         with main_decides():
@@ -137,7 +149,7 @@ class _Run:
 
         callbacks = self._open_callbacks()
         trainer = Trainer(
-            prepared, splits["validation"], self.settings, self.accelerator, place, identity, callbacks
+            prepared, self._for_tuning(splits), self.settings, self.accelerator, place, identity, callbacks
         )
         plan = trainer.plan
         logger.info(
@@ -179,9 +191,14 @@ class _Run:
     def _identity(self, splits: Splits) -> dict[str, Any]:
         data = {split: self.experiment.data.describe(splits, split) for split in splits}
         precision = self.accelerator.mixed_precision
+        start_from = self.request.start_from
+        pipeline = {"model": self.config["model"], "preprocessor": self.config["data"]["preprocessor"]}
+        files = [str(start_from)] if start_from else local_sources(pipeline)
         return {
             "config": self.config,
             "data": fingerprints_in(data),
+            "plugins": plugin_fingerprints(Experiment, self.config),
+            "files": file_fingerprints(files),
             "processes": self.accelerator.num_processes,
             "precision": "fp32" if precision == "no" else precision,
         }
@@ -200,24 +217,41 @@ class _Run:
                 "The run began in %s, and on this machine goes on in %s.", earlier["precision"], precision
             )
 
-    def _prepare(self, splits: Splits) -> Prepared:
+    def _prepare(self, splits: Splits, keep_rare_words: bool = False) -> Prepared:
         experiment = self.experiment
         set_seed(experiment.seed % 2**32)
         with self.accelerator.main_process_first():
             prepared = prepare(
-                experiment.model, experiment.data.preprocessor, splits.sources, self.request.start_from
+                experiment.model,
+                experiment.data.preprocessor,
+                splits.sources,
+                self.request.start_from,
+                keep_rare_words,
             )
         if self.settings.lora:
             self.settings.lora.add_adapters(prepared.pipeline.model)
         return prepared
 
-    def _describe(self, prepared: Prepared, splits: Splits) -> dict[str, Any]:
-        """The part of ``metrics.json`` that is known before the first step."""
+    def _for_tuning(self, splits: Splits) -> list[Document]:
+        """The validation documents, without any of a held-out fold, which must not choose its own model."""
+        if self.experiment.data.folds is None:
+            return splits["validation"]
+        others = without_texts_of(splits["test"], splits["validation"])
+        return others if any(document.entities for document in others) else splits["validation"]
+
+    def _describe(self, prepared: Prepared, splits: Splits, read: Splits) -> dict[str, Any]:
+        """The part of ``metrics.json`` that is known before the first step.
+
+        The counts are those of the ``splits`` in use, and the hashes those of the data as it was ``read``.
+        """
         data = {
             split: survey(prepared.pipeline, splits.likely(split), training=split == "train")
-            | self.experiment.data.describe(splits, split)
+            | self.experiment.data.describe(read, split)
             for split in splits
         }
+        for split in splits.keys() - {"train"}:
+            unseen = without_texts_of(splits["train"], splits[split])
+            data[split]["trained_on"] = len(splits[split]) - len(unseen)
         accelerator = self.accelerator
         return {
             "seed": self.experiment.seed,

@@ -104,7 +104,7 @@ def test_a_folder_with_no_tokenizer_is_refused(tiny_encoder, tmp_path):
     assert str(tmp_path) in str(caught.value)
 
 
-def test_bioberts_layout_loads_and_warns_of_lost_capitals(tiny_encoder, tmp_path, caplog):
+def test_bioberts_layout_loads_and_keeps_capitals(tiny_encoder, tmp_path):
     config = json.loads(Path(tiny_encoder, "config.json").read_text())
     del config["model_type"], config["architectures"]
     (tmp_path / "config.json").write_text(json.dumps(config))
@@ -115,14 +115,22 @@ def test_bioberts_layout_loads_and_warns_of_lost_capitals(tiny_encoder, tmp_path
 
     loaded = embedder(tmp_path).encoder.embeddings.word_embeddings.weight
     assert torch.equal(loaded, weights["embeddings.word_embeddings.weight"])
-    assert "do_lower_case: false" in caplog.text
-    caplog.clear()
-    keeping = embedder(tmp_path, tokenizer_options={"do_lower_case": False})
-    assert not caplog.text
+    lowering = embedder(tmp_path, tokenizer_options={"do_lower_case": True})
+    assert lowering.tensorize([sentence("Aspirin")])["ids"][0, 1] != cased.index("Aspirin")
+    keeping = embedder(tmp_path)
     keeping.save(saved := tmp_path / "saved")
     reloaded = build(nerkit.TokenEmbedder, {"type": "transformer", "name": "gone"}, saved=saved)
     for module in (keeping, reloaded):
         assert module.tensorize([sentence("Aspirin")])["ids"][0, 1] == cased.index("Aspirin")
+
+
+def test_weights_under_other_names_are_refused(tiny_encoder, tmp_path):
+    shutil.copytree(tiny_encoder, tmp_path, dirs_exist_ok=True)
+    weights = load_file(Path(tiny_encoder, "model.safetensors"))
+    (tmp_path / "model.safetensors").unlink()
+    torch.save({f"module.{name}": tensor for name, tensor in weights.items()}, tmp_path / "pytorch_model.bin")
+    with pytest.raises(nerkit.NerkitError, match=r"lacks \d+ of the weights.*would start random"):
+        embedder(tmp_path)
 
 
 def test_half_precision_weights_train_in_float32(tiny_encoder, tmp_path):

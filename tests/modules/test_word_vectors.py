@@ -39,14 +39,13 @@ def test_freezing_spares_the_learned_rows(glove):
     assert module.table.weight.grad.any(1).nonzero().flatten().tolist() == [module._featurizer.numbers["zzz"]]
 
 
-def test_glove_out_of_reach_is_learned_and_recorded(monkeypatch, caplog):
+def test_glove_out_of_reach_is_refused_with_the_way_to_train_without_it(monkeypatch):
     def offline(*_, **__):
         raise DownloadError("no network")
 
     monkeypatch.setattr("nerkit.features.vectors.fetch", offline)
-    module = table(source="glove")
-    assert (module.output_dim, module.record["pretrained"]) == (200, 0)
-    assert "learned from scratch" in caplog.text
+    with pytest.raises(DownloadError, match=r"no network\n.*--var vectors=null"):
+        table(source="glove")
 
 
 def test_a_named_file_that_is_missing_is_an_error(tmp_path):

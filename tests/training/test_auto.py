@@ -51,7 +51,7 @@ def test_with_few_entities_it_augments_and_tunes_nothing(tiny_encoder, tmp_path,
 
 @pytest.mark.parametrize("repeats", [True, False])
 def test_validation_that_was_trained_on_is_warned_of(repeats, tiny_encoder, tmp_path, caplog):
-    variables = {"train": AWKWARD if repeats else AWKWARD[2:], "validation": AWKWARD[:2]}
+    variables = {"train": AWKWARD[:3] if repeats else AWKWARD[2:], "validation": AWKWARD[:2]}
     nerkit.train("auto", tmp_path, variables=variables | {"encoder": tiny_encoder, "epochs": 1}, device="cpu")
     assert ("2 of the 2 validation documents are in the training data" in caplog.text) == repeats
 

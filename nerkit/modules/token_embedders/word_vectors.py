@@ -29,10 +29,10 @@ class WordVectors(TokenEmbedder):
 
     Args:
         source: A GloVe or word2vec file: a path, a URL or ``hf://owner/repo/file``. ``glove`` is the
-            200-dimensional GloVe 6B; if that cannot be fetched, the table is learned, with a warning.
-            With null, the table is learned.
+            200-dimensional GloVe 6B. With null, the table is learned.
         dim: The dimension of the vectors. By default the file's, or 200.
-        min_count: A training word with no pretrained vector gets a row if it occurs this often.
+        min_count: A training word with no pretrained vector gets a row if it occurs this often, and in
+            more than one document.
         extra_words: Also keep this many of the file's commonest words that the training data lacks.
         freeze: Leave pretrained vectors as they are.
         lstm: Pass the vectors through a bidirectional LSTM with this hidden size in each direction.
@@ -56,6 +56,11 @@ class WordVectors(TokenEmbedder):
             frequent_words = vocabulary.tokens("lowercase_words", min_count)
             learned_words = [word for word in frequent_words if word not in has_vector]
             self.record = {"pretrained": len(words), "dim": vectors.shape[1], "words": words + learned_words}
+            if not self.record["words"]:
+                logger.warning(
+                    "The word vectors have no word to learn, since none is in two training documents. "
+                    "If the data is one long document, divide it."
+                )
         else:
             self.record = json.loads((saved / "words.json").read_text(encoding="utf-8"))
         self._featurizer = WordFeaturizer(self.record["words"])
@@ -86,17 +91,16 @@ def _pretrained_vectors(
     source: str | None, vocabulary: Vocabulary, dim: int | None, extra_words: int
 ) -> tuple[list[str], np.ndarray]:
     """Give the words that have a pretrained vector, and those vectors, (words, dim). There may be none."""
-    no_vectors = np.zeros((0, dim or _GLOVE_DIM), np.float32)
     if source is None:
-        return [], no_vectors
-    training_words = vocabulary.tokens("words")
+        return [], np.zeros((0, dim or _GLOVE_DIM), np.float32)
+    training_words = vocabulary.all_words()
     try:
         words, vectors = read_vectors(source, training_words, dim=dim, extra=extra_words)
     except DownloadError as error:
-        if source != "glove":
-            raise
-        logger.warning("Training without GloVe: the word vectors are learned from scratch. %s", error)
-        return [], no_vectors
+        raise DownloadError(
+            f"{error}\nTo learn the word vectors from scratch instead, set the embedder's source to null. "
+            "In a shipped config, that is --var vectors=null"
+        ) from error
     has_vector = set(words)
     covered = sum(word in has_vector or word.lower() in has_vector for word in training_words)
     logger.info(

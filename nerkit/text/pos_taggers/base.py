@@ -21,6 +21,13 @@ class PosTagger(Component):
         There may be none, and the tag ``""`` means unknown. A pretrained tagger does nothing here.
         """
 
+    def forget_rare_words(self, documents: Sequence[Sequence[str]]) -> None:
+        """After `fit`, drop what would show a word of only one document, which may be a name.
+
+        Args:
+            documents: The words of each distinct training document.
+        """
+
     def tag(self, sentences: Sequence[Sequence[str]]) -> list[list[str]]:
         """A tag for each word of each sentence."""
         raise NotImplementedError

@@ -5,7 +5,8 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import islice
+from functools import cache
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,7 @@ _EDGE = " "  # Stands between sentences. No token is white space.
 _CACHED_WORDS = 30_000
 _BLOCK = 4096
 _RAREST = 20_000
+_SHOWS_NO_LETTERS = re.compile(r"bias|(previous |next )?shape=")
 _REPEATS = re.compile(r"(.)\1+")
 
 
@@ -64,6 +66,16 @@ class LearnedTagger(PosTagger):
         features, examples = _examples(words, positions)
         # Rounded as it will be stored, so that a saved tagger gives the same tags.
         self._use(names, features, _weights(examples, targets[positions], len(names)).astype(np.float16))
+
+    @override
+    def forget_rare_words(self, documents: Sequence[Sequence[str]]) -> None:
+        # The first and last letters of a word go too, since they are the whole of a short one.
+        features_of = cache(lambda word: list(chain.from_iterable(_features(word))))
+        counts: Counter[str] = Counter()
+        for words in documents:
+            counts.update({name for word in {_EDGE, *words} for name in features_of(word)})
+        kept = [name for name in self._rows if counts[name] > 1 or _SHOWS_NO_LETTERS.match(name)]
+        self._use(self._tags, kept, self._weights[[self._rows[name] for name in kept]])
 
     @override
     def tag(self, sentences: Sequence[Sequence[str]]) -> list[list[str]]:

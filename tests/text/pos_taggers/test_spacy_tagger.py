@@ -1,3 +1,4 @@
+import json
 import shutil
 import sys
 
@@ -40,10 +41,35 @@ def test_tags_the_given_words_without_training(pipeline):
     assert (tags, empty, len(odd)) == (TAGS, [], 2)
 
 
-def test_a_saved_tagger_finds_its_pipeline_or_says_where_it_was(pipeline, tmp_path, monkeypatch, caplog):
+def test_a_pipelines_folder_is_copied_without_its_paths_or_the_words_that_it_tagged(pipeline, tmp_path):
+    copy = shutil.copytree(pipeline, tmp_path / "mine")
+    config = copy / "config.cfg"
+    config.write_text(config.read_text().replace("train = null", f'train = "{tmp_path.as_posix()}/x.spacy"'))
+    used = tagger(copy)
+    used.tag([["Quillfeather"]])
+    used.save(saved := tmp_path / "saved")
+    shutil.rmtree(copy)
+    assert tagger("<local>", saved).tag([WORDS]) == [TAGS]
+    everything = b"".join(path.read_bytes() for path in saved.rglob("*") if path.is_file())
+    assert b"Quillfeather" not in everything and tmp_path.name.encode() not in everything
+
+
+def test_a_model_holds_only_spacys_own_components(spacy, pipeline, tmp_path):
+    @spacy.Language.factory("home_made")
+    def home_made(nlp, name):
+        return lambda doc: doc
+
+    nlp = spacy.load(pipeline)
+    nlp.add_pipe("home_made")
+    nlp.to_disk(tmp_path)
+    with pytest.raises(NerkitError, match=r"'home_made'.*spacy package"):
+        tagger(tmp_path)
+
+
+def test_a_released_tagger_finds_its_pipeline_or_says_where_it_was(pipeline, tmp_path, monkeypatch, caplog):
     copy = shutil.copytree(pipeline, tmp_path / "tiny")
-    monkeypatch.chdir(tmp_path)
-    tagger("tiny").save(tmp_path / "saved")
+    (tmp_path / "saved").mkdir()
+    (tmp_path / "saved" / "spacy.json").write_text(json.dumps({"source": str(copy), "version": "0.0.0"}))
     monkeypatch.chdir(tmp_path / "saved")
     assert tagger("tiny", tmp_path / "saved").tag([WORDS]) == [TAGS]
     assert "may differ" not in caplog.text

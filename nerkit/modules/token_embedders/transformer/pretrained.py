@@ -67,8 +67,11 @@ def open_encoder(
             name, config=config, **source | tokenizer_options
         )
         _check_vocabulary(name, tokenizer)
-        if "do_lower_case" not in tokenizer_options:
-            _warn_of_lost_capitals(name, tokenizer)
+        if "do_lower_case" not in tokenizer_options and _loses_capitals(name, revision, tokenizer):
+            logger.info("The vocabulary of '%s' is cased, so its tokenizer will keep capitals.", name)
+            tokenizer = transformers.AutoTokenizer.from_pretrained(
+                name, config=config, do_lower_case=False, **source | tokenizer_options
+            )
         if layers is not None:
             _keep_first_layers(name, config, layers)
         own_dropout = _replace_rates_in_config(config, dropout)
@@ -77,7 +80,10 @@ def open_encoder(
         )
     missing = sorted(key for key in report["missing_keys"] if not key.startswith("pooler."))
     if missing:
-        logger.warning("%s lacks %d weights, such as %s. They start random.", name, len(missing), missing[0])
+        raise NerkitError(
+            f"The encoder '{name}' lacks {len(missing)} of the weights that its config.json calls for, such "
+            f"as {missing[0]}, so it would start random. Give an encoder that was saved with save_pretrained."
+        )
     _remove_pooler(encoder)
     _replace_rates_in_layers(encoder, dropout)
     return Pretrained(tokenizer, encoder, own_dropout)
@@ -189,16 +195,16 @@ def _check_vocabulary(name: str, tokenizer: Any) -> None:
         )
 
 
-def _warn_of_lost_capitals(name: str, tokenizer: Any) -> None:
+def _loses_capitals(name: str, revision: str | None, tokenizer: Any) -> bool:
+    """Whether a cased vocabulary is given lower-case text only because that is the library's default."""
+    from transformers.models.auto.tokenization_auto import get_tokenizer_config
+
     pieces = _ordinary_pieces(tokenizer)
     capitalized = sum(piece.isalpha() and piece.isascii() and not piece.islower() for piece in pieces)
     lowers_case = tokenizer.tokenize("The A") == tokenizer.tokenize("the a")
-    if lowers_case and capitalized > _CASED_SHARE * len(pieces):
-        logger.warning(
-            "The vocabulary of '%s' is cased, but its tokenizer lower-cases the text. To keep capitals, "
-            "give the transformer embedder tokenizer_options: {do_lower_case: false}.",
-            name,
-        )
+    if not lowers_case or capitalized <= _CASED_SHARE * len(pieces):
+        return False
+    return "do_lower_case" not in get_tokenizer_config(name, revision=revision)
 
 
 @contextmanager

@@ -1,0 +1,42 @@
+"""Texts that are in two splits, and would make a score look better than it is."""
+
+import logging
+from collections.abc import Sequence
+
+from nerkit.data.document import Document
+from nerkit.runs.splits import Splits
+
+logger = logging.getLogger(__name__)
+
+# A split that has more than this share of a source's texts is that source, given again on purpose.
+_SAME_DATA = 0.5
+
+
+def without_scored_texts(splits: Splits) -> Splits:
+    """The splits, with no training document whose text is also in test or in validation."""
+    sources = list(splits.sources)
+    for split in ("test", "validation"):
+        scored_texts = set(map(_words, splits.get(split, ())))
+        left_out = 0
+        for number, source in enumerate(sources):
+            texts = set(map(_words, source.documents))
+            if len(texts & scored_texts) <= _SAME_DATA * len(texts):
+                others = [document for document in source.documents if _words(document) not in scored_texts]
+                left_out += len(source.documents) - len(others)
+                sources[number] = source._replace(documents=others)
+        if left_out:
+            logger.warning("%d of the training documents are in %s too, and are not used.", left_out, split)
+    kept = Splits(splits, train=[document for source in sources for document in source.documents])
+    kept.sources = sources
+    return kept
+
+
+def without_texts_of(others: Sequence[Document], documents: Sequence[Document]) -> list[Document]:
+    """Those of the ``documents`` whose texts are not among the ``others``."""
+    texts = set(map(_words, others))
+    return [document for document in documents if _words(document) not in texts]
+
+
+def _words(document: Document) -> str:
+    """Two exports of one text often differ in their line ends."""
+    return " ".join(document.text.split())
