@@ -26,8 +26,8 @@ def terms(
         str,
         typer.Argument(
             metavar="LIST",
-            help="A file with a term on each line, or a table of terms. If a table's columns are not "
-            "obvious, name them with --option term_column=NAME, label_column=NAME and concept_column=NAME.",
+            help="A terminology: a term on each line, a table, JSON, spaCy's patterns, OBO, or the RRF "
+            "files of UMLS or RxNorm. It may be a folder or an archive.",
         ),
     ],
     output: Annotated[Path, typer.Option("--output", metavar="DIR", help="A new folder for the model.")],
@@ -76,7 +76,8 @@ def terms(
     """Make a model that finds the terms of a list."""
     from typing import cast, get_args
 
-    from nerkit.data.readers.terms import read_terms, terms_of_entities
+    from nerkit.data.readers.terminologies.opening import read_terminology
+    from nerkit.data.readers.terms import terms_of_concepts, terms_of_entities
     from nerkit.data.writers.opening import check_new_folder
     from nerkit.inference.sources.terms import save_terms
     from nerkit.text.folding import Case, Folding, is_acronym
@@ -86,7 +87,10 @@ def terms(
         raise NerkitError(f"--case cannot be '{case}'. {suggest(case, get_args(Case))}")
     check_new_folder(output, "the model")
     reading = reading_of(format, option, labels, rename, skip_broken)
-    found = terms_of_entities(reading.read(source)) if from_entities else read_terms(source, reading)
+    if from_entities:
+        found = terms_of_entities(reading.read(source))
+    else:
+        found = terms_of_concepts(read_terminology(source, reading))
     distinct = list(dict.fromkeys(found))
     if not distinct:
         raise NerkitError(f"{source} has no terms{' with those labels' if labels else ''}.")

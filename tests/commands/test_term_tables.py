@@ -82,7 +82,7 @@ def test_a_broken_row_can_be_skipped(tmp_path, caplog):
     [
         ("a,b\nrash,ADR\n", [], "The columns are 'a', 'b'. Choose one with --option term_column=NAME."),
         ("term,type,class\nrash,A,B\n", [], "--option label_column=NAME"),
-        ("aspirin\nrash\n", [], "header_row=N, or 0 where there is none"),
+        ("aspirin\nrash\n", [], "where there is none"),
         (HEADERLESS, options_of("term_column=0", "label_column=1"), "header_row=0"),
         ("Ann,Name\nBob,Name\n", [], "header_row=0"),
         ("term,label\nrash,\n", [], "line 2: the term 'rash' has no label"),

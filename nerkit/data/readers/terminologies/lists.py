@@ -1,0 +1,28 @@
+"""A file with a term on each line."""
+
+import re
+from collections.abc import Iterator
+
+from nerkit.data.io.files import DataFile
+from nerkit.data.readers.terminologies.concept import Concept
+from nerkit.data.readers.terminologies.tables import split_names
+
+_HEADINGS = ("term", "terms")
+_BULLET = re.compile(r"^([-*•]|\d+[.)])\s+")
+
+
+def read_list(file: DataFile, separator: str | None = "|") -> Iterator[Concept]:
+    """A concept for each line. ``separator`` lies between a term and its synonyms, if it has any."""
+    lines = [(number, line.strip()) for number, line in file.lines() if line.strip()]
+    if len(lines) > 1 and lines[0][1].lower() in _HEADINGS:
+        file.at(lines.pop(0)[0]).warn("heading", "this line is taken for a heading, and not for a term.")
+    for number, line in lines:
+        names = split_names(_BULLET.sub("", line), separator)
+        if separator == "|" and "\t" in "".join(names):
+            with file.at(number):
+                raise ValueError(
+                    "this line has a tab, and a list has only a term on each line. For a table, add "
+                    "--format tsv. If the tab is a space, add --option separator=null"
+                )
+        elif names:
+            yield Concept(tuple(names))

@@ -1,0 +1,106 @@
+"""Ontologies in the OBO format.
+
+Only four tags matter here, and all others are passed over unparsed. fastobo refuses a whole ontology for one
+irregular cross-reference, which Uberon and the Cell Ontology have, and obonet leaves synonyms unparsed.
+"""
+
+import logging
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from nerkit.data.io.files import DataFile
+from nerkit.data.io.problems import Place, excerpt
+from nerkit.data.readers.terminologies.concept import Concept
+
+logger = logging.getLogger(__name__)
+
+_STANZA = re.compile(r"\[(\w+)\]\s*(!.*)?")
+_TAG = re.compile(r"(id|name|is_obsolete|(?:exact_|narrow_|broad_|related_)?synonym)\s*:(.*)")
+_COMMENT_OR_MODIFIERS = re.compile(r"\s(?:!(?:\s.*|$)|\{[^\s{}=]+=.*)")
+_SYNONYM = re.compile(r'"(?P<text>(?:[^"\\]|\\.)*)"\s*(?P<scope>EXACT|NARROW|BROAD|RELATED)?(?=[\s\[]|$)')
+_ESCAPE = re.compile(r"\\(.)")
+
+
+class _Clause(NamedTuple):
+    place: Place
+    tag: str
+    value: str
+
+
+def read_obo(file: DataFile, related_synonyms: bool = False) -> Iterator[Concept]:
+    """The terms that are not obsolete. Relations and instances are no concepts.
+
+    Args:
+        file: The ontology.
+        related_synonyms: Take the broad, narrow and related synonyms as names, like the exact ones.
+    """
+    related_count = 0
+    for place, clauses in _term_stanzas(file):
+        with place:
+            concept = _concept_of(clauses)
+            if concept and related_synonyms:
+                yield Concept(concept.names + concept.related, concept.id)
+            elif concept:
+                related_count += len(concept.related)
+                yield concept
+    if related_count:
+        logger.info(
+            "%s synonym(s) are broad, narrow or related. To take them as names too, add "
+            "--option related_synonyms=true.",
+            f"{related_count:,}",
+        )
+
+
+def _term_stanzas(file: DataFile) -> Iterator[tuple[Place, list[_Clause]]]:
+    """Where each ``[Term]`` starts, and those of its clauses that matter."""
+    start: Place | None = None
+    clauses: list[_Clause] = []
+    for number, line in file.lines():
+        if heading := _STANZA.fullmatch(line.strip()):
+            if start:
+                yield start, clauses
+            start = file.at(number) if heading[1] == "Term" else None
+            clauses = []
+        elif start and (clause := _TAG.match(line.lstrip())):
+            clauses.append(_Clause(file.at(number), clause[1], clause[2].strip()))
+    if start:
+        yield start, clauses
+
+
+def _concept_of(clauses: list[_Clause]) -> Concept | None:
+    """None for a term that is obsolete, or that has no name, as one that is only imported may not."""
+
+    def values_of(wanted: str) -> list[str]:
+        values = (_COMMENT_OR_MODIFIERS.sub("", value) for _, tag, value in clauses if tag == wanted)
+        return [_unescaped(value) for value in values if value]
+
+    ids = values_of("id")
+    if len(ids) != 1:
+        raise ValueError(f"this term has {len(ids)} ids. Give it one, or add --skip-broken")
+    if "true" in map(str.lower, values_of("is_obsolete")):
+        return None
+    names, related = values_of("name"), list[str]()
+    for place, tag, value in clauses:
+        if tag.endswith("synonym"):
+            with place:
+                text, is_exact = _synonym(tag, value)
+                (names if is_exact else related).append(text)
+    names = list(filter(None, names))
+    return Concept(tuple(names), ids[0], related=tuple(filter(None, related))) if names else None
+
+
+def _synonym(tag: str, value: str) -> tuple[str, bool]:
+    """Its text, and whether it is exact. Old files have the scope in the tag, or state none."""
+    synonym = _SYNONYM.match(value)
+    if synonym is None:
+        raise ValueError(
+            f"the synonym {excerpt(value)} is not one text in double quotes. Put them around it and a "
+            "backslash before any inside it, or add --skip-broken"
+        )
+    is_exact = tag in ("synonym", "exact_synonym") and synonym["scope"] in (None, "EXACT")
+    return _unescaped(synonym["text"]), is_exact
+
+
+def _unescaped(value: str) -> str:
+    return _ESCAPE.sub(lambda escape: " " if escape[1] in "ntW" else escape[1], value).strip()

@@ -1,0 +1,162 @@
+"""Concepts from the rows of a table, whichever file holds it."""
+
+import logging
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from nerkit.data.io.problems import DataError, Place, excerpt
+from nerkit.data.io.tables.cells import FailedCell, Row, as_json_value, as_text
+from nerkit.data.io.tables.literals import parse_nested
+from nerkit.data.readers.tables.head import Head, is_empty, plain_name
+from nerkit.data.readers.tables.table import rows_below
+from nerkit.data.readers.terminologies.columns import (
+    COLUMN_OPTIONS,
+    TERM_NAME,
+    GivenColumns,
+    TermColumns,
+    term_columns_of,
+)
+from nerkit.data.readers.terminologies.concept import Concept
+
+logger = logging.getLogger(__name__)
+
+TABLE_OPTIONS = (*COLUMN_OPTIONS, "separator")
+
+# What has a comma or a semicolon that divides nothing: t(9;22) and 1,2-dioxane.
+_WITHIN_A_NAME = r"\([^()]*\)|\[[^\[\]]*\]|\d,\d"
+_QUOTED_LIST = re.compile(r"""\[\s*(["'].*["']\s*,?\s*)?\]""", re.DOTALL)
+_PLURAL_NAME = re.compile(r"(.+ )?(synonym|aliase|variant|abbreviation|acronym|name|term|label)\(?s\)?")
+# A few terms have a comma or a semicolon of their own. If this share has one, it may be a separator.
+_DOUBTFUL_SHARE = 0.2
+# What programs write in a cell that has no value.
+_NO_VALUE = ("-", "nan", "NaN", "null", "NULL", "None", "N/A", "n/a", "NA", "\\N")
+
+
+def given_columns(options: Mapping[str, Any]) -> GivenColumns:
+    return {name: options[name] for name in COLUMN_OPTIONS if name in options}
+
+
+def read_rows(
+    head: Head, rest: Iterator[Row], options: Mapping[str, Any], header_row: int | None = None
+) -> Iterator[Concept]:
+    """A concept for each row.
+
+    Args:
+        head: The start of the table.
+        rest: The rows after that.
+        options: Any of `TABLE_OPTIONS`.
+        header_row: The row that the user said is the header, or 0 for none. None if it was detected.
+    """
+    columns = term_columns_of(head, given_columns(options), header_row)
+    rows = [(place, cells) for place, cells in rows_below(head, rest) if not is_empty(cells)]
+    # A separator that the user gives is that of the synonyms, where they have columns of their own.
+    given_for = (columns.synonyms or [columns.term]) if "separator" in options else []
+    separators = {
+        column: options["separator"]
+        if column in given_for
+        else _evident_separators(head, rows, column, column != columns.term)
+        for column in (columns.term, *columns.synonyms)
+    }
+    obsolete_count = 0
+    for place, cells in rows:
+        with place:
+            if _is_retired(cells, columns):
+                obsolete_count += 1
+                continue
+            names = split_names(cells[columns.term], separators[columns.term])
+            for column in columns.synonyms:
+                if cells[column] not in _NO_VALUE:
+                    names += split_names(cells[column], separators[column])
+            # A bare "#" ends a block of comments, and Markdown has a row of hyphens under its header.
+            if any(name.strip("#-:") for name in names):
+                yield from _concepts(names, cells, columns)
+            else:
+                place.warn("row without a term", "this row has no term, and is not read.")
+    if obsolete_count:
+        logger.info("%s row(s) are obsolete or inactive, and are left out.", f"{obsolete_count:,}")
+
+
+def _is_retired(cells: Sequence[Any], columns: TermColumns) -> bool:
+    if columns.obsolete is not None and _text(cells[columns.obsolete]).lower() in ("true", "yes", "y", "1"):
+        return True
+    return columns.active is not None and _text(cells[columns.active]).lower() in ("false", "no", "n", "0")
+
+
+def _concepts(names: list[str], cells: Sequence[Any], columns: TermColumns) -> Iterator[Concept]:
+    label = None if columns.label is None else _text(cells[columns.label])
+    if label == "":
+        raise ValueError(f"the term {excerpt(names[0])} has no label. Give it one, or add --skip-broken")
+    concept_id = None if columns.concept is None else _text(cells[columns.concept]) or None
+    if isinstance(cells[columns.term], list) and concept_id is None and not columns.synonyms:
+        # As in {"label": "Drug", "terms": [...]}, where nothing says that the terms mean the same.
+        yield from (Concept((name,), None, label) for name in names)
+    else:
+        yield Concept(tuple(names), concept_id, label)
+
+
+def split_names(cell: Any, separators: str | None) -> list[str]:
+    """The names in a cell, which is a list of them, or text with any of these characters between them."""
+    if isinstance(cell, str) and _QUOTED_LIST.fullmatch(cell.strip()):
+        cell = parse_nested(cell)
+    if isinstance(cell, list):
+        return list(filter(None, map(_name_in, cell)))
+    text = _text(cell)
+    if not separators or not any(separator in text for separator in separators):
+        return [text] if text else []
+    kept_whole = "(?!)" if "|" in separators else _WITHIN_A_NAME
+    pieces = re.findall(rf"(?:{kept_whole}|[^{re.escape(separators)}])+", text)
+    return list(filter(None, map(str.strip, pieces)))
+
+
+def _name_in(member: Any) -> str:
+    """A member of a list of names may be an object, as in ``{"name": "pyrexia", "type": "exact"}``."""
+    if isinstance(member, dict):
+        keys = [key for key in member if key in ("val", "value") or TERM_NAME.fullmatch(plain_name(key))]
+        return _text(member[keys[0]] if keys else member)
+    return _text(member)
+
+
+def _evident_separators(head: Head, rows: Sequence[Row], column: int, holds_synonyms: bool) -> str:
+    """The characters between the names in a column's cells. It asks where they could belong to a name."""
+    is_plural = column in head.named(_PLURAL_NAME)
+    texts = [
+        (place, cells[column])
+        for place, cells in rows
+        if isinstance(cells[column], str) and not _QUOTED_LIST.fullmatch(cells[column].strip())
+    ]
+
+    def divided_by(separator: str) -> list[tuple[Place, str]]:
+        return [
+            (place, text)
+            for place, text in texts
+            if separator in text and len(split_names(text, separator)) > 1
+        ]
+
+    line_break = "\n" if is_plural else ""
+    if any("|" in text for _, text in texts):
+        return "|" + line_break
+    separator, doubtful = ";", divided_by(";")
+    if is_plural and doubtful:
+        return ";\n"
+    if is_plural and not divided_by("\n"):
+        separator, doubtful = ",", divided_by(",")
+    is_common = len(doubtful) > _DOUBTFUL_SHARE * sum(bool(text.strip()) for _, text in texts)
+    if is_common or (doubtful and holds_synonyms and is_plural):
+        place, text = doubtful[0]
+        raise DataError(
+            f"it is not clear whether {excerpt(text)} is one name or several. Add --option "
+            f"'separator={separator}' for several, or --option separator=null for one.",
+            place,
+        )
+    return line_break
+
+
+def _text(cell: object) -> str:
+    if isinstance(cell, FailedCell):
+        raise ValueError(f"{cell.problem}. Mend it, or add --skip-broken")
+    if isinstance(cell, list | dict):
+        raise ValueError(
+            f"{excerpt(cell)} holds several values where one belongs. Give each a row of its own"
+        )
+    return (cell.decode() if isinstance(cell, bytes) else as_text(as_json_value(cell))).strip()
