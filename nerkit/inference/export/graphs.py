@@ -5,11 +5,11 @@ An *example* is a batch of the encoder's arguments, by name, as `TokenEmbedder.e
 
 import logging
 import operator
+import shutil
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import torch
@@ -17,6 +17,7 @@ from torch import Tensor, nn
 
 from nerkit.data.io.hub import first_line
 from nerkit.errors import NerkitError
+from nerkit.inference.export.quantizing import quantize, scale_each_vector
 from nerkit.modules.layers.onnx_runtime import import_runtime
 
 Example = Mapping[str, Tensor]
@@ -27,7 +28,12 @@ _MAX_BYTES_IN_ONE_FILE = 2_000_000_000
 
 
 def write_graph(
-    module: nn.Module, examples: Sequence[Example], path: Path, int8: bool, output_names: Sequence[str] = ()
+    module: nn.Module,
+    examples: Sequence[Example],
+    path: Path,
+    int8: bool,
+    output_names: Sequence[str] = (),
+    for_batches: bool = False,
 ) -> None:
     """Write a module's graph, in standard operators alone, so that any release of ONNX Runtime runs it.
 
@@ -37,6 +43,8 @@ def write_graph(
         path: The graph's file.
         int8: Whether to quantize the weights of matrix products.
         output_names: The names of its outputs. By default, they are numbered.
+        for_batches: In int8, whether to give each vector a scale of its own. That takes more steps, but
+            spares the graph from being run on one sentence at a time.
     """
     import_runtime()
     import onnx
@@ -45,8 +53,15 @@ def write_graph(
     graph = _trace(module, examples, names)
     is_large = sum(parameter.nbytes for parameter in module.parameters()) > _MAX_BYTES_IN_ONE_FILE
     if int8:
-        graph = _quantize(graph, is_large, path.parent)
-    onnx.save(graph, path, save_as_external_data=is_large, location=f"{path.name}.data")
+        with _quiet_exporter():
+            graph = quantize(graph, is_large, path.parent)
+        if for_batches:
+            scale_each_vector(graph)
+    weights = path.with_name(f"{path.name}.data")
+    onnx.save(graph, path, save_as_external_data=is_large, location=weights.name)
+    if weights.exists():
+        # onnx makes this file private, and a model is often served by another user.
+        shutil.copymode(path, weights)
 
 
 def graph_error(encoder: nn.Module, graph: nn.Module, examples: Sequence[Example]) -> float:
@@ -133,27 +148,6 @@ def _free_dimensions(name: str, examples: Sequence[Example]) -> dict[int, Any]:
         for dimension, sizes in enumerate(sizes_by_dimension)
         if len(set(sizes)) > 1
     }
-
-
-def _quantize(graph: Any, is_large: bool, folder: Path) -> Any:
-    import onnx
-    from onnxruntime.quantization import QuantType, quantize_dynamic
-
-    with TemporaryDirectory(dir=folder) as scratch, _quiet_exporter():
-        float32_file = Path(scratch, "float32.onnx")
-        int8_file = Path(scratch, "int8.onnx")
-        onnx.save(graph, float32_file, save_as_external_data=is_large)
-        quantize_dynamic(
-            float32_file,
-            int8_file,
-            op_types_to_quantize=["MatMul"],
-            per_channel=True,
-            # Weights of 7 bits: with all 8, sums overflow on the x86 processors that lack VNNI.
-            reduce_range=True,
-            weight_type=QuantType.QInt8,
-            use_external_data_format=is_large,
-        )
-        return onnx.load(int8_file)
 
 
 @contextmanager

@@ -96,7 +96,15 @@ def write_standalone(pipeline: Pipeline, decision: Decision, output: Path, preci
     logger.info("Exporting the network.")
     network = _Network(model, samples[0])
     examples = [_as_tensors(graph_inputs(batch, _SAMPLE_FLOOR)) for batch in samples]
-    write_graph(network, examples, output / NETWORK_FILE, int8, network.output_names)
+    # A transformer's layers cost much more than a call does, so they lose little by running on one sentence
+    # at a time. A network without any would lose a third of its speed.
+    has_layers = any(
+        isinstance(embedder, TransformerEmbedder) and embedder.encoder.config.num_hidden_layers
+        for embedder in model.embedders
+    )
+    write_graph(
+        network, examples, output / NETWORK_FILE, int8, network.output_names, for_batches=not has_layers
+    )
     if isinstance(decoder, GapDecoder):
         write_graph(
             _Gaps(decoder), _gap_examples(expected_states), output / GAPS_FILE, False, _Gaps.output_names

@@ -13,8 +13,11 @@ from nerkit.inference.sources.by_sentence import SentenceSource
 from nerkit.inference.sources.pausing import pause
 from nerkit.models.devices import attention_kernels, choose_device, choose_dtype, flat_memory
 from nerkit.models.folder import ModelFolder
+from nerkit.models.model import Model
 from nerkit.models.saving import Pipeline, load_pipeline
 from nerkit.modules.decoders.decoded import Decoded
+from nerkit.modules.token_embedders.onnx_graph import OnnxGraph
+from nerkit.modules.token_embedders.transformer.exported import ExportedEncoder
 from nerkit.text.sentence import Sentence, TokenEntity
 
 logger = logging.getLogger(__name__)
@@ -31,6 +34,8 @@ class NetworkSource(SentenceSource):
         self.preprocessor = pipeline.preprocessor
         self.model = pipeline.model
         self.budget = _CPU_BUDGET if self.model.device.type == "cpu" else _GPU_BUDGET
+        if _has_graph_that_mixes_sentences(self.model):
+            self.budget = 1  # A batch then holds one sentence.
         self._float32_on_cpu = all(p.is_cpu and p.dtype == torch.float32 for p in self.model.parameters())
 
     @classmethod
@@ -95,3 +100,10 @@ class NetworkSource(SentenceSource):
         in_float32 = self._float32_on_cpu and not torch.is_autocast_enabled("cpu")
         with torch.inference_mode(), flat_memory(in_float32), attention_kernels(self.model.device):
             return self.model.decode(batch, floor, trace)
+
+
+def _has_graph_that_mixes_sentences(model: Model) -> bool:
+    """Whether a plugin's encoder is exported in int8. Only a transformer knows how to run its rows apart."""
+    run_apart = {module.graph for module in model.modules() if isinstance(module, ExportedEncoder)}
+    graphs = {module for module in model.modules() if isinstance(module, OnnxGraph)}
+    return any(graph.depends_on_batch for graph in graphs - run_apart)

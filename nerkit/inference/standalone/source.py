@@ -14,13 +14,15 @@ and ``counts``.
 
 import json
 from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from overrides import override
 
 from nerkit.config.building import build
-from nerkit.cores import thread_count
+from nerkit.cores import map_on_threads, thread_count
 from nerkit.errors import NerkitError
 from nerkit.features.batch import Batch, Batcher
 from nerkit.features.batching import sorted_batches
@@ -32,7 +34,7 @@ from nerkit.modules.decoders.decoded import Decoded
 from nerkit.modules.decoders.listed_spans import ListedCap, ListedSpan, add_entities
 from nerkit.modules.decoders.outer_spans import divide_spans, place_gaps
 from nerkit.modules.decoders.tags import read_tags
-from nerkit.modules.layers.onnx_runtime import open_session
+from nerkit.modules.layers.onnx_runtime import depends_on_batch, open_session
 from nerkit.text.preprocessor import Preprocessor
 from nerkit.text.sentence import Sentence
 
@@ -65,23 +67,30 @@ class StandaloneSource(SentenceSource):
                 for number, description in enumerate(descriptions)
             ]
             self.batcher = Batcher(featurizers, self.labels)
-            self._network = open_session(folder.path / NETWORK_FILE, thread_count())
+            self._one_at_a_time = depends_on_batch(folder.path / NETWORK_FILE)
+            # The threads either take a sentence each, or share the work on one batch.
+            self._calls_at_once = thread_count() if self._one_at_a_time else 1
+            threads_per_call = 1 if self._one_at_a_time else thread_count()
+            self._network = _Graph(folder.path / NETWORK_FILE, threads_per_call)
             if self.finds_discontinuous:
-                self._gaps = open_session(folder.path / GAPS_FILE, thread_count())
+                self._gaps = _Graph(folder.path / GAPS_FILE, threads_per_call)
 
     @override
     def decode(self, sentences: Sequence[Sentence], floor: float, trace: bool) -> list[Decoded]:
         results: dict[int, Decoded] = {}
-        for numbers in sorted_batches(self.batcher.sizes(sentences), _BUDGET):
+        for numbers in sorted_batches(self.batcher.sizes(sentences), _BUDGET * self._calls_at_once):
             pause()
-            batch = self.batcher([sentences[number] for number in numbers])
-            outputs = self.run_network(batch, floor)
-            results.update(zip(numbers, self._read(outputs, floor, trace), strict=True))
+            chosen = [sentences[number] for number in numbers]
+            groups = [[sentence] for sentence in chosen] if self._one_at_a_time else [chosen]
+            run = partial(self.run_network, floor=floor)
+            by_group = map_on_threads(run, map(self.batcher, groups), self._calls_at_once)
+            decoded = [own for outputs in by_group for own in self._read(outputs, floor, trace)]
+            results.update(zip(numbers, decoded, strict=True))
         return [results[number] for number in range(len(sentences))]
 
     def run_network(self, batch: Batch, floor: float) -> dict[str, np.ndarray]:
         """The outputs of the main graph, by name."""
-        outputs = _run(self._network, graph_inputs(batch, floor))
+        outputs = self._network(graph_inputs(batch, floor))
         # No NaN reaches a threshold, so it would be answered with "no entities".
         if not np.isfinite(outputs["states"][batch.mask]).all():
             raise NerkitError("The model's states are not finite. Its training diverged: train it again.")
@@ -104,7 +113,7 @@ class StandaloneSource(SentenceSource):
         add_entities(spans, self.labels, decoded)
         if outer_spans:
             outer_spans = self._caps["max_outer_spans"].keep_best_listed(outer_spans)
-            placed = _run(self._gaps, gap_inputs(outputs["states"], outer_spans))
+            placed = self._gaps(gap_inputs(outputs["states"], outer_spans))
             place_gaps(outer_spans, placed["pointers"], placed["counts"], self.labels, floor, decoded)
         return decoded
 
@@ -131,8 +140,15 @@ def gap_inputs(states: np.ndarray, outer_spans: Sequence[ListedSpan]) -> dict[st
     return {"states": states, "outer_spans": places, "positions": np.arange(width, dtype=np.int64)}
 
 
-def _run(session: Any, inputs: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
-    # A graph has no input for what it never reads, such as the attention mask of an encoder with no layers.
-    wanted = {argument.name: inputs[argument.name] for argument in session.get_inputs()}
-    names = [output.name for output in session.get_outputs()]
-    return dict(zip(names, session.run(None, wanted), strict=True))
+class _Graph:
+    """Runs a graph on arrays by name. Several threads may call it at once."""
+
+    def __init__(self, path: Path, threads: int) -> None:
+        self._session = open_session(path, threads)
+        self._input_names = [argument.name for argument in self._session.get_inputs()]
+        self._output_names = [output.name for output in self._session.get_outputs()]
+
+    def __call__(self, inputs: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+        # A graph lacks the inputs that it never reads, such as the attention of an encoder with no layers.
+        wanted = {name: inputs[name] for name in self._input_names}
+        return dict(zip(self._output_names, self._session.run(self._output_names, wanted), strict=True))

@@ -1,5 +1,6 @@
 """Opening a graph with ONNX Runtime. Nothing here needs torch."""
 
+import mmap
 import os
 from pathlib import Path
 from types import ModuleType
@@ -16,8 +17,18 @@ def import_runtime() -> ModuleType:
     return import_extra("onnxruntime", "onnx")
 
 
+def depends_on_batch(graph: Path) -> bool:
+    """Whether a graph rounds its activations to int8, with one scale for all rows and their padding.
+
+    Such a graph must be given one sentence at a time, or each sentence's states would move with the others'.
+    """
+    # A search for the operator's name, since parsing the file would need the package onnx.
+    with graph.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        return content.find(b"DynamicQuantizeLinear") >= 0
+
+
 def open_session(graph: Path, threads: int) -> Any:
-    """Open a graph to run on the CPU. With 0 ``threads``, it takes one for each core."""
+    """Open a graph to run on the CPU, with this many ``threads`` for each call."""
     runtime = import_runtime()
     options = runtime.SessionOptions()
     options.intra_op_num_threads = threads

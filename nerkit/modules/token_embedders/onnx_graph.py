@@ -6,7 +6,8 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
-from nerkit.modules.layers.onnx_runtime import open_session
+from nerkit.cores import usable_cores
+from nerkit.modules.layers.onnx_runtime import depends_on_batch, open_session
 from nerkit.modules.token_embedders.base import TokenEmbedder
 
 GRAPH_FILE = "encoder.onnx"
@@ -17,17 +18,27 @@ GRAPH_WEIGHTS_FILE = "encoder.onnx.data"
 class OnnxGraph(nn.Module):
     """Stands in for the module that it was traced from.
 
-    It has no parameters, runs on the CPU, and takes as many threads as torch does.
+    It has no parameters, runs on the CPU, and takes as many threads as torch does, if there are the cores.
 
     Args:
         folder: Holds the graph's files.
+
+    Attributes:
+        depends_on_batch: Whether a row's states move with the other rows and with padding, as in int8.
+            A call then runs on one thread, and the caller should make `threads` calls at once.
     """
 
     def __init__(self, folder: Path) -> None:
         super().__init__()
         self.folder = folder
-        self._session = open_session(folder / GRAPH_FILE, torch.get_num_threads())
+        self.depends_on_batch = depends_on_batch(folder / GRAPH_FILE)
+        self._cores = usable_cores()
+        self._session = open_session(folder / GRAPH_FILE, 1 if self.depends_on_batch else self.threads)
         self._input_names = [argument.name for argument in self._session.get_inputs()]
+
+    @property
+    def threads(self) -> int:
+        return min(torch.get_num_threads(), self._cores)
 
     def forward(self, *inputs: Tensor, **named_inputs: Tensor) -> Tensor | tuple[Tensor, ...]:
         """Run the graph. It gives a tensor if it has one output, and a tuple if it has more."""

@@ -29,6 +29,7 @@ from nerkit.modules.token_embedders.transformer.pretrained import (
     open_saved_encoder,
     piece_limit,
 )
+from nerkit.modules.token_embedders.transformer.unpadded import run_by_length
 
 # The longest row that an export is checked on. Exported attention takes memory by the square of a row's
 # length, which for ModernBERT's 8,192 pieces would be tens of gigabytes.
@@ -96,6 +97,7 @@ class TransformerEmbedder(TokenEmbedder):
         self.mix = nn.Parameter(torch.zeros(mix_layers)) if mix_layers > 1 else None
         self._mixed_layers = mix_layers
         self._run: Callable[..., list[Tensor]] = run_encoder
+        self._in_half_precision = False
 
         if isinstance(self.encoder, ExportedEncoder):
             return  # The rest is for training.
@@ -114,10 +116,17 @@ class TransformerEmbedder(TokenEmbedder):
 
     def _encode(self, ids: Tensor, attention: Tensor) -> Tensor:
         """Run the encoder on (rows, pieces), and give its last layer or the mix of its last layers."""
+
+        def run(ids: Tensor, attention: Tensor) -> list[Tensor]:
+            return self._run(self.encoder, ids, attention, self._mixed_layers)
+
+        # Padding changes the order of sums, which in half precision moves a score by as much as 0.03. On a
+        # GPU the number of rows changes that order too, so leaving the padding out would not help there.
+        avoids_padding = self._in_half_precision and ids.is_cpu
         needs_float32 = self.encoder.config.model_type in _FAILS_UNDER_AUTOCAST
         with torch.autocast(ids.device.type, enabled=False) if needs_float32 else nullcontext():
             # Each is (rows, pieces, hidden size).
-            layers = self._run(self.encoder, ids, attention, self._mixed_layers)
+            layers = run_by_length(run, ids, attention) if avoids_padding else run(ids, attention)
         if self.mix is None:
             return layers[0]
         shares = self.mix.softmax(0)  # (layers,)
@@ -161,6 +170,7 @@ class TransformerEmbedder(TokenEmbedder):
         for name, parameter in self.encoder.named_parameters():
             if not any(f".{module}." in f".{name}." for module in kept_modules):
                 parameter.data = parameter.data.to(dtype)
+        self._in_half_precision = dtype != torch.float32
         return True
 
     @override

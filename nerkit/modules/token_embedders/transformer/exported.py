@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 
 from torch import Tensor, nn
 
+from nerkit.modules.token_embedders.onnx_graph import OnnxGraph
 from nerkit.modules.token_embedders.transformer.compiling import run_encoder
+from nerkit.modules.token_embedders.transformer.unpadded import run_by_row
 
 
 class LastLayers(nn.Module):
@@ -51,6 +53,12 @@ class ExportedEncoder(nn.Module):
     def forward(
         self, input_ids: Tensor, attention_mask: Tensor, output_hidden_states: bool = False
     ) -> _Output:
-        outputs = self.graph(input_ids, attention_mask)
-        layers = outputs if isinstance(outputs, tuple) else (outputs,)
+        if isinstance(self.graph, OnnxGraph) and self.graph.depends_on_batch:
+            layers = tuple(run_by_row(self._run, input_ids, attention_mask, self.graph.threads))
+        else:
+            layers = self._run(input_ids, attention_mask)
         return _Output(layers[-1], layers)
+
+    def _run(self, ids: Tensor, attention: Tensor) -> tuple[Tensor, ...]:
+        outputs = self.graph(ids, attention)
+        return outputs if isinstance(outputs, tuple) else (outputs,)
