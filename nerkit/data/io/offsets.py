@@ -1,18 +1,27 @@
 """From the offsets that a file gives to checked entities."""
 
-import difflib
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from nerkit.data.document import Document, Entity, Span
-from nerkit.data.io.counting import Convert, OffsetUnit, counting, likeliest_counting, unchanged
+from nerkit.data.io.counting import (
+    Convert,
+    OffsetUnit,
+    counting,
+    describe,
+    likeliest_counting,
+    unchanged,
+    ways_to_count,
+)
 from nerkit.data.io.json_values import check_depth
 from nerkit.data.io.limits import MAX_COVER
 from nerkit.data.io.problems import DataError, Place, excerpt
+from nerkit.data.io.quotes import agrees, covered_text, settle
 
-_UNITS = {"utf16": "UTF-16 units", "utf8": "UTF-8 bytes"}
+# Each search for a misplaced quote reads the whole text.
+_MOST_SEARCHES = 100
 
 
 @dataclass(slots=True)
@@ -33,24 +42,28 @@ def locate(
     unit: OffsetUnit | None = None,
     *,
     usual_unit: Literal["utf16"] | None = None,
+    offsets_stand: bool = False,
 ) -> list[Entity]:
     """Check character offsets against ``text``, and trim white space from their ends.
 
     Where mentions quote their text, the quotes decide how the offsets were counted: code points, UTF-16
     units or bytes, CRLF as one or two, ends inclusive. Without quotes, ``unit`` does. Without that
-    too, they count the format's ``usual_unit``, unless code points fit the words better.
+    too, they count the format's ``usual_unit``, unless they fit the words only in another count.
+
+    A quote that still differs is settled by `settle`, or is a DataError. With ``offsets_stand``, for a corpus
+    whose offsets are known to be right, a few such quotes are only reported.
     """
     _check_cover(mentions, len(text))
     convert = counting(text, unit) if unit else unchanged
-    quoted = [mention for mention in mentions if mention.quote]
+    quoted = [mention for mention in mentions if mention.quote and not mention.quote.isspace()]
     wrong = _misquoted(text, quoted, convert)
     if wrong:
         convert, wrong = _repair(text, quoted, convert, wrong)
     elif mentions and not quoted and unit is None:
         spans = [span for mention in mentions for span in mention.fragments]
         convert = likeliest_counting(text, spans, usual_unit, mentions[0].place)
-    _report(text, wrong, len(quoted), convert)
-    return [_entity(text, mention, [convert(*span) for span in mention.fragments]) for mention in mentions]
+    settled = _settle_each(text, wrong, len(quoted), convert, offsets_stand)
+    return [_entity(text, m, settled.get(id(m)) or _converted(m, convert)) for m in mentions]
 
 
 def from_tokens(
@@ -93,7 +106,7 @@ def from_tokens(
     return Document(text, None if mentions is None else entities, id, tokens, sentence_spans, pos, meta or {})
 
 
-def _entity(text: str, mention: Mention, fragments: list[Span], trim: bool = True) -> Entity:
+def _entity(text: str, mention: Mention, fragments: Sequence[Span], trim: bool = True) -> Entity:
     label = mention.label.strip()
     if not label or not fragments:
         raise DataError(f"an entity has no {'offsets' if label else 'label'}.", mention.place)
@@ -128,32 +141,19 @@ def _check_cover(mentions: Sequence[Mention], length: int) -> None:
         raise DataError(f"the entities cover the text more than the limit of {MAX_COVER} times over.")
 
 
-def _covered(text: str, fragments: Sequence[Span], convert: Convert) -> str:
-    return " ".join(text[slice(*convert(*span))] for span in fragments)
+def _converted(mention: Mention, convert: Convert) -> list[Span]:
+    return [convert(*span) for span in mention.fragments]
 
 
 def _misquoted(text: str, quoted: list[Mention], convert: Convert) -> list[Mention]:
-    def agrees(mention: Mention) -> bool:
-        quote = "".join((mention.quote or "").split())
-        return any(
-            "".join(_covered(text, order, convert).split()) == quote
-            for order in (mention.fragments, sorted(mention.fragments))
-        )
-
-    return [m for m in quoted if _covered(text, m.fragments, convert) != m.quote and not agrees(m)]
+    return [m for m in quoted if not agrees(text, _converted(m, convert), m.quote or "")]
 
 
 def _repair(
     text: str, quoted: list[Mention], convert: Convert, wrong: list[Mention]
 ) -> tuple[Convert, list[Mention]]:
     """The way of counting under which the most quotes agree, if it beats ``convert``."""
-    line_ends = {0: "", -1: "CRLF as one character"} if "\r\n" in text else {0: "", 1: "line ends as CRLF"}
-    units = {"code_points": ""} if text.isascii() else {"code_points": "", **_UNITS}
-    causes = {
-        " and ".join(filter(None, (units[unit], line_ends[ends]))): counting(text, unit, ends)
-        for ends in line_ends
-        for unit in units
-    }
+    causes = {describe(*way): counting(text, *way) for way in ways_to_count(text)}
     # These two shift every entity, so they are believed only if they explain every one.
     sweeping = {
         "from 1, or a byte-order mark": counting(text, "code_points", shift=1),
@@ -164,7 +164,7 @@ def _repair(
     for cause, candidate in (causes | sweeping).items():
         left = _misquoted(text, quoted, candidate)
         if len(left) < len(wrong) and not (left and cause in sweeping):
-            best = cause or "code points"
+            best = cause
             convert = candidate
             wrong = left
     if best:
@@ -172,24 +172,31 @@ def _repair(
     return convert, wrong
 
 
-def _report(text: str, wrong: list[Mention], quoted: int, convert: Convert) -> None:
-    def difference(mention: Mention) -> str:
-        found = _covered(text, mention.fragments, convert)
-        return f"the entity quotes {excerpt(mention.quote)}, but its offsets hold {excerpt(found)}."
-
-    def retyped(mention: Mention) -> bool:
-        """Whether the quote is a slight misspelling of what the offsets hold, and not another passage."""
-        quote = mention.quote or ""
-        found = _covered(text, mention.fragments, convert)
-        return difflib.SequenceMatcher(None, quote[:200], found[:200]).ratio() >= 0.6 and (
-            len(wrong) == 1 or quote not in text
-        )
-
-    if len(wrong) * 2 > quoted and not (len(wrong) <= 2 and all(map(retyped, wrong))):
-        raise DataError(
-            f"{difference(wrong[0])} {len(wrong)} of {quoted} quoted texts differ, and no known way of "
-            "counting explains it. Was the text changed after it was annotated?",
-            wrong[0].place,
-        )
+def _settle_each(
+    text: str, wrong: list[Mention], quoted_count: int, convert: Convert, offsets_stand: bool
+) -> dict[int, Sequence[Span]]:
+    """The fragments of the mentions whose quotes no way of counting explains, by the mentions' ``id``."""
+    # Where most quotes differ, the text was changed, and what was added to it has not been annotated.
+    are_few = len(wrong) == 1 or len(wrong) * 2 <= quoted_count
+    search_far = are_few and len(wrong) <= _MOST_SEARCHES
+    settled = {}
     for mention in wrong:
-        mention.place.warn("quoted text differs", f"{difference(mention)} It is kept at its offsets.")
+        stated = _converted(mention, convert)
+        fragments = (
+            stated if offsets_stand and are_few else settle(text, stated, mention.quote or "", search_far)
+        )
+        covered = covered_text(text, stated)
+        difference = f"the entity quotes {excerpt(mention.quote)}, but its offsets hold {excerpt(covered)}."
+        if fragments is None:
+            raise DataError(
+                f"{difference} {len(wrong)} of {quoted_count} quoted texts differ, and no known way of "
+                "counting explains it. Was the text changed after it was annotated? Correct the offsets or "
+                "the quote, or leave the document out with --skip-broken.",
+                mention.place,
+            )
+        if fragments == stated:
+            mention.place.warn("quoted text differs", f"{difference} It is kept at its offsets.")
+        else:
+            mention.place.warn("offsets repaired", f"{difference} It is moved to {list(fragments[0])}.")
+        settled[id(mention)] = fragments
+    return settled

@@ -15,6 +15,7 @@ from nerkit.data.io.offsets import OffsetUnit
 from nerkit.data.io.problems import DataError
 from nerkit.data.readers.base import DatasetReader
 from nerkit.data.readers.file import Evidence, FileReader, Sample
+from nerkit.data.readers.foreign_keys import guess_text_keys, wrapped_records
 from nerkit.errors import suggest
 
 Readers = Mapping[str, type[FileReader]]
@@ -157,7 +158,9 @@ def _unclaimed_format(sample: Sample, readers: Readers, presume_text: bool) -> s
     if sample.unreadable:
         raise sample.unreadable
     broken_json = not sample.records and (sample.is_json or sample.file.suffix in _JSON_SUFFIXES)
-    if sample.has("text") or broken_json:
+    # The reader of JSON Lines asks for the keys of any records that hold a text.
+    has_texts = any(guess_text_keys(record) or wrapped_records(record) for record in sample.records)
+    if sample.has("text") or broken_json or has_texts:
         return "jsonl"
     if _is_named_as_text(sample) or (presume_text and _could_be_prose(sample)):
         return "text"

@@ -1,57 +1,182 @@
+import itertools
+import shlex
 from collections.abc import Iterator
+from dataclasses import replace
 
 from overrides import override
 
 from nerkit.data.document import Document
 from nerkit.data.io.files import DataFile
 from nerkit.data.io.offsets import OffsetUnit
+from nerkit.data.io.problems import DataError, Place, excerpt
 from nerkit.data.readers.base import DatasetReader
 from nerkit.data.readers.file import FileReader, Sample
+from nerkit.data.readers.foreign_keys import (
+    guess_keys,
+    guess_text_keys,
+    unplaced_annotations,
+    wrapped_records,
+)
+from nerkit.data.readers.span_keys import Record, SpanKeys, text_alone, value_at
 from nerkit.data.records import from_record
+
+_SAMPLED_RECORDS = 100
 
 
 @DatasetReader.register("jsonl")
 class JsonlReader(FileReader):
     """The native format: one JSON object a line, with ``text`` and perhaps ``entities``.
 
+    It also reads any other JSON with spans, once its keys are named. A key may be a path with dots, in which
+    a number is a position in a list: ``range.0``.
+
     Args:
         offsets: What entity offsets count, where no quoted text shows it. By default, code points.
+        text_key: The key of a record's text. By default, ``text``.
+        spans_key: The key of a record's list of spans. By default, ``entities``.
+        label_key: The key of a span's label. By default, ``label``.
+        start_key: The key of a span's first offset. By default, ``start``.
+        end_key: The key of a span's exclusive end. By default, ``end``.
+        length_key: The key of a span's length, where it has no end.
+        quote_key: The key of a span's own text, against which its offsets are checked. By default, ``text``.
+        records_key: The key of the list of records, where one object holds them all.
     """
 
     suffixes = (".jsonl", ".json", ".ndjson")
 
-    def __init__(self, offsets: OffsetUnit | None = None) -> None:
+    def __init__(
+        self,
+        offsets: OffsetUnit | None = None,
+        text_key: str | None = None,
+        spans_key: str | None = None,
+        label_key: str | int | None = None,
+        start_key: str | int | None = None,
+        end_key: str | int | None = None,
+        length_key: str | int | None = None,
+        quote_key: str | int | None = None,
+        records_key: str | None = None,
+    ) -> None:
         self.offsets = offsets
+        self.text_key = text_key
+        self.spans_key = spans_key
+        self.records_key = records_key
+        given = {
+            "text_key": text_key,
+            "spans_key": spans_key,
+            "label_key": label_key,
+            "start_key": start_key,
+            "end_key": end_key,
+            "length_key": length_key,
+            "quote_key": quote_key,
+        }
+        self.keys = SpanKeys(**{name: str(key) for name, key in given.items() if key is not None})
 
     @classmethod
     @override
     def recognizes(cls, sample: Sample) -> bool:
-        return sample.has("text") and any(
-            isinstance(entity, dict) and ("fragments" in entity or {"start", "label"} <= entity.keys())
-            for entity in sample.members("entities")
-        )
+        return sample.has("text") and any(map(_is_native_entity, sample.members("entities")))
 
     @override
     def read_file(self, file: DataFile) -> Iterator[Document]:
-        warned = False
-        for place, record in file.records():
-            if not warned and (keys := _foreign_annotations(record)):
-                warned = True
-                place.warn(
-                    "annotations not read",
-                    f"'{keys[0]}' looks like annotations, but this format reads only 'entities'. "
-                    "Rename the key, or name the file's format with --format.",
-                )
+        records = file.records(self.records_key)
+        first = list(itertools.islice(records, 1))
+        text_key = self.keys.text_key
+        if first and self.text_key is None and text_key not in first[0][1]:
+            first += itertools.islice(records, _SAMPLED_RECORDS)
+            text_key = self._text_key(first)
+        is_native = self.keys == SpanKeys() and text_key == "text"
+        has_spans = False
+        for place, record in itertools.chain(first, records):
+            spans = value_at(record, self.keys.spans_key)
+            has_spans = has_spans or spans is not None
+            # A mistake in the keys is the whole file's, so it is not raised as one record's.
+            is_foreign = self._is_foreign(record, spans, text_key, place)
             with place:
-                yield from_record(record, place, self.offsets)
+                if is_foreign or text_key != self.keys.text_key:
+                    yield text_alone(record, text_key)
+                elif is_native:
+                    yield from_record(record, place, self.offsets)
+                else:
+                    yield self.keys.document(record, place, self.offsets)
+        if first and not has_spans and self.keys.spans_key != SpanKeys.spans_key:
+            message = (
+                f"no record has '{self.spans_key}'. The first has the keys {excerpt(list(first[0][1]))}."
+            )
+            raise DataError(message, file.at())
+
+    def _text_key(self, records: list[tuple[Place, Record]]) -> str:
+        """The key to read where the first record has no ``text``. Only for tagging is it ever another."""
+        if any("text" in record for _, record in records):
+            return "text"
+        place, first = records[0]
+        if self.records_key is None and (wrapped := wrapped_records(first)):
+            key, record = wrapped
+            keys = None if _has_native_entities(record) else guess_keys(record)
+            options = f"{_option('records_key', key)} {keys.as_options() if keys else ''}"
+            raise DataError(f"its records seem to be under '{key}'. Read them with {options.strip()}", place)
+        candidates = guess_text_keys(first)
+        keys = next(filter(None, (guess_keys(record) for _, record in records)), None)
+        # Quoted words show which string the spans are about.
+        if keys and self.purpose == "tagging" and (keys.quote_key or len(candidates) == 1):
+            return keys.text_key
+        if keys:
+            raise _name_the_keys(keys, place)
+        if not candidates:
+            return "text"
+        raise DataError(
+            f"'text' is missing; the keys are {excerpt(list(first))}. Name the text's key, as in "
+            f"{_option('text_key', candidates[0])}",
+            place,
+        )
+
+    def _is_foreign(self, record: Record, spans: object, text_key: str, place: Place) -> bool:
+        """Whether a record has annotations that the keys do not reach. Only for tagging is that no error."""
+        if self.spans_key or (spans and isinstance(spans, list) and self._reaches(spans[0])):
+            return False
+        # An empty list of entities says that there are none, whatever else the record holds.
+        if spans == [] or not any(isinstance(value, list | dict) for value in record.values()):
+            return False
+        keys = guess_keys(record, text_key)
+        text = value_at(record, text_key)
+        unplaced = unplaced_annotations(record, text) if isinstance(text, str) and not spans else None
+        if self.purpose == "tagging":
+            return bool(keys or isinstance(spans, dict))
+        if keys:
+            raise _name_the_keys(keys, place)
+        if unplaced:
+            raise DataError(
+                f"'{unplaced}' looks like annotations, but has no offsets. Give each entity a start and an "
+                "end, or save tags as 'ner_tags' beside 'tokens'. To read the texts as unannotated, add "
+                "--option spans_key=entities",
+                place,
+            )
+        return False
+
+    def _reaches(self, span: object) -> bool:
+        if self.keys == SpanKeys() and isinstance(span, dict) and "fragments" in span:
+            return True
+        paths = self.keys.label_key, self.keys.start_key, self.keys.length_key or self.keys.end_key
+        return all(value_at(span, path) is not None for path in paths)
 
 
-def _foreign_annotations(record: dict[str, object]) -> list[str]:
-    if "entities" in record:
-        return []
-    return [
-        key
-        for key, value in record.items()
-        if isinstance(value, list) and value and isinstance(value[0], dict | list)
-        if key not in ("tokens", "sentences")
-    ]
+def _is_native_entity(entity: object) -> bool:
+    return isinstance(entity, dict) and ("fragments" in entity or {"start", "label"} <= entity.keys())
+
+
+def _has_native_entities(record: Record) -> bool:
+    entities = record.get("entities")
+    return "text" in record and isinstance(entities, list) and any(map(_is_native_entity, entities))
+
+
+def _option(name: str, value: str) -> str:
+    return f"--option {shlex.quote(f'{name}={value}')}"
+
+
+def _name_the_keys(keys: SpanKeys, place: Place) -> DataError:
+    # A quote under the usual key needs no option.
+    keys = replace(keys, quote_key=None) if keys.quote_key == SpanKeys.quote_key else keys
+    return DataError(
+        f"'{keys.spans_key}' holds annotations under keys that are not nerkit's. If these are the right "
+        f"keys, and the offsets count characters, read them with {keys.as_options()}",
+        place,
+    )

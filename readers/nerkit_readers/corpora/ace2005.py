@@ -34,7 +34,7 @@ class Ace2005(CorpusReader):
         if not any(self.folder.rglob("*.apf.xml")):
             raise DataError(
                 "ACE 2005 is licensed and cannot be downloaded. Get LDC2006T06 from the Linguistic Data "
-                f"Consortium and unpack it in {self.folder}, or set the reader's 'folder'."
+                f"Consortium and unpack it in {self.folder}, or add --option folder=FOLDER."
             )
 
     @override
@@ -43,7 +43,7 @@ class Ace2005(CorpusReader):
         if (listing := find_list(lists, split)) is None:
             raise DataError(
                 f"ACE 2005 has no official split, and {lists} has no list for '{split}'. Put train.txt, "
-                "dev.txt and test.txt there, with a document id a line, or set the reader's 'split_lists'."
+                "dev.txt and test.txt there, with a document id a line, or add --option split_lists=FOLDER."
             )
         copies = defaultdict(list)
         for path in sorted(self.folder.rglob("*.apf.xml")):

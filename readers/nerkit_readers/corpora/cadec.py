@@ -52,7 +52,8 @@ class Cadec(CorpusReader):
             with annotations.at():
                 if not annotations.path.is_file():
                     raise DataError("the file is missing. Unpack the corpus again.")
-                document = read_pair(DataFile(text), [annotations])
+                # Four of its quotes differ from the text, and the benchmark goes by the offsets.
+                document = read_pair(DataFile(text), [annotations], offsets_stand=True)
                 yield replace(
                     document,
                     entities=[e for e in document.entities or () if self.all_labels or e.label == "ADR"],
@@ -67,5 +68,5 @@ class Cadec(CorpusReader):
         raise DataError(
             "CADEC may not be passed on, so it cannot be downloaded. Get version 2 from "
             "https://data.csiro.au/collection/csiro:10948 and put its folders 'text' and 'original' in "
-            f"{self.folder}, or set the reader's 'folder'."
+            f"{self.folder}, or add --option folder=FOLDER."
         )

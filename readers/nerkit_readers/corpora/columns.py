@@ -107,5 +107,5 @@ class Conll2003(CorpusReader):
                 return self.folder / name
         raise DataError(
             f"CoNLL-2003 is licensed and cannot be downloaded. Put {' or '.join(self.names[split])} in "
-            f"{self.folder}, or set the reader's 'folder'."
+            f"{self.folder}, or add --option folder=FOLDER."
         )

@@ -41,5 +41,5 @@ class OntoNotes5(CorpusReader):
         raise DataError(
             "OntoNotes 5 is licensed and cannot be downloaded. Get LDC2013T19 from the Linguistic Data "
             "Consortium, make the *gold_conll files with the CoNLL-2012 scripts, and put the folders "
-            f"'train', 'development' and 'test' in {self.folder}, or set the reader's 'folder'."
+            f"'train', 'development' and 'test' in {self.folder}, or add --option folder=FOLDER."
         )

@@ -16,8 +16,8 @@ class _Share(CorpusReader):
         if not all((self.folder / part).is_dir() for part in ("train", "test")):
             raise DataError(
                 "ShARe is licensed and cannot be downloaded. Get it from PhysioNet, and put the reports and "
-                f"their annotations in the folders 'train' and 'test' of {self.folder}, or set the reader's "
-                "'folder'."
+                f"their annotations in the folders 'train' and 'test' of {self.folder}, or add "
+                "--option folder=FOLDER."
             )
 
     @override

@@ -9,12 +9,13 @@ from overrides import override
 
 from nerkit import DatasetReader, Document
 from nerkit.data import DataError, DataFile, Mention, OffsetUnit, Place, Sample, locate, take, take_meta
-from nerkit_readers.formats.fields import CharacterJsonReader, has_words, name, objects_with
+from nerkit_readers.formats.fields import CharacterJsonReader, has_words, name, objects_with, option_choices
 
 _OWN_KEYS = {"id", "external_id", "_server_id", "status", "inserted_at", "updated_at", "metadata"}
 _QUESTION_ENDINGS = (".responses.users", ".responses.status", "-suggestion-metadata")
 _SUGGESTION = re.compile(r"[.-]suggestion\b")
 _SPAN_KEYS = ("label", "start", "end")
+_UNFINISHED = ("pending", "Edited")
 
 
 @dataclass
@@ -36,14 +37,20 @@ class ArgillaReader(CharacterJsonReader):
         field: The field that holds the text, where records have several.
         question: The span question to read, where a dataset has several.
         offsets: What offsets count. By default, code points.
+        unfinished: Also read the spans of pending records, where the export does not say who submitted them.
     """
 
     def __init__(
-        self, field: str | None = None, question: str | None = None, offsets: OffsetUnit | None = None
+        self,
+        field: str | None = None,
+        question: str | None = None,
+        offsets: OffsetUnit | None = None,
+        unfinished: bool = False,
     ) -> None:
         super().__init__(offsets)
         self.field = field
         self.question = question
+        self.unfinished = unfinished
 
     @classmethod
     @override
@@ -66,22 +73,22 @@ class ArgillaReader(CharacterJsonReader):
                 seen_questions.update(questions)
                 span_questions.update(key for key in questions if _any_spans(questions[key]))
                 responses = self._span_responses(questions, span_questions)
-                if _is_discarded(record, questions):
+                if _is_discarded(record, questions) and self.purpose != "tagging":
                     place.warn("record discarded", "left out: it was discarded.")
                     continue
                 yield self._document(record, responses, place)
         if self.question and seen_questions and self.question not in seen_questions:
-            message = f"it has no question '{self.question}'. It has {sorted(seen_questions)[:10]}."
+            choices = option_choices("question", sorted(span_questions or seen_questions))
+            message = f"it has no question '{self.question}'. Use {choices}."
             raise DataError(message, file.at())
 
     def _document(self, record: dict[str, Any], responses: list[_Response], place: Place) -> Document:
         fields = _fields(record)
-        text_names = [key for key, value in fields.items() if isinstance(value, str)]
-        text = fields.pop(self._text_name(text_names, place))
-        spans = _accepted_spans(responses, record, place)
-        entities = None
-        if spans is not None:
-            entities = locate(text, [_mention(span, place) for span in spans], self.offsets)
+        spans = self._accepted_spans(responses, record, place)
+        mentions = [_mention(span, place) for span in spans or ()]
+        texts = {key: value for key, value in fields.items() if isinstance(value, str)}
+        text = fields.pop(self._text_name(texts, mentions))
+        entities = None if spans is None else locate(text, mentions, self.offsets)
         metadata = record.get("metadata") or {}
         if not isinstance(metadata, dict):  # A feedback dataset has it as a string.
             metadata = {"metadata": metadata}
@@ -95,26 +102,61 @@ class ArgillaReader(CharacterJsonReader):
         if list(questions) == ["annotation"]:
             return questions["annotation"]
         if len(span_questions) > 1:
-            names = sorted(span_questions)[:10]
-            raise ValueError(f"there are the span questions {names}. Choose with the option 'question'")
+            choices = option_choices("question", sorted(span_questions))
+            raise ValueError(f"there are several span questions. Choose with {choices}")
         # Until a span has shown which it is, the span question is one that was answered with an empty list.
         candidates = span_questions or [
             key for key, responses in questions.items() if any(response.value == [] for response in responses)
         ]
         return next((questions[key] for key in candidates if key in questions), [])
 
-    def _text_name(self, names: list[str], place: Place) -> str:
-        """Which of a record's text fields the spans are in. The exports do not say."""
-        if len(names) == 1 and not self.field:
-            return names[0]
-        chosen = self.field or "text"
-        if chosen not in names:
-            raise ValueError(
-                f"'{chosen}' is not among its texts, {names[:10]}. Choose with the option 'field'"
+    def _accepted_spans(
+        self, responses: list[_Response], record: dict[str, Any], place: Place
+    ) -> list[Any] | None:
+        """The spans of the last submitted response, or None if there is none."""
+        answers = [response for response in responses if isinstance(response.value, list)]
+        submitted = [response for response in answers if response.status in (None, "submitted")]
+        if not submitted or record.get("status") == "Discarded":
+            place.warn("not annotated", "it has no submitted spans, so it is read as unannotated.")
+            return None
+        if submitted[-1].status is None and record.get("status") in _UNFINISHED and not self.unfinished:
+            place.warn(
+                "not completed",
+                f"its status is '{record['status']}', so its spans may be a draft, and it is read as "
+                "unannotated. To read them, add --option unfinished=true.",
             )
-        if not self.field:
-            place.warn("several fields", f"of {names[:10]}, 'text' is read. The option 'field' chooses.")
+            return None
+        if any(response.value != submitted[-1].value for response in submitted):
+            place.warn("several annotators", f"its {len(submitted)} responses differ, and the last is read.")
+        return submitted[-1].value
+
+    def _text_name(self, texts: dict[str, str], mentions: list[Mention]) -> str:
+        """Which of a record's text fields the spans are in. The exports do not say."""
+        if not texts:
+            raise ValueError("none of its fields holds a text")
+        if len(texts) == 1 and not self.field:
+            return next(iter(texts))
+        chosen = self.field or "text"
+        if chosen not in texts:
+            raise ValueError(
+                f"'{chosen}' is not among its texts. Choose with {option_choices('field', texts)}"
+            )
+        if not self.field and not _fit_words(texts[chosen], mentions):
+            fitting = [key for key, text in texts.items() if _fit_words(text, mentions)]
+            if fitting:
+                choices = option_choices("field", [*fitting, chosen])
+                raise ValueError(
+                    f"its spans fit the words of '{fitting[0]}', not of 'text'. Choose with {choices}"
+                )
         return chosen
+
+
+def _fit_words(text: str, mentions: list[Mention]) -> bool:
+    edges = [edge for mention in mentions for edge in mention.fragments[0]]
+    return all(
+        edge in (0, len(text)) or (edge < len(text) and not text[edge - 1 : edge + 1].isalnum())
+        for edge in edges
+    )
 
 
 def _is_token_classification(record: dict[str, Any]) -> bool:
@@ -176,20 +218,6 @@ def _fields(record: dict[str, Any]) -> dict[str, Any]:
         for key, value in record.items()
         if key not in _OWN_KEYS and isinstance(value, str | int | float) and not _SUGGESTION.search(key)
     }
-
-
-def _accepted_spans(responses: list[_Response], record: dict[str, Any], place: Place) -> list[Any] | None:
-    """The spans of the last submitted response, or None if there is none."""
-    answers = [response for response in responses if isinstance(response.value, list)]
-    submitted = [response for response in answers if response.status in (None, "submitted")]
-    if not submitted:
-        place.warn("not annotated", "it has no submitted spans, so it is read as unannotated.")
-        return None
-    if any(response.value != submitted[-1].value for response in submitted):
-        place.warn("several annotators", f"its {len(submitted)} responses differ, and the last is read.")
-    if submitted[-1].status is None and record.get("status") in ("pending", "Edited"):
-        place.warn("not completed", f"its status is '{record['status']}', so its spans may be a draft.")
-    return submitted[-1].value
 
 
 def _mention(span: Any, place: Place) -> Mention:

@@ -71,7 +71,7 @@ class BiocReader(FileReader):
         for mention in mentions:
             role = mention.meta.get("attributes", {}).get("CompositeRole")
             if role == "IndividualMention" and not self.composite_parts:
-                message = f"{mention.quote!r:.60} is left out. The reader's composite_parts keeps it."
+                message = f"{mention.quote!r:.60} is left out. To keep it, add --option composite_parts=true."
                 place.warn("part of a composite mention", message)
                 continue
             if not mention.label:

@@ -7,7 +7,7 @@ from overrides import override
 
 from nerkit import DatasetReader, Document
 from nerkit.data import DataFile, Mention, OffsetUnit, Place, Sample, locate, take, take_meta
-from nerkit_readers.formats.fields import CharacterJsonReader, name, objects_with, triple
+from nerkit_readers.formats.fields import CharacterJsonReader, name, objects_with, option_choices, triple
 
 # The key has changed between versions and project types.
 _ENTITY_KEYS = ("entities", "label", "labels", "annotations")
@@ -36,7 +36,7 @@ class DoccanoReader(CharacterJsonReader):
         entities = [entity for key in _ENTITY_KEYS for entity in sample.members(key)]
         if not entities and not sample.has("spans") and not sample.has("entities"):
             return any(record.get(key) == [] for record in sample.records for key in ("label", "labels"))
-        return objects_with(entities, "start_offset") or any(isinstance(entity, list) for entity in entities)
+        return objects_with(entities, "start_offset", "label") or any(map(_is_triple, entities))
 
     @override
     def read_file(self, file: DataFile) -> Iterator[Document]:
@@ -80,9 +80,14 @@ class DoccanoReader(CharacterJsonReader):
             place.warn(
                 "several annotations",
                 f"the users {', '.join(present)} annotated it, and only user {chosen}'s entities are read. "
-                "Choose with --option annotator=USER.",
+                f"Choose with {option_choices('annotator', present)}.",
             )
         return [entity for entity, user in zip(entities, users, strict=True) if user in (chosen, None)]
+
+
+def _is_triple(entity: Any) -> bool:
+    """Whether it starts as ``[start, end, label]`` does, and not with a label or a quote."""
+    return isinstance(entity, list) and all(str(part).replace(".", "").isdecimal() for part in entity[:2])
 
 
 def _warn_of_numbers(mentions: list[Mention], reported: set[str], place: Place) -> None:

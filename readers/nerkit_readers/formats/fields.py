@@ -1,10 +1,14 @@
-"""What the JSON formats have in common."""
+"""What the formats' readers have in common, most of it for JSON."""
 
+import itertools
+import shlex
+from collections.abc import Iterable
 from typing import Any
 
 from nerkit.data import FileReader, OffsetUnit, take
 
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+_MOST_CHOICES = 6
 
 
 class CharacterJsonReader(FileReader):
@@ -38,3 +42,9 @@ def objects_with(values: list[Any], *keys: str) -> bool:
 
 def has_words(values: list[Any]) -> bool:
     return any(isinstance(value, str) for value in values)
+
+
+def option_choices(option: str, values: Iterable[str]) -> str:
+    """Advice that can be pasted: ``--option NAME=VALUE`` for each of the first few values."""
+    first_few = itertools.islice(values, _MOST_CHOICES)
+    return " or ".join(f"--option {shlex.quote(f'{option}={value[:200]}')}" for value in first_few)

@@ -13,6 +13,7 @@ from overrides import override
 
 from nerkit import DatasetReader, Document
 from nerkit.data import DataError, DataFile, Evidence, FileReader, Mention, Place, Sample, locate
+from nerkit_readers.formats.fields import option_choices
 
 _PROLOG = r"(?s)\s*(?:(?:<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^<>]*>)\s*)*+"
 _VERSION_1 = re.compile(_PROLOG + r"<annotations\s[^<>]*textSource")
@@ -101,8 +102,8 @@ class KnowtatorReader(FileReader):
             if text and text.path.name != file.path.name:
                 return text
         raise DataError(
-            f"its text {names[0][:80]!r} is missing. Put it beside this file, or name its folder with the "
-            "option 'texts'."
+            f"its text {names[0][:80]!r} is missing. Put it beside this file, or name its folder with "
+            "--option texts=FOLDER."
         )
 
     def _document(self, text: str, annotations: list[_Annotation], id: str) -> Document:
@@ -112,7 +113,14 @@ class KnowtatorReader(FileReader):
             annotations[0].place.warn("annotator missing", message)
             return Document(text, id=id)
         if len(annotators) > 1 and not self.annotator:
-            message = f"the work of all of {annotators[:10]} is read. The option 'annotator' chooses one."
+            choices = option_choices("annotator", annotators)
+            if _is_annotated_twice(annotations) and self.purpose != "tagging":
+                raise DataError(
+                    "several annotators marked the same passages, and where they differ their entities would "
+                    f"pass for nested ones. Choose one with {choices}.",
+                    annotations[0].place,
+                )
+            message = f"the work of all of {annotators[:10]} is read. To read one, add {choices}."
             annotations[0].place.warn("several annotators", message)
         mentions = []
         for annotation in annotations:
@@ -138,6 +146,16 @@ class KnowtatorReader(FileReader):
         if annotation.slots:
             mention.meta["attributes"] = annotation.slots
         return mention
+
+
+def _is_annotated_twice(annotations: list[_Annotation]) -> bool:
+    """Whether annotators each did the whole text, as opposed to adding to one another's work, as in CRAFT."""
+    annotators_by_spans = defaultdict(set)
+    for annotation in annotations:
+        if annotation.annotator and annotation.spans:
+            annotators_by_spans[tuple(sorted(annotation.spans))].add(annotation.annotator)
+    shared_count = sum(len(annotators) > 1 for annotators in annotators_by_spans.values())
+    return shared_count * 4 > len(annotators_by_spans)
 
 
 def _is_xml(file: DataFile) -> bool:

@@ -1,16 +1,21 @@
 """Prodigy's exports, from ``db-out``."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from overrides import override
 
-from nerkit import DatasetReader, Document
+from nerkit import Coverage, DatasetReader, Document
 from nerkit.data import DataFile, Mention, Place, Sample, locate, take, take_meta
 from nerkit_readers.formats.fields import CharacterJsonReader, name, objects_with
 
 _KEYS = {"id", "text", "spans", "tokens", "answer", "relations"}
 _SPAN_KEYS = {"start", "end", "token_start", "token_end", "label", "text", "score"}
+_NOT_ACCEPTED = ("reject", "ignore")
+_MANUAL_VIEWS = ("ner_manual", "spans_manual")
+_BINARY_VIEWS = ("ner", "spans")
+_VIEWS_WITHOUT_SPANS = ("classification", "choice", "text", "text_input")
 
 
 @DatasetReader.register("prodigy")
@@ -26,7 +31,9 @@ class ProdigyReader(CharacterJsonReader):
     def recognizes(cls, sample: Sample) -> bool:
         spans = sample.members("spans")
         return sample.has("text") and (
-            objects_with(spans, "label") or (not spans and (sample.has("spans") or sample.has("_task_hash")))
+            objects_with(spans, "label", "start", "end")
+            or objects_with(spans, "label", "token_start")
+            or (not spans and (sample.has("spans") or sample.has("_task_hash")))
         )
 
     @override
@@ -34,25 +41,37 @@ class ProdigyReader(CharacterJsonReader):
         for place, record in file.records():
             with place:
                 text = take(record, "text", str)
-                if not _is_kept(record, "task", place):
-                    continue
-                # An accepted task in which nothing was marked has no spans.
-                spans = take(record, "spans", list, [] if record.get("answer") else None)
-                entities = None
-                if spans is not None:
-                    tokens = take(record, "tokens", list, [])
-                    mentions = [
-                        _mention(span, tokens, place) for span in spans if _is_kept(span, "span", place)
-                    ]
-                    entities = locate(text, mentions, self.offsets)
                 meta = take_meta(record, _KEYS | {key for key in record if key.startswith("_")})
-                yield Document(text, entities, name(record, "id"), meta=meta)
+                document = Document(text, id=name(record, "id"), meta=meta)
+                if self.purpose == "tagging" and record.get("answer") in _NOT_ACCEPTED:
+                    yield document
+                elif _is_kept(record, "task", place):
+                    yield self._annotated(document, record, place)
+
+    def _annotated(self, document: Document, record: dict[str, Any], place: Place) -> Document:
+        view = take(record, "_view_id", str, None)
+        # An accepted task in which nothing was marked has no spans. Nor has one that asked something else.
+        was_asked = bool(record.get("answer")) and view not in _VIEWS_WITHOUT_SPANS
+        spans = take(record, "spans", list, [] if was_asked else None)
+        if spans is None:
+            return document
+        tokens = take(record, "tokens", list, [])
+        mentions = [_mention(span, tokens, place) for span in spans if _is_kept(span, "span", place)]
+        entities = locate(document.text, mentions, self.offsets)
+        # A yes or no to a suggested span says nothing of the rest of the text.
+        has_verdicts = len(mentions) < len(spans) and view not in _MANUAL_VIEWS
+        if not spans or not (view in _BINARY_VIEWS or has_verdicts):
+            return replace(document, entities=entities)
+        if not entities:
+            return document
+        judged = Coverage(stretches=[entity.fragments[0] for entity in entities])
+        return replace(document, entities=entities, annotated_only=judged)
 
 
 def _is_kept(item: Any, kind: str, place: Place) -> bool:
     """A task has an answer, and so has each of its spans where binary decisions were merged."""
     answer = take(item, "answer", str, None)
-    if answer in ("reject", "ignore"):
+    if answer in _NOT_ACCEPTED:
         place.warn(f"{kind} not accepted", f"a {kind} is left out: its answer is '{answer}'.")
         return False
     if answer not in (None, "accept"):

@@ -7,7 +7,7 @@ from typing import Any
 
 from overrides import override
 
-from nerkit import DatasetReader, Document
+from nerkit import Coverage, DatasetReader, Document
 from nerkit.data import (
     DataError,
     DataFile,
@@ -21,9 +21,11 @@ from nerkit.data import (
     take,
     take_meta,
 )
-from nerkit_readers.formats.fields import JSON_SUFFIXES, name, objects_with, triple
+from nerkit_readers.formats.fields import JSON_SUFFIXES, name, objects_with, option_choices, triple
 
-_KEYS = {"id", "text", "ents", "entities", "spans", "tokens", "sents"}
+_KEYS = {"id", "text", "ents", "entities", "spans", "tokens", "sents", "known_stretches"}
+# Where spaCy's recognizer, and Prodigy on its behalf, keep the spans that are known to be wrong.
+_REJECTED_GROUP = "incorrect_spans"
 _PAIR = r'\[\s*"(?:[^"\\]|\\.)*+"\s*,\s*\{'
 _LIST = r"\[\s*(?:null\s*,\s*)*"  # The NER Annotator tool writes null for a text that was skipped.
 _PAIRS = re.compile(rf"\s*(?:{_LIST})?{_PAIR}")
@@ -121,16 +123,20 @@ class _Groups:
         self.seen.update(groups)
         if self.wanted:
             return groups.get(self.wanted)
+        if groups.pop(_REJECTED_GROUP, None):
+            place.warn("span not accepted", f"the spans in '{_REJECTED_GROUP}' are left out.")
         filled = [key for key, spans in groups.items() if spans]
         if len(filled) > 1 and not self.warned:
             self.warned = True
-            message = f"all of {filled[:10]} are read as entities. To read one, set the option 'group'."
+            message = f"all of {filled[:10]} are read. To read one, add {option_choices('group', filled)}."
             place.warn("several span groups", message)
         return [span for spans in groups.values() for span in spans] if groups else None
 
     def check_found(self, file: DataFile) -> None:
         if self.wanted and self.seen and self.wanted not in self.seen:
-            message = f"it has no span group '{self.wanted}'. It has {sorted(self.seen)[:10]}."
+            message = (
+                f"it has no span group '{self.wanted}'. Use {option_choices('group', sorted(self.seen))}."
+            )
             raise DataError(message, file.at())
 
 
@@ -163,7 +169,9 @@ def _docbin_records(file: DataFile) -> Iterator[tuple[Place, dict[str, Any]]]:
             for entity, span in zip(record.get("ents", ()), doc.ents, strict=True):
                 entity["kb_id"] = span.kb_id_
             if doc.has_annotation("ENT_IOB") and not doc.has_annotation("ENT_IOB", require_complete=True):
-                place.warn("partly annotated", "its tokens that are marked as unknown are read as no entity.")
+                record["known_stretches"] = [
+                    {"start": token.idx, "end": token.idx + len(token)} for token in doc if token.ent_iob
+                ]
             yield place, record
     except _NOT_A_DOCBIN as error:
         cause = f"{type(error).__name__}: {str(error)[:200]}"
@@ -201,7 +209,16 @@ def _document(record: dict[str, Any], groups: _Groups, place: Place, unit: Offse
         sentences=[_offsets(sentence) for sentence in sentences] or None,
         pos=tags if tags and all(tags) else None,
         meta=take_meta(record, _KEYS),
+        annotated_only=_coverage(record, groups.wanted),
     )
+
+
+def _coverage(record: dict[str, Any], wanted_group: str | None) -> Coverage | None:
+    """The tokens that have a tag, where spaCy marks others as unknown. A span group has no such marks."""
+    known = take(record, "known_stretches", list, None)
+    groups = {key for key, spans in take(record, "spans", dict, {}).items() if spans} - {_REJECTED_GROUP}
+    reads_only_entities = wanted_group == "ents" or not (wanted_group or groups)
+    return Coverage(stretches=list(map(_offsets, known))) if known and reads_only_entities else None
 
 
 def _not_blank(spans: list[Any], text: str) -> list[Any]:

@@ -1,7 +1,7 @@
 """WebAnno TSV 3, which INCEpTION and WebAnno export."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 
@@ -9,6 +9,7 @@ from overrides import override
 
 from nerkit import DatasetReader, Document
 from nerkit.data import DataError, DataFile, Evidence, FileReader, Mention, Place, Sample, locate
+from nerkit_readers.formats.fields import option_choices
 
 Span = tuple[int, int]
 
@@ -75,16 +76,29 @@ class WebAnnoReader(FileReader):
         return Evidence.DECLARED if _FORMAT.match(sample.text) else Evidence.NONE
 
     @override
-    def read_file(self, file: DataFile) -> Iterator[Document]:
-        layers, sentences = _parse(file)
+    def read_files(self, files: Sequence[DataFile]) -> Iterator[Document]:
+        seen_layers: set[str] = set()
+        for file in files:
+            with file.at():
+                layers, sentences = _parse(file)
+                seen_layers.update(name for layer in layers for name in (layer.name, layer.type_name))
+                yield self._document(file, layers, sentences)
+        # An export leaves out the layers that a document does not use, so one file without it proves nothing.
+        if self.layer and seen_layers and self.layer not in seen_layers:
+            choices = option_choices("layer", sorted(name for name in seen_layers if "." not in name))
+            raise DataError(f"no file has a layer '{self.layer}'. Use {choices}.", files[0].at())
+
+    def _document(self, file: DataFile, layers: list[_Layer], sentences: list[_Sentence]) -> Document:
         text, sentence_spans, rows = _lay_out(sentences)
         mentions = [
             mention for layer in self._entity_layers(layers, file) for mention in self._mentions(layer, rows)
         ]
         tokens = [row for row in rows if row.is_token]
-        yield Document(
+        # A project's export holds each document as it was imported, before anybody worked on it.
+        is_untouched = file.path.stem == "INITIAL_CAS" and not mentions
+        return Document(
             text,
-            locate(text, mentions, "code_points"),
+            None if is_untouched else locate(text, mentions, "code_points"),
             None if str(file.path) == "-" else file.name,
             tokens=[token.span for token in tokens],
             sentences=sentence_spans,
@@ -108,7 +122,8 @@ class WebAnnoReader(FileReader):
             file.at().warn("no entity layer", message)
         elif len(chosen) > 1:
             names = [layer.name for layer in chosen]
-            file.at().warn("several layers", f"all of {names} are read. To read one, set the option 'layer'.")
+            message = f"all of {names} are read. To read one, add {option_choices('layer', names)}."
+            file.at().warn("several layers", message)
         return chosen
 
     def _label_feature(self, layer: _Layer) -> str | None:
@@ -120,7 +135,8 @@ class WebAnnoReader(FileReader):
         if len(usual) > 1 or (self.feature and features):
             raise ValueError(
                 f"the layer '{layer.name[:60]}' has the features {features[:10]}. Name the one that holds "
-                "the labels with the option 'feature', and its layer with the option 'layer'"
+                f"the labels: add {option_choices('layer', [layer.name])} and "
+                f"{option_choices('feature', features)}"
             )
         return usual[0] if usual else None
 
@@ -227,9 +243,12 @@ def _lay_out(sentences: list[_Sentence]) -> tuple[str, list[Span], list[_Row]]:
             span = (length + positions[row.span[0]], length + positions[row.span[1]])
             rows.append(_Row(row.place, span, row.text, row.cells, row.is_token))
         if text[max(positions[row.span[1]] for row in sentence.rows) :].strip():
-            sentence.place.warn(
-                "tokens missing", "the end of the sentence has no rows. Is the file cut short?"
-            )
+            if sentence is sentences[-1]:
+                message = (
+                    "the end of the last sentence has no rows, so the file is cut short. Export it again."
+                )
+                raise DataError(message, sentence.place)
+            sentence.place.warn("tokens missing", "the end of the sentence has no rows.")
         sentence_spans.append((length, length + len(text)))
         length += len(text)
         previous_end = max(positions)

@@ -25,10 +25,10 @@ def test_a_line_separator_inside_a_string_ends_no_record(tmp_path):
     assert documents == [Document("a\u2028b\x85c")]
 
 
-def test_unknown_keys_are_kept_in_meta_and_unread_annotations_are_reported(tmp_path):
-    record = {"id": 7, "text": "rash", "ward": "B", "mentions": [{"at": 0}]}
-    (document,), (problem,) = read(write(tmp_path, {"a.jsonl": json_lines(record)}))
-    assert (document.id, document.meta["ward"], problem.kind) == ("7", "B", "annotations not read")
+def test_unknown_keys_are_kept_in_meta(tmp_path):
+    others = {"ward": "B", "visits": [{"at": 0}], "paragraphs": [[0, 4]]}
+    (document,), problems = read(write(tmp_path, {"a.jsonl": json_lines({"id": 7, "text": "rash"} | others)}))
+    assert (document.id, document.meta, problems) == ("7", others, [])
 
 
 @pytest.mark.parametrize(

@@ -81,13 +81,13 @@ def test_annotators_who_differ_are_not_merged(export):
 
 def test_several_span_questions_or_texts_need_an_option(export):
     records = [nested(DRUG, people=[[]]), nested([], people=[PERSON])]
-    with pytest.raises(DataError, match=r"line 2: .*\['ner', 'people'\].*option 'question'"):
+    with pytest.raises(DataError, match=r"line 2: .*--option question=ner or --option question=people"):
         export(*records)
     assert found(export(*records, question="people")[0]) == [("Person", "Zoë")]
     with pytest.raises(DataError, match="no question 'persons'"):
         export(*records, question="persons")
     record = nested(DRUG, fields={"title": "A day with a headache", "post": FIRST})
-    with pytest.raises(DataError, match=r"\['title', 'post'\].*option 'field'"):
+    with pytest.raises(DataError, match="--option field=title or --option field=post"):
         export(record)
     documents, _ = export(record, field="post")
     assert (found(documents), documents[0].meta) == (

@@ -43,8 +43,6 @@ def test_one_way_of_counting_holds_for_the_whole_file(brat):
 
 def test_without_a_quoted_text_an_option_sets_the_unit(brat):
     assert fragments(brat("😷 took aspirin", "T1\tDrug 8 15\n", offsets="utf16")[0]) == [((7, 14),)]
-    _, problems = brat("😷 took aspirin today", "T1\tDrug 8 15\n")
-    assert "offsets look like UTF-16" in [problem.kind for problem in problems]
 
 
 def test_a_byte_order_mark_hides_no_entity(brat):
@@ -179,12 +177,12 @@ def test_one_span_keeps_two_labels(brat):
     assert found([document]) == [("Drug", "insulin"), ("Protein", "insulin")]
 
 
-def test_one_differing_quote_is_a_warning_and_the_offsets_stand(brat):
+def test_a_misspelt_quote_is_a_warning_and_the_offsets_stand(brat):
     document, (problem,) = brat(
-        "rash, itch, fever", "T1\tX 0 4\trash\nT2\tX 6 10\tcough\nT3\tX 12 17\tfever\n"
+        "rash, itch, fever", "T1\tX 0 4\trash\nT2\tX 6 10\titsch\nT3\tX 12 17\tfever\n"
     )
     assert ("X", "itch") in found([document])
-    assert "a.ann, line 2" in str(problem) and "'cough'" in str(problem)
+    assert "a.ann, line 2" in str(problem) and "'itsch'" in str(problem)
 
 
 def test_most_quotes_differing_is_an_error(brat):

@@ -32,7 +32,7 @@ def test_the_text_is_found_in_each_tools_layout(tmp_path, xml, text, source):
 def test_texts_elsewhere_need_the_option_and_a_file_cannot_point_at_them(tmp_path):
     text = write(tmp_path, {"private/a.txt": BOTH})
     path = write(tmp_path, {"xml/a.xml": annotations(DRUG, source=text)})
-    with pytest.raises(DataError, match=r"'a\.txt' is missing.*option 'texts'"):
+    with pytest.raises(DataError, match=r"'a\.txt' is missing.*--option texts="):
         read(path)
     assert read(path, "knowtator", texts=str(text.parent))[0][0].text == BOTH
 

@@ -48,7 +48,7 @@ def test_a_docbin_gives_its_entities_and_span_groups(docbin):
 def test_one_span_group_can_be_chosen(docbin):
     assert found(read(docbin, "spacy", group="heads")[0]) == [("Head", "pain")]
     assert found(read(docbin, "spacy", group="ents")[0]) == [("Drug", "aspirin")]
-    with pytest.raises(DataError, match=r"no span group 'head'.*'ents', 'heads', 'sc'"):
+    with pytest.raises(DataError, match=r"no span group 'head'.*group=ents or --option group=heads"):
         read(docbin, "spacy", group="head")
 
 

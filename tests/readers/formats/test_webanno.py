@@ -92,13 +92,14 @@ def test_several_layers_are_all_read_unless_one_is_chosen(export):
     assert (found([document]), problems) == ([("PER", "Zoë"), ("Symptom", "coughs")], ["several layers"])
     document, problems = export(layers, body, layer="NamedEntity")
     assert (found([document]), problems) == ([("PER", "Zoë")], [])
-    assert export(layers, body, layer="Symptoms")[1] == ["no entity layer"]
+    with pytest.raises(DataError, match=r"no file has a layer 'Symptoms'.*--option layer=NamedEntity"):
+        export(layers, body, layer="Symptoms")
 
 
 def test_where_several_features_could_be_the_label_the_option_is_named(export):
     layers = ["#T_SP=webanno.custom.Finding|certainty|kind"]
     body = webanno_sentence("rash", 0, "likely", "ADR")
-    with pytest.raises(DataError, match=r"\['certainty', 'kind'\].*option 'feature'"):
+    with pytest.raises(DataError, match=r"\['certainty', 'kind'\].*--option feature=kind"):
         export(layers, body)
     (entity,) = export(layers, body, feature="kind")[0].entities
     assert (entity.label, entity.meta) == ("ADR", {"attributes": {"certainty": "likely"}})

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from nerkit.data import DataError, DataFile
+from nerkit_readers.formats.fields import option_choices
 
 ANNOTATIONS = (".ann", ".a1", ".a2")
 
@@ -118,5 +119,5 @@ def _check_one_folder_each(annotations_of_texts: list[list[DataFile]]) -> None:
     if rivals:
         raise DataError(
             f"several folders annotate the same texts: {', '.join(sorted(rivals)[:20])}. Choose one with "
-            "--option annotation_folder=NAME, or in a config with the brat reader's annotation_folder."
+            f"{option_choices('annotation_folder', sorted(rivals))}."
         )

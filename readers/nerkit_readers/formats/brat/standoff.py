@@ -16,7 +16,11 @@ _LAYOUT_COVERS = 0.9
 
 
 def read_pair(
-    text: DataFile, annotations: Sequence[DataFile], unit: OffsetUnit | None = None, keep_layout: bool = False
+    text: DataFile,
+    annotations: Sequence[DataFile],
+    unit: OffsetUnit | None = None,
+    keep_layout: bool = False,
+    offsets_stand: bool = False,
 ) -> Document:
     """The document of a text and its annotation files. With none of those, it is unannotated."""
     content = text.text()
@@ -31,7 +35,7 @@ def read_pair(
     mentions = list(by_id.values())
     if not keep_layout:
         mentions = _without_layout(mentions, content, annotations)
-    return Document(content, locate(content, mentions, unit), text.name)
+    return Document(content, locate(content, mentions, unit, offsets_stand=offsets_stand), text.name)
 
 
 def _read_entities(file: DataFile, by_id: dict[str, Mention]) -> list[str]:
@@ -84,7 +88,7 @@ def _without_layout(mentions: list[Mention], text: str, files: Sequence[DataFile
     layout[0].place.warn(
         "layout left out",
         f"{len(layout)} Title and Paragraph line(s) mark the text's layout, and are not read as entities. "
-        "The reader's keep_layout keeps them.",
+        "To keep them, add --option keep_layout=true.",
     )
     return [mention for mention in mentions if mention.label not in _LAYOUT_LABELS]
 

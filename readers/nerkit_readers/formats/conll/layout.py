@@ -40,10 +40,17 @@ class TagColumn:
             values = [_attributes(value).get(self.key, "O") for value in values]
         return ["O" if value in TagScheme.EMPTY_CELLS else value for value in values]
 
+    def is_blank(self, rows: Sequence[Row]) -> bool:
+        """Whether a column of its own has only placeholders. Not even an O shows that it was annotated."""
+        return not self.key and all(row[self.index] in TagScheme.EMPTY_CELLS for row in rows)
+
 
 @dataclass(frozen=True)
 class Layout:
-    """The columns of a file. ``sentence`` is one whose value changes where a sentence starts."""
+    """The columns of a file. ``sentence`` is one whose value changes where a sentence starts.
+
+    ``withheld`` says that the first sentences have a placeholder for every tag, as a blind test set has.
+    """
 
     width: int
     token: int
@@ -52,6 +59,7 @@ class Layout:
     layers: Sequence[TagColumn]
     scheme: TagScheme
     conllu: bool
+    withheld: bool
 
 
 @dataclass(frozen=True)
@@ -75,7 +83,7 @@ def find_layout(all_rows: Sequence[Row], header: Row | None, chosen: Choices, pl
     width = len(rows[0])
     named = [index for index in (chosen.token, chosen.pos, *(chosen.tags or ())) if index is not None]
     if any(not -width <= index < width for index in named):
-        raise DataError(f"the file has {width} columns, counted from 0; the reader's options name others.")
+        raise DataError(f"the file has {width} columns, counted from 0; and the options name others.")
     columns = list(zip(*rows, strict=True))
     names = header if header and len(header) == width else []
     conllu = is_conllu(rows)
@@ -89,11 +97,14 @@ def find_layout(all_rows: Sequence[Row], header: Row | None, chosen: Choices, pl
         token = _CONLLU_FORM if conllu else _token_column(columns, tagged)
     distinct_counts = [len(set(column)) for column in columns]
     if len(rows) >= _ENOUGH_TO_BE_CONSTANT and distinct_counts[token] == 1 < max(distinct_counts):
-        place.warn(
-            "constant words",
+        most_varied = distinct_counts.index(max(distinct_counts))
+        message = (
             f"every token at the start of the file is {columns[token][0][:60]!r}, so column {token} may "
-            "not be the words. Name their column, counted from 0, with --option token_column=N.",
+            f"not be the words. Name their column, counted from 0, as in --option token_column={most_varied}."
         )
+        if chosen.token is None and most_varied not in tagged:
+            raise DataError(message)
+        place.warn("constant words", message)
 
     if chosen.tags is not None:
         layers = [_tag_column(columns, index % width) for index in chosen.tags]
@@ -118,7 +129,8 @@ def find_layout(all_rows: Sequence[Row], header: Row | None, chosen: Choices, pl
     taken = {token, *tagged, *(layer.index for layer in layers)}
     pos = _pos_column(columns, names, token, taken, conllu) if chosen.pos is None else chosen.pos % width
     sentence = None if conllu else _sentence_column(rows, before=min(*taken, token if pos is None else pos))
-    return Layout(width, token, pos, sentence, layers, scheme, conllu)
+    withheld = all(layer.is_blank(rows) for layer in layers)
+    return Layout(width, token, pos, sentence, layers, scheme, conllu, withheld)
 
 
 def check_little_is_lost(layout: Layout, lines: Sequence[str], place: Place) -> None:
@@ -133,7 +145,8 @@ def check_little_is_lost(layout: Layout, lines: Sequence[str], place: Place) -> 
     message = (
         f"read as columns, {unread / total:.0%} of its characters would be thrown away, and the first "
         f"row would be the token {regular_rows(rows)[0][layout.token][:60]!r}. If it is ordinary text, "
-        "use --format text. If not, name the columns with --option token_column=N."
+        "use --format text. If not, name the column of tokens, as in "
+        f"--option token_column={layout.token}."
     )
     evidence = evidence_of_rows(rows, is_tabbed(lines), announced=False)
     if evidence == Evidence.NONE:

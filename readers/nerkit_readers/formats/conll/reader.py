@@ -30,7 +30,8 @@ from nerkit_readers.formats.conll.sides import Side, settle_two_columns, take_si
 Block = Lines | DocumentStart
 
 _SUFFIXES = (".conll", ".conllu", ".conllup", ".iob", ".iob2", ".bio", ".bmes", ".bioes")
-_NOT_A_WORD = re.compile(r"\d+[-.][1-9]\d*")
+_CONTRACTION = re.compile(r"\d{1,9}-\d{1,9}")
+_EMPTY_NODE = re.compile(r"\d+\.[1-9]\d*")
 _SAMPLED_SENTENCES = 200
 _UNLIKELY_LENGTH = 2000
 
@@ -144,6 +145,7 @@ def _document(sentences: list[Lines], layout: Layout, file: DataFile, id: str | 
     mentions: list[Mention] = []
     pos: list[str] = []
     tokens_before = 0
+    annotated = not layout.withheld
     for lines in sentences:
         if layout.conllu:
             lines = _syntactic_words(lines, layout, file)
@@ -151,6 +153,7 @@ def _document(sentences: list[Lines], layout: Layout, file: DataFile, id: str | 
         for layer in layout.layers:
             tags = layer.tags(rows)
             _check_tags(tags, lines, layout, file)
+            annotated = annotated or not layer.is_blank(rows)
             for label, start, end in layout.scheme.spans(tags):
                 span = tokens_before + start, tokens_before + end
                 mentions.append(Mention(label, [span], file.at(lines[start][0])))
@@ -162,21 +165,26 @@ def _document(sentences: list[Lines], layout: Layout, file: DataFile, id: str | 
         if layout.pos is not None:
             pos += ["" if row[layout.pos] == "_" else row[layout.pos] for row in rows]
         tokens_before += len(rows)
-    return from_tokens(words, mentions if layout.layers else None, pos=pos or None, id=id)
+    return from_tokens(words, mentions if annotated else None, pos=pos or None, id=id)
 
 
 def _syntactic_words(lines: Lines, layout: Layout, file: DataFile) -> Lines:
-    """CoNLL-U's lines without contractions (``1-2``), whose words follow, and empty nodes (``1.1``)."""
+    """CoNLL-U's lines without contractions (``1-2``), whose words follow, and empty nodes (``1.1``).
+
+    A contraction that has a tag, where its words have none, is kept in their place.
+    """
+    rows = [_row(line, number, layout, file) for number, line in lines]
     words = []
-    for index, (number, line) in enumerate(lines):
-        row = _row(line, number, layout, file)
-        if not _NOT_A_WORD.fullmatch(row[0]):
-            words.append((number, line))
-            continue
-        following = [_row(line, number, layout, file) for number, line in lines[index + 1 : index + 2]]
-        if any(layer.tags([row]) != ["O"] == layer.tags(following) for layer in layout.layers):
-            message = f"the tag of {row[1][:60]!r} is not read, as it is on no word. Put it on the words."
-            file.at(number).warn("tag left out", message)
+    replaced: set[str] = set()
+    for index, row in enumerate(rows):
+        if _CONTRACTION.fullmatch(row[0]):
+            first, last = map(int, row[0].split("-"))
+            parts = rows[index + 1 : index + 2 + last - first]
+            if any(layer.tags([row]) != ["O"] and set(layer.tags(parts)) == {"O"} for layer in layout.layers):
+                words.append(lines[index])
+                replaced = {part[0] for part in parts}
+        elif not _EMPTY_NODE.fullmatch(row[0]) and row[0] not in replaced:
+            words.append(lines[index])
     return words
 
 

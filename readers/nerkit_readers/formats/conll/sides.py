@@ -10,7 +10,7 @@ from nerkit_readers.formats.conll.layout import Layout, is_chunks
 from nerkit_readers.formats.conll.lines import Row
 
 Side = Literal["gold", "predicted"]
-Reading = Literal["layers", "sides", "either"]
+Reading = Literal["layers", "sides", "either", "one is empty"]
 
 _SIDE_OF_PURPOSE: dict[str | None, Side] = {"gold": "gold", "predictions": "predicted"}
 _ENOUGH_TO_BE_SURE = 10
@@ -44,8 +44,7 @@ def settle_two_columns(
 ) -> Layout:
     """The layout for a file with two columns of tags, where the user has not said what they are."""
     first, second = (layer.index for layer in layout.layers)
-    flag = "--predicted-option" if purpose == "predictions" else "--option"
-    as_layers = f"{flag} 'tag_columns=[{first},{second}]'"
+    as_layers = f"--option 'tag_columns=[{first},{second}]'"
     reading, entity_count = _reading(layout, sentences)
     side = _SIDE_OF_PURPOSE.get(purpose)
     if reading == "sides" and side:
@@ -55,18 +54,17 @@ def settle_two_columns(
             f"read. If they are layers of entities, add {as_layers}.",
         )
         return take_side(layout, side, sentences, place)
-    # Merging gold into the predictions would raise the score, so there a doubt is enough to ask.
-    if reading == "sides" or (reading == "either" and side == "predicted"):
+    # Merging gold into the predictions would raise the score, so there even an empty column is a doubt.
+    if reading in ("sides", "either") or (reading == "one is empty" and side == "predicted"):
         raise DataError(
             f"columns {first} and {second} could be gold and predicted tags, or two layers of entities. "
-            f"Choose with {flag} side=gold, {flag} side=predicted, or {as_layers} for both."
+            f"Choose with --option side=gold, --option side=predicted, or {as_layers} for both."
         )
-    doubtful = reading == "either" or (side == "predicted" and entity_count < _ENOUGH_TO_BE_SURE)
-    if doubtful and entity_count:
+    if side == "predicted" and entity_count < _ENOUGH_TO_BE_SURE:
         place.warn(
             "two layers",
             f"columns {first} and {second} are read as two layers of entities. If they are gold and "
-            f"predicted tags, add {flag} side=gold or {flag} side=predicted.",
+            f"predicted tags, add --option side=gold or --option side=predicted.",
         )
     return layout
 
@@ -74,8 +72,8 @@ def settle_two_columns(
 def _reading(layout: Layout, sentences: Sequence[Sequence[Row]]) -> tuple[Reading, int]:
     """What the two columns are, and the number of entities in the second.
 
-    A model repeats many of the gold's entities. A second layer repeats none: its entities lie within the
-    first's, or have labels of their own.
+    A model repeats many of the gold's entities. A second layer repeats next to none: its entities lie within
+    the first's, or have labels of their own.
     """
     first_count = second_count = repeated = apart = 0
     first_labels: set[str] = set()
@@ -91,7 +89,10 @@ def _reading(layout: Layout, sentences: Sequence[Sequence[Row]]) -> tuple[Readin
         apart += sum(covered.isdisjoint(range(start, end)) for _, start, end in second)
     if repeated and repeated * 2 >= min(first_count, second_count):
         return "sides", second_count
-    if second_count and first_count and (not (repeated or apart) or first_labels.isdisjoint(second_labels)):
+    if not (first_count and second_count):
+        return "one is empty", second_count
+    nearly_all_nest = (repeated + apart) * _ENOUGH_TO_BE_SURE <= second_count
+    if nearly_all_nest or first_labels.isdisjoint(second_labels):
         return "layers", second_count
     return "either", second_count
 

@@ -9,7 +9,7 @@ from overrides import override
 
 from nerkit import DatasetReader, Document
 from nerkit.data import DataFile, OffsetUnit, Sample, locate, take, take_meta
-from nerkit_readers.formats.fields import CharacterJsonReader
+from nerkit_readers.formats.fields import CharacterJsonReader, option_choices
 from nerkit_readers.formats.label_studio.regions import Result, mentions_of
 from nerkit_readers.formats.label_studio.tasks import Task, is_task, read_tasks
 
@@ -57,7 +57,8 @@ class LabelStudioReader(CharacterJsonReader):
             chosen = by_field.pop(self.text_key, [])
             for key in filter(by_field.get, by_field):
                 task.place.warn(
-                    "regions left out", f"the regions in '{key}' are not in the reader's text_key."
+                    "regions left out",
+                    f"the regions in '{key}' are left out, since another field was chosen.",
                 )
             by_field = {self.text_key: chosen}
         by_field = by_field or {self._default_field(task): []}
@@ -77,8 +78,9 @@ class LabelStudioReader(CharacterJsonReader):
         if self.text_key or "text" in task.data:
             return self.text_key or "text"
         if len(task.texts) != 1:
-            keys = list(task.data)[:10]
-            raise ValueError(f"the task has no 'text'. Set the reader's text_key to one of {keys}")
+            if not task.texts:
+                raise ValueError("none of the task's fields holds a text")
+            raise ValueError(f"the task has no 'text'. Choose with {option_choices('text_key', task.texts)}")
         return next(iter(task.texts))
 
 

@@ -13,7 +13,7 @@ from nerkit_readers.formats.label_studio.regions import ANSWER_KEYS, Result
 Record = dict[str, Any]
 
 _ANNOTATION_KEYS = ("annotations", "completions")
-_BOOKKEEPING = {"annotator", "annotation_id", "created_at", "updated_at", "lead_time"}
+_BOOKKEEPING = {"annotator", "annotation_id", "created_at", "updated_at", "lead_time", "was_cancelled"}
 _LABEL_KEYS = ("labels", "taxonomy", "hypertextlabels", "paragraphlabels")
 
 
@@ -35,15 +35,17 @@ class Task:
 
 def is_task(record: Record) -> bool:
     is_full = isinstance(record.get("data"), dict) and "text" not in record
-    return is_full or bool(_region_lists(record, _LABEL_KEYS))
+    is_minimal = {"annotation_id", "annotator", "lead_time"} <= record.keys()
+    return is_full or is_minimal or bool(_region_lists(record, _LABEL_KEYS))
 
 
 def read_tasks(file: DataFile) -> Iterator[Task]:
     for _, group in itertools.groupby(file.records(), lambda item: _task_key(item[1])):
-        *earlier, (place, record) = group
+        repeats = list(group)
+        place, record = max(reversed(repeats), key=lambda item: _time_made(item[1]))
         with place:
-            if earlier:
-                _warn_of_several(len(earlier) + 1, place)
+            if len(repeats) > 1:
+                _warn_of_several(len(repeats), place)
             is_full = isinstance(record.get("data"), dict)
             yield _full_task(record, place) if is_full else _minimal_task(record, place)
 
@@ -54,7 +56,7 @@ def _task_key(record: Record) -> object:
 
 
 def _warn_of_several(count: int, place: Place) -> None:
-    place.warn("several annotations", f"the task has {count} annotations, and the last is read.")
+    place.warn("several annotations", f"the task has {count} annotations, and the latest is read.")
 
 
 def _full_task(record: Record, place: Place) -> Task:
@@ -89,21 +91,39 @@ def _annotation(record: Record, place: Place) -> Record | None:
         if predictions:
             place.warn("predictions read", "the task has no annotations, so its predictions are read.")
         return predictions[-1] if predictions else None
-    done = [one for one in take(record, key, list[dict], []) if not one.get("was_cancelled")]
+    done = [one for one in take(record, key, list[dict], []) if not _is_withdrawn(one)]
     done = [one for one in done if one.get("ground_truth")] or done
     if not done:
-        place.warn("task not annotated", "the task has no annotation, so it is read as unannotated.")
+        place.warn("task not annotated", "no annotation of the task stands, so it is read as unannotated.")
         return None
     if len(done) > 1:
         _warn_of_several(len(done), place)
-    return done[-1]
+    return max(reversed(done), key=_time_made)
+
+
+def _is_withdrawn(annotation: Record) -> bool:
+    """Whether the annotator skipped the task, or a reviewer's latest word is to reject the annotation."""
+    if annotation.get("was_cancelled") or annotation.get("skipped"):
+        return True
+    if last_action := annotation.get("last_action"):
+        return last_action in ("skipped", "rejected")
+    reviews = take(annotation, "reviews", list, [])
+    verdicts = [review for review in reviews if isinstance(review, dict)]
+    return bool(verdicts) and max(reversed(verdicts), key=_time_made).get("accepted") is False
+
+
+def _time_made(record: Record) -> str:
+    """Exports list annotations in either order. Their times are written so that they sort as text."""
+    return str(record.get("created_at") or "")
 
 
 def _minimal_task(record: Record, place: Place) -> Task:
     regions = _region_lists(record, (*_LABEL_KEYS, *ANSWER_KEYS))
     results = [Result(value, tag) for tag in regions for value in take(record, tag, list[dict])]
     data = {key: value for key, value in record.items() if key not in regions and key not in _BOOKKEEPING}
-    annotated = bool(results) or "annotation_id" in record
+    # A task that nobody annotated has the key too, with nothing in it.
+    annotated = bool(results) or record.get("annotation_id") not in (None, "")
+    annotated = annotated and not record.get("was_cancelled")
     return Task(place, name(record, "id"), data, results if annotated else None)
 
 
