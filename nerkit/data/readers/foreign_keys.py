@@ -9,7 +9,6 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from nerkit.data.io.json_values import is_whole
-from nerkit.data.io.tags import TagScheme
 from nerkit.data.readers.span_keys import Record, SpanKeys
 
 Leaves = dict[str, Any]
@@ -49,13 +48,9 @@ def guess_text_keys(record: Record) -> list[str]:
 
 
 def unplaced_annotations(record: Record, text: str) -> str | None:
-    """The key of a list of tags, or of labelled words of the text that have no offsets."""
+    """The key of a list of labelled words of the text that have no offsets."""
     for path, members in _lists(record):
-        if all(isinstance(member, str) for member in members):
-            is_tagged = len(members) > 1 and "O" in members and TagScheme.holds_tags(members)
-            if is_tagged and any(len(member) > 2 for member in members):
-                return path
-        elif isinstance(members[0], dict):
+        if isinstance(members[0], dict):
             span = dict(_leaves(members[0], through_lists=True))
             label_key = _label_key(span)
             if label_key and _quote_key(span, text, label_key):

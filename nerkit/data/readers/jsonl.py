@@ -146,8 +146,7 @@ class JsonlReader(FileReader):
         if unplaced:
             raise DataError(
                 f"'{unplaced}' looks like annotations, but has no offsets. Give each entity a start and an "
-                "end, or save tags as 'ner_tags' beside 'tokens'. To read the texts as unannotated, add "
-                "--option spans_key=entities",
+                "end. To read the texts as unannotated, add --option spans_key=entities",
                 place,
             )
         return False

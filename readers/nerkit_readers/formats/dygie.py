@@ -5,7 +5,7 @@ from overrides import override
 
 from nerkit import DatasetReader, Document
 from nerkit.data import DataFile, FileReader, Mention, Place, Sample, from_tokens, take, take_meta
-from nerkit_readers.formats.fields import JSON_SUFFIXES, has_words, name, triple
+from nerkit_readers.formats.fields import JSON_SUFFIXES, check_none_elsewhere, has_words, name, triple
 
 _KEYS = {"doc_key", "sentences", "ner", "relations", "clusters", "events"}
 
@@ -27,6 +27,8 @@ class DygieReader(FileReader):
     def read_file(self, file: DataFile) -> Iterator[Document]:
         for place, record in file.records():
             with place:
+                if self.purpose != "tagging":
+                    check_none_elsewhere(record, "ner", _KEYS)
                 sentences = take(record, "sentences", list[list[str]])
                 entities = take(record, "ner", list[list], None)
                 mentions = None if entities is None else list(_mentions(sentences, entities, place))

@@ -2,7 +2,7 @@
 
 import itertools
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from typing import Any
 
 from nerkit.data import FileReader, OffsetUnit, take
@@ -42,6 +42,24 @@ def objects_with(values: list[Any], *keys: str) -> bool:
 
 def has_words(values: list[Any]) -> bool:
     return any(isinstance(value, str) for value in values)
+
+
+def check_none_elsewhere(record: dict[str, Any], key: str, known: Set[str]) -> None:
+    """Refuse a record that lacks ``key`` and has spans under another, lest it pass for unannotated."""
+    if key in record:
+        return
+    for other, value in record.items():
+        if other not in known and isinstance(value, list) and any(map(_holds_a_span, value)):
+            raise ValueError(
+                f"'{other}' looks like annotations, but this format has them in '{key}'. Rename it"
+            )
+
+
+def _holds_a_span(value: Any) -> bool:
+    """Whether it is an object or a list with both a number and a name in it, or a list of those."""
+    parts = list(value.values()) if isinstance(value, dict) else value if isinstance(value, list) else []
+    flat = [item for part in parts for item in (part if isinstance(part, list) else [part])]
+    return {int, str} <= set(map(type, flat))
 
 
 def option_choices(option: str, values: Iterable[str]) -> str:

@@ -5,7 +5,9 @@ from overrides import override
 
 from nerkit import DatasetReader, Document
 from nerkit.data import DataFile, FileReader, Mention, Place, Sample, from_tokens, take, take_meta
-from nerkit_readers.formats.fields import JSON_SUFFIXES, has_words, name
+from nerkit_readers.formats.fields import JSON_SUFFIXES, check_none_elsewhere, has_words, name
+
+_KEYS = {"sentence", "ner", "word", "id"}
 
 
 @DatasetReader.register("w2ner")
@@ -23,9 +25,11 @@ class W2nerReader(FileReader):
     def read_file(self, file: DataFile) -> Iterator[Document]:
         for place, record in file.records():
             with place:
+                if self.purpose != "tagging":
+                    check_none_elsewhere(record, "ner", _KEYS)
                 tokens, entities = take(record, "sentence", list[str]), take(record, "ner", list, None)
                 mentions = None if entities is None else [_mention(entity, place) for entity in entities]
-                meta = take_meta(record, {"sentence", "ner", "word", "id"})
+                meta = take_meta(record, _KEYS)
                 yield from_tokens([tokens], mentions, id=name(record, "id"), meta=meta)
 
 

@@ -74,10 +74,8 @@ def test_for_tagging_the_texts_are_read_without_options(tmp_path, record):
     assert [(d.text, d.entities) for d in Reading(purpose="tagging").read(path)] == [(TEXT, None)]
 
 
-@pytest.mark.parametrize(
-    "annotations", [[{"type": "LOC", "text": "Lund"}], ["B-PER", "I-PER", "O", "O", "B-LOC"]]
-)
-def test_annotations_without_offsets_do_not_pass_as_unannotated(tmp_path, annotations):
+def test_annotations_without_offsets_do_not_pass_as_unannotated(tmp_path):
+    annotations = [{"type": "LOC", "text": "Lund"}]
     path = write(tmp_path, {"a.jsonl": json_lines({"text": TEXT, "answer": annotations})})
     assert read(path, **advised_options(path))[0][0].entities is None
 
@@ -93,3 +91,14 @@ def test_a_misspelt_key_is_refused_and_the_quote_checks_the_offsets(tmp_path):
     with pytest.raises(DataError, match="no record has 'fund'"):
         read(path, spans_key="fund")
     assert found(read(path, spans_key="found", quote_key="word")[0]) == [("LOC", "Lund")]
+
+
+@pytest.mark.parametrize(
+    "tokens",
+    [{"sentence": ["Lund"]}, {"tokenized_text": ["Lund"]}, {"doc_key": "a", "sentences": [["Lund"]]}],
+)
+def test_formats_of_tokens_do_not_pass_over_annotations_under_another_key(tmp_path, tokens):
+    path = write(tmp_path, {"a.jsonl": json_lines(tokens | {"found": [[0, 0, "LOC"]]})})
+    with pytest.raises(DataError, match="'found' looks like annotations"):
+        read(path)
+    assert [document.text for document in Reading(purpose="tagging").read(path)] == ["Lund"]
