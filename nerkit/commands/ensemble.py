@@ -21,6 +21,7 @@ from nerkit.commands.options import (
     selector_of,
 )
 from nerkit.errors import NerkitError
+from nerkit.printable import printable
 
 
 def ensemble(
@@ -68,8 +69,15 @@ def ensemble(
 def _describe(report: dict[str, Any], output: Path) -> str:
     lines = [f"Wrote {output}: {report['members']} models, with the threshold {report['threshold']}."]
     if scores := report.get("validation"):
-        precision, recall, f1 = (100 * scores[key] for key in ("precision", "recall", "f1"))
-        lines.append(
-            f"On the validation data, precision is {precision:.1f}, recall {recall:.1f} and F1 {f1:.1f}."
-        )
+        lines.append(f"On the validation data, {_scores(scores)}.")
+        members = report["member_validation"]
+        lines += [f"For {printable(member['model'])} alone, {_scores(member)}." for member in members]
+        best = max(members, key=lambda member: member["f1"])
+        if round(best["f1"], 3) > round(scores["f1"], 3):
+            lines.append(f"The ensemble is worse than {printable(best['model'])} alone.")
     return "\n".join(lines)
+
+
+def _scores(scores: dict[str, Any]) -> str:
+    precision, recall, f1 = (100 * scores[key] for key in ("precision", "recall", "f1"))
+    return f"precision is {precision:.1f}, recall {recall:.1f} and F1 {f1:.1f}"

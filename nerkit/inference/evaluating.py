@@ -10,7 +10,7 @@ from typing import Any
 
 from nerkit.config.building import build
 from nerkit.data.document import Document
-from nerkit.data.readers.opening import LabelChoice
+from nerkit.data.readers.opening import LabelChoice, read_documents
 from nerkit.data.writers.opening import write_documents
 from nerkit.errors import NerkitError
 from nerkit.inference.decision.calibration import Thresholds, check_threshold
@@ -36,10 +36,27 @@ def own_split(model: Path, split: str, more_metrics: Sequence[str]) -> tuple[lis
         )
     documents = read_split_again(run, split, Teachers(run.teacher_answers))
     config = run.read_config()
+    documents = _as_drawn(run, config["data"], split, documents)
     named = {metric["type"] for metric in config["metrics"]}
     added = [name for name in more_metrics if name not in named]
     metrics = [build(Metric, metric) for metric in [*config["metrics"], *added]]
     return documents, _with_average_precision(metrics)
+
+
+def _as_drawn(run: RunFolder, data: dict[str, Any], split: str, documents: list[Document]) -> list[Document]:
+    """The run's own copy of a split that was drawn from its training data, if the draw comes out otherwise.
+
+    A new draw from changed data would hold documents that the model was trained on.
+    """
+    split = "validation" if split == "dev" else split
+    was_drawn = data.get(split) is None
+    if not (was_drawn and run.gold(split).is_file()):
+        return documents
+    kept = list(read_documents(str(run.gold(split)), "jsonl"))
+    if {document.text for document in documents} == {document.text for document in kept}:
+        return documents
+    logger.info("Scoring the %s documents that were held out in training, as they were then.", len(kept))
+    return kept
 
 
 def evaluate(

@@ -8,6 +8,7 @@ from typing import Any
 from nerkit.config.building import build
 from nerkit.config.checking import check
 from nerkit.errors import NerkitError
+from nerkit.inference.decision.calibration import check_threshold
 from nerkit.inference.decision.decision import Decision
 from nerkit.inference.predictor import Predictor
 from nerkit.inference.sources.base import CandidateSource
@@ -44,12 +45,20 @@ def load(
     """
     folder = ModelFolder(find_model(model, revision))
     decision = Decision.load(folder)
+    # The arguments are checked first, since the source is slow to open.
+    other_selector = None
     if selector is not None:
         config = check(Selector, selector, "The selector")
-        decision = decision.with_selector(build(Selector, config, overlap_counts=folder.overlap_counts()))
+        other_selector = build(Selector, config, overlap_counts=folder.overlap_counts())
+    if threshold is not None:
+        check_threshold(threshold)
+    source = open_source(folder, device, precision, compile)
+    decision = _migrated(decision, folder, source)
+    if other_selector is not None:
+        decision = decision.with_selector(other_selector)
     if threshold is not None:
         decision = decision.with_threshold(threshold)
-    return Predictor(open_source(folder, device, precision, compile), decision)
+    return Predictor(source, decision)
 
 
 def open_source(
@@ -93,4 +102,21 @@ def open_member(
         logger.info("The member %s is an export, and runs on the CPU in its own precision.", folder.path)
         device = precision = None
     decision = Decision.load(folder)
-    return Member(open_source(folder, device, precision, compile), decision)
+    source = open_source(folder, device, precision, compile)
+    return Member(source, _migrated(decision, folder, source))
+
+
+def _migrated(decision: Decision, folder: ModelFolder, source: CandidateSource) -> Decision:
+    """The first release fitted an ensemble to scores that a list's silence had lowered. That fit is void."""
+    if not isinstance(source, EnsembleSource) or folder.source.get("lists_abstain"):
+        return decision
+    if not any(member.holds_a_list for member in source.members):
+        return decision
+    selector = build(Selector, folder.selector_config(), overlap_counts=folder.overlap_counts())
+    if decision.to_json() != Decision(selector).to_json():
+        logger.warning(
+            "The ensemble %s was fitted to votes in which a list of terms counted against all that it lacks, "
+            "so that fit is not used. To fit it anew, run 'nerkit ensemble' with --validation.",
+            folder.path,
+        )
+    return source.unfitted_decision(selector)

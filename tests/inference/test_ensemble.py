@@ -64,8 +64,10 @@ def mixed(tiny_run, tiny_corpus, tmp_path_factory):
     """A trained hybrid and an untrained tagger of the first release, with another tokenizer."""
     folder = tmp_path_factory.mktemp("ensemble")
     tagger = shutil.copytree(STORED_TAGGER, folder / "tagger")
+    # Out of its run, nothing tells that it was trained on the tiny corpus.
+    hybrid = shutil.copytree(tiny_run / "model", folder / "hybrid")
     arguments = ["--output", folder / "both", "--validation", tiny_corpus, "--json"]
-    report = json.loads(output_of("ensemble", tiny_run, tagger, *arguments))
+    report = json.loads(output_of("ensemble", hybrid, tagger, *arguments))
     shutil.rmtree(tagger)
     return folder / "both", report
 
@@ -78,14 +80,9 @@ def test_it_is_fitted_and_then_works_like_any_model(mixed, tiny_corpus):
     assert predictor(AWKWARD[1].text).entities == AWKWARD[1].entities
 
 
-def test_it_is_fitted_to_the_validation_data_that_the_runs_share(tiny_run, tmp_path):
-    twin = shutil.copytree(tiny_run, tmp_path / "twin")
-    assert "F1 100.0" in output_of("ensemble", tiny_run, twin, "--output", tmp_path / "twins")
-
-
 def test_without_shared_validation_data_it_says_that_nothing_was_fitted(mixed, tiny_run, tmp_path, caplog):
     printed = output_of("ensemble", mixed[0], tiny_run, "--output", tmp_path / "nested")
-    assert "threshold 0.5" in printed
+    assert "validation data" not in printed
     assert "not calibrated" in caplog.text
     assert nerkit.load(tmp_path / "nested", device="cpu")("took aspirin").entities == AWKWARD[4].entities
 
@@ -108,14 +105,14 @@ def test_it_has_the_selector_that_its_members_share(auto_run, tmp_path, same_kin
     other = shutil.copytree(auto_run if same_kind else STORED_TAGGER, tmp_path / "other")
     output_of("ensemble", auto_run, other, "--output", tmp_path / "both", *flags)
     manifest = json.loads((tmp_path / "both" / "nerkit.json").read_text())
-    assert (manifest["selector"]["type"], manifest["threshold"]) == (selector, None)
+    assert (manifest["selector"]["type"], manifest["selector"]["threshold"]) == (selector, None)
 
 
 def test_it_is_not_fitted_to_its_members_training_data(auto_run, tmp_path, caplog):
     twin = shutil.copytree(auto_run, tmp_path / "twin")
     report = json.loads(output_of("ensemble", auto_run, twin, "--output", tmp_path / "twins", "--json"))
     assert "validation" not in report
-    assert "was trained on its validation data" in caplog.text
+    assert "was trained on 7 of 7 validation documents" in caplog.text
 
 
 @needs_onnx

@@ -109,6 +109,8 @@ def test_every_decoder_with_a_users_component_and_a_mix_of_layers(
     save_untrained(pipeline, tmp_path / "model")
     output_of("export", tmp_path / "model", tmp_path / "onnx")
     assert (tmp_path / "onnx/embedders/0/encoder.onnx.data").is_file()
+    modes = {path.stat().st_mode for path in (tmp_path / "onnx").rglob("*") if path.is_file()}
+    assert modes == {(tmp_path / "model/nerkit.json").stat().st_mode}
     best = functools.partial(scores, texts=[*TEXTS[:3], "x y " * 40], threshold=0.001, device="cpu")
     ours, theirs = (sorted(best(tmp_path / name).values())[-20:] for name in ("onnx", "model"))
     assert theirs

@@ -12,7 +12,7 @@ from nerkit.inference.sources.base import Candidates
 from nerkit.models.folder import ModelFolder
 from nerkit.modules.selectors.base import Selector
 
-_UNTUNED_THRESHOLD = 0.5
+UNTUNED_THRESHOLD = 0.5
 # Candidates are never collected under the first. The near misses that a trace shows reach down to the second.
 _LOWEST_FLOOR = 1e-4
 _NEAR_MISS_FLOOR = 0.1
@@ -54,7 +54,7 @@ class Decision:
 
     @property
     def thresholds(self) -> Thresholds:
-        common = _UNTUNED_THRESHOLD if self.selector.threshold is None else self.selector.threshold
+        common = UNTUNED_THRESHOLD if self.selector.threshold is None else self.selector.threshold
         return Thresholds(common, self.discontinuous_threshold or common)
 
     def with_threshold(self, threshold: float) -> "Decision":

@@ -17,6 +17,7 @@ from nerkit.inference.export.standalone import refuse_untraceable, write_standal
 from nerkit.inference.loading import load
 from nerkit.inference.predictor import Predictor
 from nerkit.inference.sources.network import NetworkSource
+from nerkit.inference.unfinished import reading_one_epoch
 from nerkit.metrics.scoring import score_documents
 from nerkit.models.folder import ModelFolder
 from nerkit.models.saving import Pipeline, load_pipeline, save_pipeline
@@ -26,6 +27,7 @@ from nerkit.reporting.progress import tracked
 
 logger = logging.getLogger(__name__)
 
+_CARD = "README.md"
 _MAX_STATE_ERROR = {"fp32": 1e-3, "int8": 0.5}
 _DEFAULT_TOLERANCE = {"fp32": 0.005, "int8": 0.05}
 _NOTABLE_LOSS = 0.01
@@ -64,8 +66,10 @@ def export_model(
     precision = "int8" if int8 else "fp32"
     if tolerance is None:
         tolerance = _DEFAULT_TOLERANCE[precision]
-    pipeline = load_pipeline(folder)
-    decision = Decision.load(ModelFolder(folder))
+    with reading_one_epoch(folder):
+        pipeline = load_pipeline(folder)
+        decision = Decision.load(ModelFolder(folder))
+        card = (folder / _CARD).read_bytes() if (folder / _CARD).is_file() else None
     if standalone:
         refuse_untraceable(pipeline)
     by_original = _predict(Predictor(NetworkSource(pipeline), decision), documents, "original")
@@ -79,7 +83,9 @@ def export_model(
         by_export = _predict(load(draft), documents, "export")
         if documents:
             report |= _compare_entities(documents, by_original, by_export, tolerance)
-        _copy_card(folder, draft, precision)
+        if card is not None:
+            note = f"\nThis is an export for ONNX Runtime, in {precision}. The scores are the original's.\n"
+            (draft / _CARD).write_bytes(card + note.encode())
     report["warnings"] = _doubts(report)
     return report
 
@@ -191,10 +197,3 @@ def _compare_entities(
 
 def _score(gold: Iterable[Document], predicted: Iterable[Document]) -> dict[str, Any]:
     return score_documents(zip(gold, predicted, strict=True), [])
-
-
-def _copy_card(folder: Path, output: Path, precision: str) -> None:
-    card = folder / "README.md"
-    if card.is_file():
-        note = f"\nThis is an export for ONNX Runtime, in {precision}. The scores are the original's.\n"
-        (output / card.name).write_bytes(card.read_bytes() + note.encode())

@@ -34,7 +34,13 @@ class Candidates:
 
 
 class CandidateSource(Protocol):
-    """Documents in, scored candidates out. With a `Decision`, any source makes a whole `Predictor`."""
+    """Documents in, scored candidates out. With a `Decision`, any source makes a whole `Predictor`.
+
+    Two optional attributes tell an ensemble what to make of a source's silence on a candidate:
+
+    - ``silence_is_evidence``, by default true. It is false for a list, which says nothing of what it lacks.
+    - ``finds_overlapping``, by default false: whether it can find two entities that share a word.
+    """
 
     @property
     def labels(self) -> list[str]:

@@ -71,6 +71,13 @@ class NetworkSource(SentenceSource):
         two_fragments = TokenEntity(self.labels[0], ((0, 1), (2, 3)))
         return not self.model.decoder.out_of_reach([two_fragments])
 
+    @property
+    def finds_overlapping(self) -> bool:
+        out_of_reach = self.model.decoder.out_of_reach
+        outer, inner = (TokenEntity(self.labels[0], ((0, end),)) for end in (2, 1))
+        # Either may be out of reach for its width alone.
+        return len(out_of_reach([outer, inner])) == len(out_of_reach([outer])) + len(out_of_reach([inner]))
+
     @override
     def decode(self, sentences: Sequence[Sentence], floor: float, trace: bool) -> list[Decoded]:
         self.model.eval()

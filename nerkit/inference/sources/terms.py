@@ -33,6 +33,7 @@ class TermSource:
     """
 
     finds_discontinuous = False
+    silence_is_evidence = False
 
     def __init__(self, terms: Sequence[Term], folding: Folding, all_matches: bool) -> None:
         self.terms = terms

@@ -57,6 +57,7 @@ class StandaloneSource(SentenceSource):
             self.labels: list[str] = folder.source["labels"]
             self._decoder: str = folder.source["decoder"]
             self.finds_discontinuous = self._decoder == "gaps"
+            self.finds_overlapping = self._decoder != "tagger"
             self._caps = {key: ListedCap(key, most) for key, most in folder.source["caps"].items()}
             self.preprocessor = build(Preprocessor, preprocessor, saved=folder.pos_tagger)
             descriptions = json.loads((folder.path / FEATURIZERS_FILE).read_text(encoding="utf-8"))
