@@ -28,7 +28,11 @@ def reach(corpus: str, preprocessor: Preprocessor) -> None:
 
 
 def tagging(preprocessor: Preprocessor) -> None:
-    preprocessor.learn_tagger(read_documents("train", "genia"))
+    training = list(read_documents("train", "genia"))
+    preprocessor.learn_tagger(training)
+    assert preprocessor.tagger is not None
+    by_document = map(preprocessor.sentences, training)
+    preprocessor.tagger.forget_rare_words([[word for s in own for word in s.words] for own in by_document])
     right = total = 0
     for document in read_documents("test", "genia"):
         gold = {start: tag for (start, _), tag in zip(document.tokens or (), document.pos or (), strict=True)}

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from nerkit.config import Component, Configurable
 from nerkit.config.checking import components_in
@@ -20,7 +20,7 @@ _LIBRARY_FOLDERS = ("site-packages", "dist-packages")
 def plugin_fingerprints(base: type[Configurable], config: dict[str, Any]) -> dict[str, str]:
     """A hash for each component of a checked config that is not nerkit's own, by its kind and name."""
     return {
-        f"{cls.kind} '{part['type']}'": _code_fingerprint(cls)
+        f"{cls.kind} '{part['type']}'": _code_fingerprint(cast(type, cls))
         for cls, part in components_in(base, config)
         if issubclass(cls, Component) and not _is_own(cls.__module__)
     }

@@ -36,6 +36,7 @@ from nerkit.training.preparing import Prepared, prepare, survey
 from nerkit.training.processes import main_decides, main_first, start_accelerator
 from nerkit.training.provenance import hardware, library_versions, model_size
 from nerkit.training.repeats import without_scored_texts, without_texts_of
+from nerkit.training.settings import TrainerSettings
 from nerkit.training.trainer import Trainer
 
 logger = logging.getLogger(__name__)
@@ -83,6 +84,8 @@ def train(
 
 class _Run:
     """One process's part in a run. What it opens stays open until ``stack`` closes."""
+
+    settings: TrainerSettings
 
     def __init__(
         self, request: Request, place: RunFolder, given: GivenDocuments, device: str | None, stack: ExitStack
