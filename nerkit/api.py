@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, overload
+from typing import TYPE_CHECKING, Any, Literal, cast, overload
 
 from nerkit.data.document import Document
 from nerkit.data.io.tables.frames import is_series, is_table, name_of
@@ -255,13 +255,13 @@ def _reading(
 def _documents(data: Data, reading: Reading, purpose: Purpose | None = "gold") -> Iterator[Document]:
     if isinstance(data, str | os.PathLike):
         return replace(reading, purpose=purpose).read(os.fspath(data))
+    if is_series(data) and not any(isinstance(item, Document) for item in data):
+        data = {"text": list(documents_if_table(data))}
     if is_table(data):
         reader = MemoryReader(data, reading.format, reading.options).used_for(purpose)
         keep, rename = reading.labels.keep, reading.labels.rename
         return read_with(reader, name_of(data), labels=keep, rename=rename, skip_broken=reading.skip_broken)
-    if is_series(data) and not any(isinstance(item, Document) for item in data):
-        return _documents({"text": list(documents_if_table(data))}, reading, purpose)
     if reading.format or reading.options:
         given = ", ".join(reading.options) or "the format"
         raise NerkitError(f"Documents were given, so no file is read. Leave out {given}.")
-    return map(reading.labels.apply, only_documents(data))
+    return map(reading.labels.apply, only_documents(cast(Iterable[Document], data)))

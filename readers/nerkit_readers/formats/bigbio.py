@@ -8,7 +8,9 @@ from overrides import override
 from nerkit import DatasetReader, Document
 from nerkit.data import (
     DataFile,
+    FileReader,
     Mention,
+    OffsetUnit,
     Place,
     Sample,
     TagScheme,
@@ -18,7 +20,7 @@ from nerkit.data import (
     take,
     take_meta,
 )
-from nerkit_readers.formats.fields import CharacterJsonReader, name
+from nerkit_readers.formats.fields import name
 from nerkit_readers.formats.huggingface.reader import DATASET_SUFFIXES
 
 _KEYS = {"id", "passages", "entities", "events", "coreferences", "relations"}
@@ -28,7 +30,7 @@ _LONGEST_PADDING = 1_000_000
 
 
 @DatasetReader.register("bigbio")
-class BigBioReader(CharacterJsonReader):
+class BigBioReader(FileReader):
     """BigBio's ``kb`` schema, as JSON or a table: ``passages``, and ``entities`` with lists of ``offsets``.
 
     Args:
@@ -36,6 +38,9 @@ class BigBioReader(CharacterJsonReader):
     """
 
     suffixes = DATASET_SUFFIXES
+
+    def __init__(self, offsets: OffsetUnit | None = None) -> None:
+        self.offsets = offsets
 
     @classmethod
     @override
@@ -51,10 +56,11 @@ class BigBioReader(CharacterJsonReader):
     def read_file(self, file: DataFile) -> Iterator[Document]:
         for place, record in records_of(file):
             with place:
-                text = _text(_objects(record, "passages"))
-                entities = None
-                if record.get("entities") is not None:
-                    entities = locate(text, _mentions(_objects(record, "entities"), place), self.offsets)
+                is_annotated = record.get("entities") is not None
+                mentions = _mentions(_objects(record, "entities"), place) if is_annotated else []
+                texts = _texts(_objects(record, "passages"))
+                text = max(texts, key=lambda text: _fitting_count(text, mentions))
+                entities = locate(text, mentions, self.offsets) if is_annotated else None
                 yield Document(text, entities, name(record, "id"), meta=take_meta(record, _KEYS))
 
 
@@ -78,25 +84,30 @@ def _pieces(item: dict[str, Any]) -> tuple[list[tuple[int, int]], list[str]]:
     return [(start, end) for start, end in pairs], texts
 
 
-def _text(passages: Sequence[dict[str, Any]]) -> str:
-    """Each passage at its offset, with a line break before it where there is room.
+def _fitting_count(text: str, mentions: Sequence[Mention]) -> int:
+    return sum(" ".join(text[start:end] for start, end in one.fragments) == one.quote for one in mentions)
 
-    Where the offsets do not allow that, the passages are joined by spaces, as the schema defines the text.
+
+def _texts(passages: Sequence[dict[str, Any]]) -> list[str]:
+    """The texts that the entities' offsets may count in, the likelier first.
+
+    One has each passage at its offset, after a line break where there is room, if their offsets allow that.
+    The other has them joined by spaces, as the schema defines the text.
     """
     pieces = [_pieces(passage) for passage in passages]
     joined = " ".join(text for _, texts in pieces for text in texts)
     if any(len(spans) != len(texts) for spans, texts in pieces):
-        return joined
+        return [joined]
     starts = [(start, text) for spans, texts in pieces for (start, _), text in zip(spans, texts, strict=True)]
     parts = []
     length = 0
     for start, text in sorted(starts):
         if not length <= start <= len(joined) + _LONGEST_PADDING:
-            return joined
+            return [joined]
         gap = start - length
         parts += ["\n".ljust(gap) if gap else "", text]
         length = start + len(text)
-    return "".join(parts)
+    return ["".join(parts), joined]
 
 
 def _mentions(entities: Sequence[dict[str, Any]], place: Place) -> list[Mention]:
@@ -105,6 +116,8 @@ def _mentions(entities: Sequence[dict[str, Any]], place: Place) -> list[Mention]
     for entity in entities:
         spans, texts = _pieces(entity)
         label = name(entity, "type") or TagScheme.UNNAMED
+        if not entity.get("type"):
+            place.warn("entity without a type", f"an entity has no type, and is labelled {label}.")
         mention = mentions.setdefault((label, *spans), Mention(label, spans, place, " ".join(texts)))
         links = _objects(entity, "normalized") if entity.get("normalized") else []
         if concepts := list(filter(None, map(_concept, links))):

@@ -28,6 +28,8 @@ CELLS = {
     "triples": [(14, 20, "ADR")],
     "spacy": {"entities": [(14, 20, "ADR")]},
     "pipeline": [{"entity_group": "ADR", "word": "cramps", "start": 14, "end": 20, "score": 0.5}],
+    "pair": [{"type": "ADR", "span": [14, 20]}],
+    "length": [{"category": "ADR", "offset": 14, "length": 6}],
     "fields": {"start": [14], "end": [20], "label": ["ADR"]},
 }
 
@@ -78,6 +80,16 @@ def test_two_columns_of_entities_are_a_question_but_not_for_tagging(tmp_path):
         read(path)
     assert found(read(path, entities_column="bo")[0]) == ADR
     assert [list(document.meta) for document in Reading(purpose="tagging").read(path)] == [["ann", "bo"]]
+
+
+def test_spans_that_lack_labels_or_may_count_tokens_are_refused(tmp_path):
+    with pytest.raises(NerkitError, match="each with a start, an end and a label"):
+        texts(tmp_path, "a.parquet", as_parquet([{"text": TEXT, "entities": [{"start": 0, "end": 5}]}]))
+    row = {"text": "Flu is no fun", "tokens": ["Flu", "is", "no", "fun"]}
+    path = write(tmp_path, {"b.parquet": as_parquet([row | {"ner": [{"start": 0, "end": 3, "label": "X"}]}])})
+    with pytest.raises(NerkitError, match=r"seem to count tokens.*--option entities_column=ner"):
+        read(path)
+    assert found(read(path, entities_column="ner")[0]) == [("X", "Flu")]
 
 
 def test_a_damaged_cell_of_entities_is_a_broken_record(tmp_path):
@@ -167,7 +179,7 @@ def test_a_category_that_is_also_a_name_of_texts_is_no_header(tmp_path):
 
 
 def test_an_empty_column_named_text_beside_prose_is_a_question(tmp_path):
-    with pytest.raises(NerkitError, match="text_column=NAME"):
+    with pytest.raises(NerkitError, match="text_column=story"):
         texts(tmp_path, "a.csv", as_csv([["text", "story"], *(["", post] for post in POSTS)]))
 
 

@@ -66,7 +66,18 @@ def test_the_columns_may_have_other_names(tmp_path, tokens, tags):
 
 def test_columns_with_unusual_names_are_named(tmp_path):
     files = {"a.parquet": as_parquet(records(mots=TOKENS, classes=TAGS))}
-    assert entities(tmp_path, files, token_column="mots", tag_columns="classes") == EXPECTED
+    with pytest.raises(NerkitError, match="--option token_column=NAME"):
+        entities(tmp_path, files)
+    assert entities(tmp_path, files, token_column="mots") == EXPECTED
+    assert entities(tmp_path, files, text_column="mots") == EXPECTED
+    assert entities(tmp_path, files, token_column="0", tag_columns="Classes") == EXPECTED
+
+
+def test_a_header_in_capitals_keeps_its_ids_and_a_cell_that_is_no_list_is_an_error(tmp_path):
+    rows = [["ID", "TOKENS", "NER_TAGS"], *([f"s{n}", TOKENS[n], TAGS[n]] for n in (0, 1))]
+    assert [document.id for document in read(write(tmp_path, {"a.csv": as_csv(rows)}))[0]] == ["s0", "s1"]
+    with pytest.raises(NerkitError, match="line 4: 'TOKENS' holds"):
+        entities(tmp_path, {"a.csv": as_csv([*rows, ["s2", "see above", ["O", "O"]]])})
 
 
 def test_of_several_columns_of_tags_those_of_entities_are_read(tmp_path):
@@ -172,6 +183,11 @@ def test_a_list_that_numpy_shortened_is_refused(tmp_path):
 def test_a_sentence_may_stand_for_its_tokens(tmp_path, spell):
     rows = [["Sentence", "Tag"], *([" ".join(TOKENS[n]), spell(TAGS[n])] for n in (0, 1))]
     assert entities(tmp_path, {"a.csv": as_csv(rows)}) == EXPECTED
+
+
+def test_a_text_without_spaces_may_have_a_tag_for_each_character(tmp_path):
+    rows = records(text=["小林来了"], labels=[["B-PER", "I-PER", "O", "O"]])
+    assert entities(tmp_path, {"a.parquet": as_parquet(rows)}) == [("PER", "小林")]
 
 
 CARD = """---
@@ -288,3 +304,10 @@ def test_bigbio_keeps_its_passages_fragments_and_concepts(tmp_path, files, forma
         ("aspirin", ((3, 10),), {"concepts": ["MESH:D1", "CHEBI:2"]}),
         ("Hip pain", ((12, 15), (25, 29)), {}),
     ]
+
+
+def test_bigbios_entities_show_whether_a_space_divides_the_passages(tmp_path):
+    passages = [{"text": ["On aspirin"], "offsets": [[0, 10]]}, {"text": ["Hip pain"], "offsets": [[10, 18]]}]
+    record = {"passages": passages, "entities": [kb_entity("ADR", ["pain"], [[15, 19]])]}
+    (document,), problems = read(write(tmp_path, {"a.jsonl": json_lines(record)}))
+    assert (document.text, found([document]), problems) == ("On aspirin Hip pain", [("ADR", "pain")], [])

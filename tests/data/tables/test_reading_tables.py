@@ -93,7 +93,7 @@ def test_another_encoding_is_named_and_then_read(tmp_path):
 
 def test_two_columns_of_prose_are_a_question_that_the_options_settle(tmp_path):
     content = delimited([["key", "question", "answer"], ["k", "Is it safe for me?", "Yes, for most of us."]])
-    with pytest.raises(NerkitError, match=r"'key', 'question', 'answer'.*text_column=NAME"):
+    with pytest.raises(NerkitError, match=r"'key', 'question', 'answer'.*text_column=question or .*=answer"):
         contents(tmp_path, "faq.csv", content)
     documents, _ = contents(tmp_path, "faq.csv", content, text_column="Answer", id_column="key")
     assert documents == [("k", "Yes, for most of us.", {"question": "Is it safe for me?"})]
@@ -131,7 +131,7 @@ def test_which_sheet_is_read(tmp_path):
     with_notes = workbook(about=[["Exported in March"]], posts=TABLE)
     assert contents(tmp_path, "a.xlsx", with_notes) == (EXPECTED, ["sheet left out"])
     two_tables = workbook(march=TABLE, april=TABLE[:2])
-    with pytest.raises(NerkitError, match=r"'march', 'april'.*sheet=NAME"):
+    with pytest.raises(NerkitError, match=r"'march', 'april'.*sheet=march or --option sheet=april"):
         contents(tmp_path, "b.xlsx", two_tables)
     assert contents(tmp_path, "b.xlsx", two_tables, sheet="april") == (EXPECTED[:1], [])
 

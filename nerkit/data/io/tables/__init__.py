@@ -1,1 +1,1 @@
-"""The rows of CSV, Parquet and Excel files, as the libraries give them, and what their cells hold."""
+"""The rows of CSV, Parquet, Arrow, Excel and data frames, and what their cells hold."""

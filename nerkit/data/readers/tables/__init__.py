@@ -1,3 +1,3 @@
-"""The readers of CSV, TSV, Parquet and Excel, in which a row is a document or a token."""
+"""The readers of CSV, TSV, Parquet, Arrow, Excel and data frames, in which a row is a document or a token."""
 
 from nerkit.data.readers.tables import csv, excel, parquet  # noqa: F401 (This registers them.)

@@ -20,7 +20,7 @@ from nerkit.data.io.tables.cells import (
 )
 from nerkit.data.io.tables.literals import parse_nested
 from nerkit.data.readers.tables.head import Head, is_empty, option_for, plain_name
-from nerkit.data.readers.tables.spans import spans_in
+from nerkit.data.readers.tables.spans import has_offsets, spans_in
 from nerkit.data.records import from_record
 
 _TOTAL = re.compile(r"\s*(grand |sub-?)?(totals?|sum)\s*:?\s*", re.IGNORECASE)
@@ -122,6 +122,10 @@ def _entities_column(head: Head, layout: RowLayout) -> int | None:
         raise DataError(f"several columns hold entities. Choose one with {choices}.", head.place)
     if filled:
         return min(filled, key=lambda column: column not in named)
+    # Its cells are then broken records, which is better than annotations that are silently not read.
+    for column in head.named(_ENTITIES_NAME) if is_any_wanted else ():
+        if any(map(has_offsets, head.values(column))):
+            return column
     # A column that shows only empty lists, or nothing, has only its name to go by.
     unfilled = [column for column in head.named(_ENTITIES_NAME) if None not in cells.get(column, [None])]
     return next((column for column in unfilled if cells[column] or column in named), None)

@@ -10,7 +10,7 @@ from nerkit.data.io.problems import DataError
 from nerkit.data.io.tables.workbooks import Workbook, open_workbook
 from nerkit.data.readers.base import DatasetReader
 from nerkit.data.readers.file import Evidence, Sample
-from nerkit.data.readers.tables.head import Wanted, has_known_name, read_head
+from nerkit.data.readers.tables.head import Wanted, has_known_name, option_for, read_head
 from nerkit.data.readers.tables.table import Table, TableReader
 from nerkit.errors import suggest
 
@@ -60,14 +60,18 @@ class ExcelReader(TableReader):
         # A sheet of remarks is often one column under a heading such as "Notes".
         chosen = [sheet for sheet in named if len(filled[sheet].cells) > 1] or named or shown
         if len(chosen) > 1:
-            raise DataError(f"it has the sheets {_listed(chosen)}. Choose one with --option sheet=NAME.")
+            raise DataError(f"it has the sheets {_listed(chosen)}. Choose one with {_choices(chosen)}.")
         if others := [sheet for sheet in filled if sheet != chosen[0]]:
             file.at().warn(
                 "sheet left out",
                 f"the sheet '{chosen[0]}' is read, and not {_listed(others)}. "
-                "Choose another with --option sheet=NAME.",
+                f"Choose another with {_choices(others)}.",
             )
         return chosen[0]
+
+
+def _choices(sheets: list[str]) -> str:
+    return " or ".join(option_for("sheet", sheet) for sheet in sheets[:5])
 
 
 def _listed(sheets: list[str]) -> str:

@@ -1,4 +1,4 @@
-"""The start of a table: which row is its header, and which columns hold the text and the id."""
+"""The start of a table: which row is its header, and what its columns are called."""
 
 import re
 import shlex
@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from nerkit.data.io.problems import DataError, Place, excerpt
+from nerkit.data.io.problems import DataError, Place
 from nerkit.data.io.tables.cells import Row, as_text
 from nerkit.data.io.tables.literals import is_nested
 
@@ -20,14 +20,13 @@ TEXT_NAME = re.compile(
     r"narrative)s?"
 )
 TOKEN_NAME = re.compile(r"tokens?|words?|form")
-_ID_NAMES = (re.compile(r"id"), re.compile(r"doc(ument)? ?id"), re.compile(r".+ id|pmid|u[ug]id|guid"))
 _WORD_BREAK = re.compile(r"[\s_-]+|(?<=[a-z])(?=[A-Z])")
 _PROSE_WORDS = 4
 _LISTED_NAMES = 30
+_MOST_CHOICES = 5
 _MOST_TITLE_ROWS = 10
-_OTHER_NAME = re.compile(r"(.+ )?(id|tags?|labels?)")
-_IDENTIFIER = re.compile(r"[^\W\d]\w*_\w+|[a-z]+([A-Z][a-z]+)+")
-_NUMBER_OR_DATE = re.compile(r"[-+]?\d[\d.,:/ T-]*")
+ID_OR_LABEL_NAME = re.compile(r"(.+ )?(id|tags?|labels?)")
+NUMBER_OR_DATE = re.compile(r"[-+]?\d[\d.,:/ T-]*")
 
 Wanted = str | re.Pattern[str] | None
 """What is expected in a header: a name, or a pattern for a `plain_name`. None is a text or a token."""
@@ -106,10 +105,13 @@ class Head:
             return int(name)
         raise self.question(f"there is no column '{name}'", option)
 
-    def question(self, cause: str, option: str) -> DataError:
+    def question(self, cause: str, option: str, likely: Sequence[int] = ()) -> DataError:
+        """The error that asks for ``option``, and spells it out for each of the ``likely`` columns."""
+        choices = [option_for(option, self.names[column]) for column in likely[:_MOST_CHOICES]]
+        advice = " or ".join(choices) or option_for(option, "NAME")
         names = ", ".join(f"'{name:.40}'" for name in self.names[:_LISTED_NAMES])
         more = " and more" if len(self.cells) > _LISTED_NAMES else ""
-        message = f"{cause}. The columns are {names}{more}. Choose one with --option {option}=NAME."
+        message = f"{cause}. The columns are {names}{more}. Choose one with {advice}."
         if not self.is_certain:
             message += (
                 " If this row is not the header, add --option header_row=N, or --option header_row=0 where "
@@ -200,14 +202,14 @@ def _header_position(rows: Sequence[Row], filled: Sequence[int], wanted: Wanted)
 def _displaces(rows: Sequence[Row], index: int, earlier: int, is_earlier_named: bool) -> bool:
     """Whether a row with a known name is plainly the header, and an earlier row as wide only a title."""
     names, earlier_names = ([plain_name(as_text(cell)) for cell in rows[i][1]] for i in (index, earlier))
-    if names == earlier_names or any(_are_prose([name]) or _NUMBER_OR_DATE.fullmatch(name) for name in names):
+    if names == earlier_names or any(_are_prose([name]) or NUMBER_OR_DATE.fullmatch(name) for name in names):
         return False
     if extent(names) == 1:
         # A post may be the one word "Note", but hardly "text" or "post_text".
         is_plain_name = names[0].endswith("text") or as_text(rows[index][1][0]).islower()
         return is_plain_name and (not is_earlier_named or (index - earlier <= 2 and names[0] == "text"))
     text_columns = [column for column, name in enumerate(names) if has_known_name([name])]
-    if text_columns and any(map(_OTHER_NAME.fullmatch, names)):
+    if text_columns and any(map(ID_OR_LABEL_NAME.fullmatch, names)):
         return True
     below = [cells for _, cells in rows[index + 1 :] if not is_empty(cells)]
     return not is_earlier_named and any(
@@ -220,80 +222,6 @@ def _are_prose(cells: Sequence[Any]) -> bool:
     return bool(word_counts) and statistics.mean(word_counts) >= _PROSE_WORDS
 
 
-def text_column_of(head: Head, name: str | None) -> int:
-    """The column that the user named, or the only one that could be the text. Otherwise it asks."""
-    column = obvious_text_column(head) if name is None else head.find(name, "text_column")
-    if column is None:
-        raise head.question("it is not obvious which column holds the text", "text_column")
-    is_named_by_user = name is not None and (name in head.names or not name.isdecimal())
-    if is_named_by_user or column in head.named(TEXT_NAME):
-        return column
-    if not _is_evident_header(head, column):
-        raise DataError(
-            f"it is not clear whether {excerpt(head.cells[column])} names a column or is the first text. Add "
-            f"--option header_row=0 if there is no header, or --option header_row={head.place.line} if this "
-            "row is the header.",
-            head.place,
-        )
-    if name is None and len(head.cells) > 1:
-        head.place.warn(
-            "text column chosen",
-            f"'{head.names[column]}' is read as the text, since no other column holds prose. "
-            f"To be sure, add {option_for('text_column', head.names[column])}.",
-        )
-    return column
-
-
 def option_for(option: str, value: str) -> str:
     """The flag that gives a reader's option this value, ready to be pasted into a shell."""
     return f"--option {shlex.quote(f'{option}={value}')}"
-
-
-def _is_evident_header(head: Head, text_column: int) -> bool:
-    """Whether a row that lacks the usual name of a text differs from those below. If not, it may be data."""
-    heading = head.cells[text_column].strip()
-    if head.is_certain or _IDENTIFIER.fullmatch(heading):
-        return True
-    others = {column: cell.strip() for column, cell in enumerate(head.cells) if column != text_column}
-    if any(_NUMBER_OR_DATE.fullmatch(cell) or cell in head.values(column) for column, cell in others.items()):
-        return False
-    for column, cell in others.items():
-        values = [as_text(value) for value in head.values(column)]
-        is_above_numbers = bool(cell and values) and all(map(_NUMBER_OR_DATE.fullmatch, values))
-        if is_above_numbers or _OTHER_NAME.fullmatch(plain_name(cell)):
-            return True
-    return any(cell.isalpha() for cell in others.values()) and heading.isalpha()
-
-
-def obvious_text_column(head: Head) -> int | None:
-    """The column that its name or its prose shows to be the text, if there is just one."""
-    columns = range(len(head.cells))
-    textual = [column for column in columns if column not in head.list_columns]
-    named = [column for column in head.named(TEXT_NAME) if column in textual]
-    exact = [column for column in named if plain_name(head.cells[column]) == "text"]
-    prose = [column for column in textual if head.holds_prose(column)]
-    if len(exact) == 1:
-        is_left_empty = bool(prose) and not head.values(exact[0])
-        return None if is_left_empty else exact[0]
-    if len(named) == 1 and (named[0] in prose or not prose):
-        return named[0]
-    unnamed = [0] if len(head.cells) == 1 and textual else prose
-    return unnamed[0] if not named and len(unnamed) == 1 else None
-
-
-def id_column_of(head: Head, name: str | None, text_column: int) -> int | None:
-    """The column that the user named, or the only one with the name of an id and no repeats."""
-    if name is not None:
-        return head.find(name, "id_column")
-    for pattern in _ID_NAMES:
-        columns = [column for column in head.named(pattern) if column != text_column]
-        if pattern is _ID_NAMES[-1]:
-            # A column such as user_id names something other than the row.
-            columns = [column for column in columns if _are_distinct(head.values(column))]
-        if columns:
-            return columns[0] if len(columns) == 1 else None
-    return None
-
-
-def _are_distinct(values: Sequence[Any]) -> bool:
-    return len(set(map(repr, values))) == len(values)

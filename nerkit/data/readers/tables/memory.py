@@ -31,7 +31,10 @@ class MemoryReader(TableReader):
         for option in options.keys() - known:
             raise DataError(f"a table in memory has no option '{option}'. {suggest(option, known)}")
         # A data frame's columns may be numbered, and a column is named by text.
-        self.set_shared_keys(**{k: str(v) if type(v) is int else v for k, v in options.items()})
+        keys: dict[str, Any] = {
+            key: str(value) if type(value) is int else value for key, value in options.items()
+        }
+        self.set_shared_keys(**keys)
 
     @override
     def read(self, source: str) -> Iterator[Document]:

@@ -1,6 +1,7 @@
 """Tables with lists in their cells. They are JSON records in another file, so those readers read them."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -10,16 +11,21 @@ from nerkit.config.building import build
 from nerkit.config.signatures import arguments
 from nerkit.data.document import Document
 from nerkit.data.io.files import DataFile
-from nerkit.data.io.problems import Place
+from nerkit.data.io.problems import DataError, Place
 from nerkit.data.io.tables.cells import Row, as_json_value
 from nerkit.data.io.tables.literals import parse_nested
 from nerkit.data.readers.auto import file_readers
 from nerkit.data.readers.base import DatasetReader, Purpose
 from nerkit.data.readers.file import Evidence, FileReader, Sample
-from nerkit.data.readers.tables.head import Head, is_empty
+from nerkit.data.readers.tables.head import TEXT_NAME, TOKEN_NAME, Head, is_empty, option_for
+from nerkit.data.readers.tables.spans import spans_in
 
 TOKEN_LISTS = "huggingface"
 """The format of a list of tokens with a list of tags."""
+
+# Label Studio's and Prodigy's exports have these, and their readers know which rows count.
+_TOOLS_COLUMNS = {"annotation_id", "answer"}
+_TAG_STRING = re.compile(r"((O|[BIESLU]-[^\s,]++)[ ,]*+)++")
 
 
 class AsRecords(DataFile):
@@ -71,7 +77,63 @@ class AsRecords(DataFile):
             yield place, record
 
 
-def format_of_records(records: AsRecords) -> str | None:
+def sequence_columns(head: Head) -> set[int]:
+    """The columns whose first cells hold lists or objects, not all empty, or the tags of whole sentences."""
+    lists = {column for column in head.list_columns if any(map(parse_nested, head.values(column)))}
+    return lists | {column for column in range(len(head.cells)) if _holds_tag_strings(head, column)}
+
+
+def format_of_records(
+    records: AsRecords, head: Head, text_column: int | None, purpose: Purpose | None
+) -> str | None:
+    """The format to read the records in. None if each row is better read as a text with other columns.
+
+    Args:
+        records: The table, as records.
+        head: Its start.
+        text_column: The column that is named as the text, if there is one.
+        purpose: What the documents are wanted for.
+    """
+    format = _recognized_format(records)
+    sequences = sequence_columns(head)
+    if format == TOKEN_LISTS or text_column in sequences:
+        return TOKEN_LISTS
+    cells = [cell for column in sequences for cell in head.values(column)]
+    if text_column is None:
+        # Where no column could be a text, the reader of token lists asks which one holds the tokens.
+        others = set(range(len(head.cells))) - sequences
+        could_be_text = any(head.holds_prose(column) or column in head.named(TEXT_NAME) for column in others)
+        return format or (TOKEN_LISTS if not could_be_text and any(map(_is_word_list, cells)) else None)
+    # Beside a list of tokens, spans may count tokens. Otherwise reading a row keeps its other columns best.
+    has_tokens = bool(sequences.intersection(head.named(TOKEN_NAME)))
+    is_plain = any(map(spans_in, cells)) and not has_tokens and not _TOOLS_COLUMNS.intersection(head.names)
+    if purpose == "tagging":
+        return None
+    if has_tokens and format is None:
+        _check_spans_count_characters(head, min(sequences.intersection(head.named(TOKEN_NAME))), sequences)
+    return None if is_plain else format
+
+
+def _check_spans_count_characters(head: Head, token_column: int, columns: set[int]) -> None:
+    """Offsets that all lie within the number of tokens, with no quoted text, most likely count tokens."""
+    rows = [cells for _, cells in head.below if len(cells) > max(columns)]
+    for column in columns:
+        fits = [
+            not span.get("text") and type(span.get("end")) is int and span["end"] <= len(tokens)
+            for cells in rows
+            if isinstance(tokens := parse_nested(cells[token_column]), list)
+            for span in spans_in(cells[column]) or ()
+        ]
+        if fits and all(fits):
+            raise DataError(
+                f"the offsets in '{head.names[column]}' seem to count tokens. Save them as 'entities', each "
+                "with a start, an exclusive end and a type. If they count characters, add "
+                f"{option_for('entities_column', head.names[column])}.",
+                head.place,
+            )
+
+
+def _recognized_format(records: AsRecords) -> str | None:
     """The one format that knows these records. The native one is left out: a row is read as that anyway."""
     sample = Sample(records)
     answers = {name: reader.recognizes(sample) for name, reader in file_readers().items() if name != "jsonl"}
@@ -88,3 +150,15 @@ def record_documents(
     reader = build(DatasetReader, {**given, "type": format}).used_for(purpose)
     assert isinstance(reader, FileReader)
     return reader.read_file(records)
+
+
+def _is_word_list(cell: Any) -> bool:
+    words = parse_nested(cell)
+    return isinstance(words, list) and bool(words) and all(isinstance(word, str) for word in words)
+
+
+def _holds_tag_strings(head: Head, column: int) -> bool:
+    """Whether each cell has the tags of a whole sentence, as in ``O B-PER O`` or ``O,B-PER,O``."""
+    cells = head.values(column)
+    are_tags = all(isinstance(cell, str) and _TAG_STRING.fullmatch(cell.strip()) for cell in cells)
+    return are_tags and any(re.search(r"(^|[ ,])O[ ,]|[ ,]O$", cell.strip()) for cell in cells)

@@ -11,6 +11,7 @@ END_NAME = re.compile(r"(char |span |entity )?(end|stop)( (offset|char|position|
 # In order of preference. "entity" comes last, since it is the label in some tools and the text in others.
 LABEL_NAMES = ("label", "labels", "entity type", "entity group", "type", "tag", "category", "class", "entity")
 _QUOTE_NAMES = ("text", "value", "entity value", "mention")
+_PAIR_NAMES = ("fragments", "offsets", "offset", "span")
 _HOLDERS = ("entities", "spans")
 
 
@@ -54,14 +55,38 @@ def _entities_of(member: Any) -> list[dict[str, Any]] | None:
         return None
     keys = {plain_name(key): key for key in member}
     label = next((keys[name] for name in LABEL_NAMES if name in keys), None)
-    start = next((key for name, key in keys.items() if START_NAME.fullmatch(name)), None)
-    end = next((key for name, key in keys.items() if END_NAME.fullmatch(name)), None)
-    if label is None or not ("fragments" in member or (start and end)):
+    offsets = _offsets(member, keys)
+    if label is None or offsets is None:
         return None
+    place, offset_keys = offsets
     quote = next((keys[name] for name in _QUOTE_NAMES if isinstance(member.get(keys.get(name)), str)), None)
-    native_keys = {start: "start", end: "end", quote: "text"}
-    entity = {native_keys.get(key, key): value for key, value in member.items() if key != label}
+    entity = {key: value for key, value in member.items() if key not in (label, quote, "text", *offset_keys)}
+    entity |= place | {"text": member.get(quote)}
     if "meta" in entity:
         entity["meta"] = parse_nested(entity["meta"]) or None  # Parquet holds it as JSON.
     labels = member[label] if isinstance(member[label], list) else [member[label]]
     return [{**entity, "label": one} for one in labels or [None]]
+
+
+def _offsets(member: dict[str, Any], keys: dict[str, str]) -> tuple[dict[str, Any], list[str]] | None:
+    """A span's offsets under the native keys, and the keys that held them. ``keys`` are by `plain_name`."""
+    for key in (keys[name] for name in _PAIR_NAMES if name in keys):
+        if isinstance(pairs := member[key], list) and pairs:
+            return {"fragments": pairs if isinstance(pairs[0], list) else [pairs]}, [key]
+    start = next((key for name, key in keys.items() if START_NAME.fullmatch(name)), keys.get("offset"))
+    end = next((key for name, key in keys.items() if END_NAME.fullmatch(name)), None)
+    if start and end:
+        return {"start": member[start], "end": member[end]}, [start, end]
+    length = keys.get("length")
+    if start and length and type(member[start]) is type(member[length]) is int:
+        return {"start": member[start], "end": member[start] + member[length]}, [start, length]
+    return None
+
+
+def has_offsets(cell: Any) -> bool:
+    """Whether a cell lists objects with offsets, whether or not they have labels that `spans_in` can find."""
+    members = parse_nested(cell)
+    return isinstance(members, list) and any(
+        isinstance(member, dict) and _offsets(member, {plain_name(key): key for key in member})
+        for member in members
+    )

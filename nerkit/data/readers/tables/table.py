@@ -12,9 +12,9 @@ from nerkit.data.io.files import DataFile
 from nerkit.data.io.offsets import OffsetUnit
 from nerkit.data.io.problems import Place
 from nerkit.data.io.tables.cells import Row
-from nerkit.data.io.tables.literals import parse_nested
 from nerkit.data.readers.auto import file_readers
 from nerkit.data.readers.file import FileReader
+from nerkit.data.readers.tables.columns import id_column_of, obvious_text_column, text_column_of
 from nerkit.data.readers.tables.documents import RowLayout, is_our_output, row_documents
 from nerkit.data.readers.tables.entity_rows import check_rows_are_documents
 from nerkit.data.readers.tables.head import (
@@ -22,23 +22,21 @@ from nerkit.data.readers.tables.head import (
     TOKEN_NAME,
     Head,
     Wanted,
-    id_column_of,
     is_empty,
-    obvious_text_column,
-    text_column_of,
 )
-from nerkit.data.readers.tables.records import TOKEN_LISTS, AsRecords, format_of_records, record_documents
+from nerkit.data.readers.tables.records import (
+    TOKEN_LISTS,
+    AsRecords,
+    format_of_records,
+    record_documents,
+    sequence_columns,
+)
 from nerkit.data.readers.tables.rows import rows_below
-from nerkit.data.readers.tables.spans import spans_in
 from nerkit.data.readers.tables.splits import of_one_split
 from nerkit.data.readers.tables.tokens import token_columns_of, token_documents
 
 Table = tuple[Head | None, Iterator[Row]]
 """The start of a table, or None if it is empty, and the rows after that."""
-
-# Label Studio's and Prodigy's exports have these, and their readers know which rows count.
-_TOOLS_COLUMNS = {"annotation_id", "answer"}
-_TAG_STRING = re.compile(r"((O|[BIESLU]-[^\s,]++)[ ,]*+)++")
 
 
 class TableReader(FileReader):
@@ -141,22 +139,15 @@ class TableReader(FileReader):
         """The format whose records the rows are, if they have lists in their cells that show one."""
         if is_our_output(head) or self.entities_column is not None:
             return None
-        listed = [c for c in head.list_columns if any(map(parse_nested, head.values(c)))]
         given = [self.token_column] if self.token_column else self.tag_columns or []
         named = [head.find(name, "token_column" if self.token_column else "tag_columns") for name in given]
-        if any(column in listed or _holds_tag_strings(head, column) for column in named):
+        sequences = sequence_columns(head)
+        if sequences.intersection(named):
             return TOKEN_LISTS
-        if not listed and not any(_holds_tag_strings(head, column) for column in range(len(head.cells))):
+        if not sequences:
             return None
-        format = format_of_records(self._as_records(file, head, iter(())))
-        has_text = self._text_column(head) is not None
-        has_tokens = bool(set(head.named(TOKEN_NAME)) & set(listed))
-        if not has_text or format == TOKEN_LISTS:
-            return format or (TOKEN_LISTS if has_tokens else None)
-        # A text with plain spans is read as a row, which keeps the table's other columns as they are.
-        has_spans = any(spans_in(cell) for column in listed for cell in head.values(column))
-        is_plain = has_spans and not has_tokens and not _TOOLS_COLUMNS.intersection(head.names)
-        return None if is_plain or self.purpose == "tagging" else format
+        records = self._as_records(file, head, iter(()))
+        return format_of_records(records, head, self._text_column(head), self.purpose)
 
     def _text_column(self, head: Head) -> int | None:
         if self.text_column is not None:
@@ -170,18 +161,19 @@ class TableReader(FileReader):
             keys[text_column] = "text"
         if self.id_column is not None:
             keys[head.find(self.id_column, "id_column")] = "id"
+        elif "id" not in head.names:
+            keys |= dict.fromkeys(head.named(re.compile("id"))[:1], "id")
         return AsRecords(file, head, rows, keys)
 
     def _record_options(self, head: Head) -> dict[str, Any]:
         """The options that a reader of records may have too, with each column by its exact name."""
         names = head.names
-        return {
-            "token_column": self.token_column and names[head.find(self.token_column, "token_column")],
-            "tag_columns": self.tag_columns
-            and [names[head.find(n, "tag_columns")] for n in self.tag_columns],
-            "tag_names": self.tag_names,
-            "offsets": self.offsets,
-        }
+        options: dict[str, Any] = {"tag_names": self.tag_names, "offsets": self.offsets}
+        if self.token_column:
+            options["token_column"] = names[head.find(self.token_column, "token_column")]
+        if self.tag_columns:
+            options["tag_columns"] = [names[head.find(name, "tag_columns")] for name in self.tag_columns]
+        return options
 
     def _without_spacing(self, head: Head, rows: Iterator[Row]) -> Iterator[Row]:
         """The rows that are documents. An empty one is spacing, unless it is a lone column's empty cell."""
@@ -205,13 +197,6 @@ def records_of(file: DataFile, tag_names: list[str] | None = None) -> Iterator[t
                     yield from reader._as_records(file, head, rows_below(head, rest)).records()
             return
     yield from file.records()
-
-
-def _holds_tag_strings(head: Head, column: int) -> bool:
-    """Whether each cell has the tags of a whole sentence, as in ``O B-PER O`` or ``O,B-PER,O``."""
-    cells = head.values(column)
-    are_tags = all(isinstance(cell, str) and _TAG_STRING.fullmatch(cell.strip()) for cell in cells)
-    return are_tags and any(re.search(r"(^|[ ,])O[ ,]|[ ,]O$", cell.strip()) for cell in cells)
 
 
 def _is_bare_token_header(head: Head) -> bool:

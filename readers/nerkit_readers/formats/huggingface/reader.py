@@ -111,7 +111,9 @@ class _Layer:
 
     def spans(self, record: Record, token_count: int) -> list[tuple[str, int, int]] | None:
         """The label, first token and exclusive end of each entity. None if the record is not annotated."""
-        values = _list_at(record, self.key)
+        cell = record.get(self.key)
+        _check_is_whole(cell, self.key)
+        values = listed(cell) if isinstance(cell, str) else take(record, self.key, list, None)
         if values is None or (values and all(_number(value) == _WITHHELD for value in values)):
             return None
         if len(values) != token_count:
@@ -141,20 +143,22 @@ def _number(tag: Any) -> int | None:
     return int(digits) if len(digits) < 10 and digits.removeprefix("-").isdecimal() else None
 
 
-def _list_at(record: Record, key: str) -> list[Any] | None:
-    value = record.get(key)
+def _check_is_whole(value: Any, key: str) -> None:
+    """A cell's list stays text where it could not be parsed."""
     if isinstance(value, str) and listed(value) is None:
         cause = "NumPy left out its middle" if "..." in value else "it is cut short or damaged"
         raise ValueError(f"the list in '{key}' cannot be read, as {cause}. Save the data as Parquet or JSON")
-    return listed(value) if isinstance(value, str) else take(record, key, list, None)
 
 
 def _document(record: Record, columns: Columns, layers: Sequence[_Layer], place: Place) -> Document:
     words = record.get(columns.tokens)
-    if isinstance(words, str) and not (columns.is_list and listed(words) is None):
-        tokens = words.split()
+    if isinstance(words, str) and not columns.is_list:
+        # Chinese and Japanese data has a tag for each character.
+        tag_counts = {len(listed(record.get(layer.key)) or ()) for layer in layers}
+        tokens = list(words) if tag_counts == {len(words)} else words.split()
     else:
-        tokens = take({**record, columns.tokens: _list_at(record, columns.tokens)}, columns.tokens, list[str])
+        _check_is_whole(words, columns.tokens)
+        tokens = take(record, columns.tokens, list[str])
     annotated = [spans for layer in layers if (spans := layer.spans(record, len(tokens))) is not None]
     mentions = [Mention(label, [(start, end)], place) for spans in annotated for label, start, end in spans]
     pos = record.get("pos_tags")

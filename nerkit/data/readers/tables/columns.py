@@ -1,0 +1,100 @@
+"""Which columns of a table of documents hold the text and the id."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from nerkit.data.io.problems import DataError, excerpt
+from nerkit.data.io.tables.cells import as_text
+from nerkit.data.readers.tables.head import (
+    ID_OR_LABEL_NAME,
+    NUMBER_OR_DATE,
+    TEXT_NAME,
+    Head,
+    option_for,
+    plain_name,
+)
+
+_ID_NAMES = (re.compile(r"id"), re.compile(r"doc(ument)? ?id"), re.compile(r".+ id|pmid|u[ug]id|guid"))
+_IDENTIFIER = re.compile(r"[^\W\d]\w*_\w+|[a-z]+([A-Z][a-z]+)+")
+
+
+def text_column_of(head: Head, name: str | None) -> int:
+    """The column that the user named, or the only one that could be the text. Otherwise it asks."""
+    column = obvious_text_column(head) if name is None else head.find(name, "text_column")
+    if column is None:
+        unlisted = [column for column in range(len(head.cells)) if column not in head.list_columns]
+        likely = [
+            c for c in unlisted if head.holds_prose(c) or (c in head.named(TEXT_NAME) and head.values(c))
+        ]
+        cause = "it is not obvious which column holds the text"
+        if head.list_columns and not likely:
+            cause += ". A cell with a list of sentences is not read, so save such data with a row for each"
+        raise head.question(cause, "text_column", likely)
+    is_named_by_user = name is not None and (name in head.names or not name.isdecimal())
+    if is_named_by_user or column in head.named(TEXT_NAME):
+        return column
+    if not _is_evident_header(head, column):
+        raise DataError(
+            f"it is not clear whether {excerpt(head.cells[column])} names a column or is the first text. Add "
+            f"--option header_row=0 if there is no header, or --option header_row={head.place.line} if this "
+            "row is the header.",
+            head.place,
+        )
+    if name is None and len(head.cells) > 1:
+        head.place.warn(
+            "text column chosen",
+            f"'{head.names[column]}' is read as the text, since no other column holds prose. "
+            f"To be sure, add {option_for('text_column', head.names[column])}.",
+        )
+    return column
+
+
+def _is_evident_header(head: Head, text_column: int) -> bool:
+    """Whether a row that lacks the usual name of a text differs from those below. If not, it may be data."""
+    heading = head.cells[text_column].strip()
+    if head.is_certain or _IDENTIFIER.fullmatch(heading):
+        return True
+    others = {column: cell.strip() for column, cell in enumerate(head.cells) if column != text_column}
+    if any(NUMBER_OR_DATE.fullmatch(cell) or cell in head.values(column) for column, cell in others.items()):
+        return False
+    for column, cell in others.items():
+        values = [as_text(value) for value in head.values(column)]
+        is_above_numbers = bool(cell and values) and all(map(NUMBER_OR_DATE.fullmatch, values))
+        if is_above_numbers or ID_OR_LABEL_NAME.fullmatch(plain_name(cell)):
+            return True
+    return any(cell.isalpha() for cell in others.values()) and heading.isalpha()
+
+
+def obvious_text_column(head: Head) -> int | None:
+    """The column that its name or its prose shows to be the text, if there is just one."""
+    columns = range(len(head.cells))
+    textual = [column for column in columns if column not in head.list_columns]
+    named = [column for column in head.named(TEXT_NAME) if column in textual]
+    exact = [column for column in named if plain_name(head.cells[column]) == "text"]
+    prose = [column for column in textual if head.holds_prose(column)]
+    if len(exact) == 1:
+        is_left_empty = bool(prose) and not head.values(exact[0])
+        return None if is_left_empty else exact[0]
+    if len(named) == 1 and (named[0] in prose or not prose):
+        return named[0]
+    unnamed = [0] if len(head.cells) == 1 and textual else prose
+    return unnamed[0] if not named and len(unnamed) == 1 else None
+
+
+def id_column_of(head: Head, name: str | None, text_column: int) -> int | None:
+    """The column that the user named, or the only one with the name of an id and no repeats."""
+    if name is not None:
+        return head.find(name, "id_column")
+    for pattern in _ID_NAMES:
+        columns = [column for column in head.named(pattern) if column != text_column]
+        if pattern is _ID_NAMES[-1]:
+            # A column such as user_id names something other than the row.
+            columns = [column for column in columns if _are_distinct(head.values(column))]
+        if columns:
+            return columns[0] if len(columns) == 1 else None
+    return None
+
+
+def _are_distinct(values: Sequence[Any]) -> bool:
+    return len(set(map(repr, values))) == len(values)
