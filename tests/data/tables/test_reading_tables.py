@@ -60,6 +60,7 @@ TABLE = [HEADER, *ROWS]
         ("semicolons.csv", delimited(TABLE, ";")),
         ("tabs.csv", delimited(TABLE, "\t")),
         ("posts.tsv", delimited(TABLE, "\t")),
+        ("semicolons.tsv", delimited(TABLE, ";")),
         ("windows.csv", "\ufeff" + delimited(TABLE, line_end="\r\n")),
         ("utf16.csv", delimited(TABLE, "\t").encode("utf-16")),
         ("declared.csv", "sep=;\n" + delimited(TABLE, ";")),

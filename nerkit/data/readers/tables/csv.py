@@ -90,6 +90,10 @@ class CsvReader(TableReader):
         """
         declared = _SEPARATOR_LINE.match(start)
         delimiters = self.delimiter or (declared[1] if declared else self._delimiters)
+        if delimiters == "\t" and not self.delimiter and "\t" not in start:
+            # A spreadsheet may save CSV under the name that the file had. Only a header can show that.
+            fits = {other: _fit(_head_of(start, Dialect(other), self.header_row), wanted) for other in ",;"}
+            delimiters += "".join(other for other, (named, wide, _, _) in fits.items() if named and wide)
         dialects = [Dialect(delimiter, self._is_quoted(start, delimiter)) for delimiter in delimiters]
         heads = {dialect: _head_of(start, dialect, self.header_row, wanted) for dialect in dialects}
         dialect = max(dialects, key=lambda dialect: _fit(heads[dialect], wanted))

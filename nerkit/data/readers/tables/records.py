@@ -127,7 +127,7 @@ def _check_spans_count_characters(head: Head, token_column: int, columns: set[in
         if fits and all(fits):
             raise DataError(
                 f"the offsets in '{head.names[column]}' seem to count tokens. Save them as 'entities', each "
-                "with a start, an exclusive end and a type. If they count characters, add "
+                "with the keys 'start', 'end' (exclusive) and 'type'. If they count characters, add "
                 f"{option_for('entities_column', head.names[column])}.",
                 head.place,
             )
