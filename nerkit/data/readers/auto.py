@@ -159,7 +159,8 @@ def _unclaimed_format(sample: Sample, readers: Readers, presume_text: bool) -> s
         raise sample.unreadable
     broken_json = not sample.records and (sample.is_json or sample.file.suffix in _JSON_SUFFIXES)
     # The reader of JSON Lines asks for the keys of any records that hold a text.
-    has_texts = any(guess_text_keys(record) or wrapped_records(record) for record in sample.records)
+    named_as_json = sample.file.suffix in _JSON_SUFFIXES or not sample.file.path.is_file()
+    has_texts = named_as_json and any(guess_text_keys(one) or wrapped_records(one) for one in sample.records)
     if sample.has("text") or broken_json or has_texts:
         return "jsonl"
     if _is_named_as_text(sample) or (presume_text and _could_be_prose(sample)):

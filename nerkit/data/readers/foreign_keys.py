@@ -63,7 +63,9 @@ def wrapped_records(record: Record) -> tuple[str, Record] | None:
     for key, members in record.items():
         if isinstance(members, list) and members and all(isinstance(member, dict) for member in members):
             annotated = next(filter(guess_keys, members[:100]), None)
-            if annotated or ("text" in members[0] and not guess_keys(record)):
+            # Spans have a "text" too.
+            are_texts = "text" in members[0] and not any(map(_START.search, members[0]))
+            if annotated or (are_texts and not guess_keys(record)):
                 return key, annotated or members[0]
     return None
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from nerkit.data import FileReader, OffsetUnit, take
 
-JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+JSON_SUFFIXES: tuple[str, ...] = (".json", ".jsonl", ".ndjson")
 _MOST_CHOICES = 6
 
 

@@ -102,3 +102,15 @@ def test_formats_of_tokens_do_not_pass_over_annotations_under_another_key(tmp_pa
     with pytest.raises(DataError, match="'found' looks like annotations"):
         read(path)
     assert [document.text for document in Reading(purpose="tagging").read(path)] == ["Lund"]
+
+
+def test_spans_without_their_text_are_not_taken_for_records(tmp_path):
+    record = {"entities": [{"label": "LOC", "start": 0, "end": 4, "text": "Lund"}]}
+    with pytest.raises(DataError, match="no 'text'"):
+        read(write(tmp_path, {"a.jsonl": json_lines(record)}))
+
+
+def test_a_tools_settings_in_a_folder_are_left_out(tmp_path):
+    write(tmp_path, {"a.jsonl": json_lines({"text": TEXT}), "tool.project": json_lines({"name": "trial"})})
+    documents, problems = read(tmp_path)
+    assert (len(documents), [problem.kind for problem in problems]) == (1, ["file left out"])
