@@ -172,8 +172,8 @@ def _unclaimed_format(sample: Sample, readers: Readers, presume_text: bool) -> s
     if sample.records:
         keys = f" Its records have the keys {list(sample.records[0])[:10]} and no 'text'."
     raise DataError(
-        f"the format could not be told from the content.{keys} Name it with --format, or in a config with "
-        f"the reader's type: {', '.join(readers)}.{hint}",
+        f"the format could not be told from the content.{keys} Name it with --format NAME, one of: "
+        f"{', '.join(readers)}.{hint}",
         sample.file.at(),
     )
 
