@@ -48,9 +48,20 @@ def test_each_members_own_score_is_beside_the_ensembles(runs, terms, tmp_path):
         (line,) = (line for line in printed.splitlines() if line.startswith(f"For {model}"))
         assert line.endswith(f"F1 {100 * alone['f1']:.1f}.")
     assert report["validation"]["f1"] == nerkit.evaluate(nerkit.load(tmp_path / "both"), data)["f1"]
-    # The data has no Time, so those of the list count as wrong, but do not sway the fit.
+    # The data has no Time, so all of the list's count as wrong.
     assert f"The ensemble is worse than {runs[0]}" in printed
-    assert "today" in [entity.text for entity in nerkit.load(tmp_path / "both")("so today").entities]
+
+
+def test_a_label_that_the_validation_data_lacks_does_not_sway_the_fit(runs, terms, tmp_path):
+    (tmp_path / "drugs.csv").write_text("term,label\naspirin,Drug\n")
+    output_of("terms", tmp_path / "drugs.csv", "--output", tmp_path / "drugs")
+    data = write_corpus(tmp_path / "dev.jsonl", UNSEEN)
+    calibrations = []
+    for listed in (terms, tmp_path / "drugs"):
+        output = tmp_path / f"with_{listed.name}"
+        output_of("ensemble", runs[0], listed, "--validation", data, "--output", output)
+        calibrations.append(json.loads((output / "nerkit.json").read_text())["calibration"])
+    assert calibrations[0] == calibrations[1]
 
 
 def test_documents_that_a_member_was_trained_on_are_left_out(runs, terms, tmp_path, caplog):
