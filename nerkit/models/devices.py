@@ -6,6 +6,7 @@ from contextlib import contextmanager
 import torch
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
+from nerkit.cores import usable_cores
 from nerkit.errors import NerkitError, suggest
 
 _DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
@@ -25,6 +26,9 @@ def choose_device(name: str | None) -> torch.device:
             f"There is no device '{name}': torch {torch.__version__} sees {counts['cuda']} CUDA devices. "
             "Leave the device out to use the best there is."
         )
+    # Torch counts the host's cores, even where a container's quota allows fewer.
+    if torch.get_num_threads() > usable_cores():
+        torch.set_num_threads(usable_cores())
     return device
 
 

@@ -40,6 +40,18 @@ def test_it_gives_what_the_pipeline_gives(classifier):
 
 
 @pytest.mark.parametrize("kind", ["wordpiece", "bpe", "unigram"])
+def test_invisible_characters_change_nothing(tmp_path, kind):
+    predictor = nerkit.load(build_classifier(tmp_path / "classifier", kind), device="cpu", threshold=0.01)
+    text = " ".join(TEXTS)
+    # One comes before each character, so the character at i moves to 2i + 1.
+    marks = "\u200b\u200e\u2060\ufeff\xad"
+    marked = "".join(marks[number % 5] + character for number, character in enumerate(text))
+    expected = [(e.label, 2 * e.start + 1, 2 * e.end, e.score) for e in predictor(text).entities]
+    assert expected
+    assert [(e.label, e.start, e.end, e.score) for e in predictor(marked).entities] == expected
+
+
+@pytest.mark.parametrize("kind", ["wordpiece", "bpe", "unigram"])
 def test_windows_change_nothing_for_a_model_that_ignores_context(tmp_path, kind):
     text = "  ".join([*TEXTS, "😀 \ud83d [SEP] </s> 北京\r\n"] * 3)
     short = build_classifier(tmp_path / "short", kind, positions=12, contextual=False)

@@ -8,6 +8,7 @@ from itertools import pairwise
 from nerkit.data.document import Span
 from nerkit.inference.sources.base import Candidate, Candidates
 from nerkit.modules.selectors.base import Selector
+from nerkit.text.invisible import INVISIBLE, VisibleText
 from nerkit.text.sentence import TokenEntity
 from nerkit.text.tokenizers.words import WordTokenizer
 
@@ -49,9 +50,11 @@ def _words_around(text: str, candidates: Sequence[Candidate]) -> list[Span]:
     fragments = [fragment for candidate in candidates for fragment in candidate.fragments]
     starts = {start for start, _ in fragments}
     ends = {end for _, end in fragments}
-    edges = sorted({edge for word in WordTokenizer().tokenize(text) for edge in word} | starts | ends)
+    visible = VisibleText(text)
+    words = visible.to_original(WordTokenizer().tokenize(visible.text))
+    edges = sorted({edge for word in words for edge in word} | starts | ends)
     return [
         (start, end)
         for start, end in pairwise(edges)
-        if not text[start:end].isspace() or start in starts or end in ends
+        if INVISIBLE.sub("", text[start:end]).strip() or start in starts or end in ends
     ]

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import groupby, islice
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,7 @@ from nerkit.inference.sources.tagged_words import TaggedWord, group_pieces, pars
 from nerkit.models.devices import attention_kernels, choose_device, choose_dtype, flat_memory
 from nerkit.models.token_classifiers import check_safe_to_load
 from nerkit.modules.token_embedders.transformer.pretrained import piece_limit, quiet_transformers
+from nerkit.text.invisible import VisibleText
 from nerkit.text.windows import windows
 
 logger = logging.getLogger(__name__)
@@ -82,14 +83,15 @@ class TokenClassifierSource:
         return cls(tokenizer, model.to(chosen))
 
     def candidates(self, documents: Sequence[Document], floor: float, trace: bool) -> Iterator[Candidates]:
-        encodings = [self._encode(document.text) for document in documents]
+        texts = [VisibleText(document.text) for document in documents]
+        encodings = [self._encode(visible.text) for visible in texts]
         by_document = [windows(len(encoding.ids), self._window) for encoding in encodings]
         rows = []
         for encoding, own in zip(encodings, by_document, strict=True):
             ids = encoding.ids
             rows += [ids[window.start : window.end] for window in own]
         results = iter(self._classify_in_batches(rows))
-        for document, encoding, own in zip(documents, encodings, by_document, strict=True):
+        for visible, encoding, own in zip(texts, encodings, by_document, strict=True):
             # Each piece is taken from the window where it is most central.
             choices = [
                 choice
@@ -98,10 +100,14 @@ class TokenClassifierSource:
                 if window.owns(piece, piece + 1)
             ]
             tagged = []
-            for word in group_pieces(document.text, encoding.offsets, encoding.word_ids):
+            for word in group_pieces(visible.text, encoding.offsets, encoding.word_ids):
                 tag_number, probability = choices[word.first_piece]
                 tagged.append(TaggedWord(word, self._tags[tag_number], probability))
-            yield Candidates(list(read_entities(document.text, tagged)), trace={} if trace else None)
+            found = [
+                candidate._replace(fragments=tuple(visible.to_original(list(candidate.fragments))))
+                for candidate in read_entities(visible.text, tagged)
+            ]
+            yield Candidates(found, trace={} if trace else None)
 
     def _encode(self, text: str) -> Any:
         # A lone surrogate cannot be passed to the tokenizer. A question mark keeps the offsets as they are.
@@ -133,6 +139,9 @@ class TokenClassifierSource:
 
     def _classify(self, rows: Sequence[list[int]]) -> list[list[_Choice]]:
         special, device = self._special, self._model.device
+        if device.type == "cpu" and self._model.dtype != torch.float32 and len(set(map(len, rows))) > 1:
+            # In half precision, padding would move a row's scores. The rows come sorted by length.
+            return [own for _, alike in groupby(rows, len) for own in self._classify(list(alike))]
         framed = [torch.tensor([*special.opening, *row, *special.closing]) for row in rows]
         ids = torch.nn.utils.rnn.pad_sequence(framed, True, special.padding)  # (rows, pieces)
         mask = torch.arange(ids.shape[1]) < torch.tensor([len(row) for row in framed])[:, None]
