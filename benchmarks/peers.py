@@ -71,8 +71,10 @@ def main(options: argparse.Namespace) -> None:
     folder = options.folder or Path("runs", options.peer)
     for name in found:
         files = folder / "predictions" / f"{name}.gold.jsonl", folder / "predictions" / f"{name}.jsonl"
-        write_documents(gold[name], files[0])
-        write_documents((tuning.above(document, Thresholds(cut, cut)) for document in found[name]), files[1])
+        write_documents(gold[name], files[0], force=True)
+        write_documents(
+            (tuning.above(document, Thresholds(cut, cut)) for document in found[name]), files[1], force=True
+        )
         metrics[name] = json.loads(
             subprocess.check_output([sys.executable, "-m", "nerkit", "score", *files, "--json"])
         )

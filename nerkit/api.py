@@ -6,10 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, cast, overload
 
+from nerkit.advice import advising, in_python, predicted_in_python
 from nerkit.data.document import Document
 from nerkit.data.io.tables.frames import is_series, is_table, name_of
 from nerkit.data.readers.base import Purpose
-from nerkit.data.readers.opening import LabelChoice, Reading, read_with
+from nerkit.data.readers.opening import LabelChoice, Reading
 from nerkit.data.readers.predictions import read_predictions, read_sides
 from nerkit.data.readers.tables.memory import MemoryReader, documents_if_table
 from nerkit.data.records import only_documents
@@ -78,18 +79,24 @@ def write(
     *,
     drop: bool = False,
     rows: Literal["entities", "documents"] | None = None,
+    force: bool = False,
 ) -> int:
     """Write documents, whole or not at all, and return how many there were.
 
     Args:
         documents: Any iterable of them, a dataset or a data frame. They are written as they come.
         output: The file, or for brat a new folder.
-        format: The writer's name. By default the one that the suffix stands for, and else ``jsonl``.
+        format: The writer's name. By default the one that the suffix stands for, or with none ``jsonl``.
         drop: Leave out the entities that the format cannot hold, instead of raising an error.
-        rows: What a table has a row for. By default each entity, but in Parquet each document.
+        rows: What a table has a row for. By default each document, but for a model's answers in CSV, TSV
+            or Excel each entity.
+        force: Replace the output, even if it has content.
     """
     documents = only_documents(documents_if_table(documents))
-    return write_documents(documents, Path(output).expanduser(), format, drop=drop, rows=rows)
+    with advising(in_python):
+        return write_documents(
+            documents, Path(output).expanduser(), format, drop=drop, rows=rows, force=force
+        )
 
 
 def score(
@@ -146,7 +153,9 @@ def score_as_read(
         )
     else:
         predicted_name = "the prediction"
-        in_memory = Reading(predicted_format, predicted_options or {}, reading.labels.for_predictions())
+        options = predicted_options or {}
+        labels = reading.labels.for_predictions()
+        in_memory = Reading(predicted_format, options, labels, spelling=predicted_in_python(options))
         predictions = _documents(predicted, in_memory, "predictions")
     pairs = pair_documents(
         _documents(gold, reading), predictions, gold_path or "the gold data", predicted_name
@@ -249,7 +258,7 @@ def _reading(
     skip_broken: bool,
 ) -> Reading:
     kept = [labels] if isinstance(labels, str) else labels
-    return Reading(format, options, LabelChoice(kept, rename or {}), skip_broken)
+    return Reading(format, options, LabelChoice(kept, rename or {}), skip_broken, spelling=in_python)
 
 
 def _documents(data: Data, reading: Reading, purpose: Purpose | None = "gold") -> Iterator[Document]:
@@ -259,8 +268,7 @@ def _documents(data: Data, reading: Reading, purpose: Purpose | None = "gold") -
         data = {"text": list(documents_if_table(data))}
     if is_table(data):
         reader = MemoryReader(data, reading.format, reading.options).used_for(purpose)
-        keep, rename = reading.labels.keep, reading.labels.rename
-        return read_with(reader, name_of(data), labels=keep, rename=rename, skip_broken=reading.skip_broken)
+        return reading.read_with(reader, name_of(data))
     if reading.format or reading.options:
         given = ", ".join(reading.options) or "the format"
         raise NerkitError(f"Documents were given, so no file is read. Leave out {given}.")

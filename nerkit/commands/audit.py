@@ -11,6 +11,7 @@ import typer
 from nerkit.commands.options import (
     AsJson,
     Device,
+    Force,
     Format,
     IncludePackage,
     Labels,
@@ -63,6 +64,7 @@ def audit(
             "--output", metavar="PATH", help="Write every finding to an .html or a .json file. Repeatable."
         ),
     ] = None,
+    force: Force = False,
     include_package: IncludePackage = None,
 ) -> None:
     """List likely mistakes in annotations, the most likely first.
@@ -71,11 +73,11 @@ def audit(
     """
     from rich.console import Console
 
-    from nerkit.atomic import replacing, write_json
     from nerkit.config.loading import config_name, parse_assignments
     from nerkit.metrics.audit.consistency import find_inconsistencies
     from nerkit.metrics.audit.disagreements import find_disagreements
     from nerkit.metrics.audit.findings import rank
+    from nerkit.outputs import creating
     from nerkit.reporting.audit.listing import print_findings
     from nerkit.reporting.audit.page import render_audit
 
@@ -84,7 +86,7 @@ def audit(
         raise NerkitError(f"No model is trained without --folds. Add it, or leave out {', '.join(given)}.")
     if folds and os.environ.get("WORLD_SIZE", "1") != "1":
         raise NerkitError("An audit runs in one process. Start it without a launcher.")
-    targets = [_checked_target(output) for output in outputs or ()]
+    targets = [_checked_target(output, data, force) for output in dict.fromkeys(outputs or ())]
     include(include_package)
 
     documents = list(reading_of(format, option, labels, rename, skip_broken).read(data))
@@ -112,11 +114,14 @@ def audit(
 
     records = [finding.to_record(documents) for finding in findings]
     for target in targets:
-        if target.suffix.lower() == ".json":
-            write_json(target, records)
-        else:
-            with replacing(target) as draft:
-                draft.write_text(render_audit(findings, documents, data, folds), encoding="utf-8")
+        is_list = target.suffix.lower() == ".json"
+        text = (
+            json.dumps(records, indent=2) + "\n"
+            if is_list
+            else render_audit(findings, documents, data, folds)
+        )
+        with creating(target, force) as draft:
+            draft.write_text(text, encoding="utf-8")
         typer.echo(f"Wrote {target}.", err=True)
     if as_json:
         typer.echo(json.dumps(records, indent=2))
@@ -124,19 +129,12 @@ def audit(
         print_findings(findings, documents, Console(), top)
 
 
-def _checked_target(output: str) -> Path:
+def _checked_target(output: str, data: str, force: bool) -> Path:
+    from nerkit.data.readers.opening import files_on_disk
+    from nerkit.outputs import check_output
+
     target = file_or_in_folder(output, "audit.html")
     if target.suffix.lower() not in (".html", ".htm", ".json"):
         raise NerkitError(f"--output {target} must end in .html for a page, or in .json for a list.")
-    # Annotations are often in a .json file too, and must not be lost to a slip.
-    if target.suffix.lower() == ".json" and target.is_file() and not _holds_findings(target):
-        raise NerkitError(f"--output {target} exists and is not from an audit. Choose another name.")
+    check_output(target, force, inputs=files_on_disk([data]))
     return target
-
-
-def _holds_findings(path: Path) -> bool:
-    try:
-        held = json.loads(path.read_bytes())
-    except ValueError:
-        return False
-    return isinstance(held, list) and all(isinstance(item, dict) and "suggested" in item for item in held)

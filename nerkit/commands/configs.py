@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from nerkit.commands.options import file_or_in_folder
+from nerkit.commands.options import Force, file_or_in_folder
 from nerkit.errors import NerkitError, suggest
 
 _IMPORT = re.compile(r"import '([\w.]+)'")
@@ -21,6 +21,7 @@ def configs(
             "--copy", metavar="PATH", help="Copy the config to this file or folder, instead of printing it."
         ),
     ] = None,
+    force: Force = False,
 ) -> None:
     """List the configs that ship with nerkit, or print or copy one."""
     from nerkit.config.loading import shipped_configs
@@ -37,7 +38,7 @@ def configs(
     if copy is None:
         typer.echo(source.read_text(encoding="utf-8"), nl=False)
     else:
-        _copy(source, file_or_in_folder(copy, source.name))
+        _copy(source, file_or_in_folder(copy, source.name), force)
 
 
 def _listing() -> Iterator[str]:
@@ -59,11 +60,9 @@ def _listing() -> Iterator[str]:
     yield "To read one, run: nerkit configs NAME"
 
 
-def _copy(source: Path, target: Path) -> None:
-    from nerkit.atomic import replacing
+def _copy(source: Path, target: Path, force: bool) -> None:
+    from nerkit.outputs import creating
 
-    if target.exists():
-        raise NerkitError(f"{target} already exists. Copy to another path, or remove it first.")
     if target.suffix == ".json":
         raise NerkitError(f"The config is Jsonnet, not JSON. Copy it to {target.with_suffix('.jsonnet')}.")
     # Jsonnet looks for an import beside the importing file before it looks among the shipped configs.
@@ -73,7 +72,7 @@ def _copy(source: Path, target: Path) -> None:
             f"{source.stem} imports {target.name}, so a copy of that name would import itself. "
             "Choose another name."
         )
-    with replacing(target) as draft:
+    with creating(target, force) as draft:
         draft.write_bytes(source.read_bytes())
     command = "sweep" if source.name.startswith("sweep_") else "train"
     typer.echo(f"Copied to {target}. Edit it, then run: nerkit {command} {target}")

@@ -2,6 +2,7 @@
 
 import json
 import logging
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -10,6 +11,7 @@ import typer
 from nerkit.commands.options import (
     AsJson,
     Drop,
+    Force,
     Format,
     IncludePackage,
     Labels,
@@ -68,6 +70,7 @@ def check(
         if name in DatasetReader.list_available() and (splits := DatasetReader.by_name(name).splits):
             format, paths = name, list(splits)
     reading = reading_of(format, option, labels, rename, skip_broken, offsets)
+    reading = replace(reading, is_shared=len(paths) > 1)
     survey = Survey()
     for path in dict.fromkeys(paths):
         survey.add(path, counted(reading.read(path, survey.problems), "Reading"))
@@ -99,21 +102,23 @@ def convert(
     skip_broken: SkipBroken = False,
     drop: Drop = False,
     rows: TableRows = None,
+    force: Force = False,
     include_package: IncludePackage = None,
 ) -> None:
     """Write the data in another format."""
-    from nerkit.data.writers.opening import format_for, write_documents
+    from nerkit.data.readers.opening import files_on_disk
+    from nerkit.data.writers.naming import format_for
+    from nerkit.data.writers.opening import write_with, writer_for
     from nerkit.reporting.progress import Tally, counted
 
     include(include_package)
     target = None if output == "-" else Path(output).expanduser()
-    if target:
-        check_not_input(source, target)
+    writer = writer_for(target, to, rows, force=force, inputs=files_on_disk([source]))
     reading = reading_of(format, option, labels, rename, skip_broken, offsets)
     tally = Tally()
     documents = tally.of(reading.read(source))
-    write_documents(
-        counted(documents, "Converting") if target else documents, target, to, drop=drop, rows=rows
+    write_with(
+        writer, counted(documents, "Converting") if target else documents, target, drop=drop, force=force
     )
     if target:
         typer.echo(f"Wrote {tally} to {target} as {format_for(target, to)}.", err=True)
@@ -134,6 +139,7 @@ def split(
     rename: Renames = None,
     skip_broken: SkipBroken = False,
     drop: Drop = False,
+    force: Force = False,
     include_package: IncludePackage = None,
 ) -> None:
     """Divide the documents into train, validation and test.
@@ -142,17 +148,20 @@ def split(
     """
     from nerkit.data.corpus.partition import partition
     from nerkit.data.document import count_entities
-    from nerkit.data.writers.opening import check_new_folder, write_splits
+    from nerkit.data.readers.opening import files_on_disk
+    from nerkit.data.writers.opening import write_splits
+    from nerkit.outputs import check_output
 
     include(include_package)
     if not (validation >= 0 and test >= 0 and 0 < validation + test < 1):
         raise NerkitError("--validation and --test are shares such as 0.1, and add up to between 0 and 1.")
-    check_new_folder(output, to)
+    check_output(output, force, folder=True, inputs=files_on_disk([source]))
     shares = {"train": 1 - validation - test, "validation": validation, "test": test}
     reading = reading_of(format, option, labels, rename, skip_broken, offsets)
     documents = list(reading.read(source))
     parts = partition(documents, {name: share for name, share in shares.items() if share}, seed)
-    for path, part in zip(write_splits(parts, output, to, drop=drop), parts.values(), strict=True):
+    paths = write_splits(parts, output, to, drop=drop, force=force)
+    for path, part in zip(paths, parts.values(), strict=True):
         typer.echo(f"{path}: {len(part):,} document(s), {count_entities(part):,} entities")
 
 
@@ -176,19 +185,3 @@ def download(
     logging.getLogger("nerkit.data.io.downloads").setLevel(logging.INFO)
     reader.download()
     typer.echo(reader.folder)
-
-
-def check_not_input(source: str, output: Path) -> None:
-    if output.is_file() and _reads(source, output):
-        raise NerkitError(f"'{output}' is the input or part of it, and would be replaced. Give another path.")
-
-
-def _reads(source: str, path: Path) -> bool:
-    from nerkit.data.io.files import find_files
-
-    try:
-        return any(
-            file.path.is_file() and path.samefile(file.path) for file in find_files(source, unpack=False)[0]
-        )
-    except NerkitError:
-        return False  # Not a path, but perhaps the split of a corpus.

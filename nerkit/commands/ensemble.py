@@ -9,6 +9,7 @@ import typer
 from nerkit.commands.options import (
     AsJson,
     Device,
+    Force,
     Format,
     IncludePackage,
     Labels,
@@ -44,14 +45,17 @@ def ensemble(
     skip_broken: SkipBroken = False,
     selector: SelectorOption = None,
     device: Device = None,
+    force: Force = False,
     as_json: AsJson = False,
     include_package: IncludePackage = None,
 ) -> None:
     """Make one model that averages the scores of several."""
     from dataclasses import replace
 
+    from nerkit.data.readers.opening import files_on_disk
     from nerkit.inference.ensembling import make_ensemble
     from nerkit.models.locating import find_model
+    from nerkit.outputs import check_output
 
     include(include_package)
     if validation is None and (format or option or labels or rename):
@@ -60,9 +64,14 @@ def ensemble(
             "Give that, or leave them out."
         )
     folders = [find_model(model) for model in models]
+    check_output(
+        output, force, folder=True, inputs=[*folders, *files_on_disk([validation] if validation else [])]
+    )
     reading = replace(reading_of(format, option, labels, rename, skip_broken), purpose="gold")
     documents = None if validation is None else list(reading.read(validation))
-    report = make_ensemble(folders, output, documents, selector=selector_of(selector), device=device)
+    report = make_ensemble(
+        folders, output, documents, selector=selector_of(selector), device=device, force=force
+    )
     typer.echo(json.dumps(report, indent=2) if as_json else _describe(report, output))
 
 

@@ -9,6 +9,7 @@ import typer
 
 from nerkit.commands.options import (
     AsJson,
+    Force,
     Format,
     IncludePackage,
     Labels,
@@ -60,6 +61,7 @@ def export(
             help="Fail if over this share of the entities differ. Default: 0.005, or 0.05 with --int8.",
         ),
     ] = None,
+    force: Force = False,
     as_json: AsJson = False,
     include_package: IncludePackage = None,
 ) -> None:
@@ -68,9 +70,9 @@ def export(
     Its encoder runs on ONNX Runtime, and with --standalone all of it does. The copy is checked against the
     model before it is kept.
     """
-    from nerkit.data.readers.opening import read_documents
-    from nerkit.data.writers.opening import check_new_folder
+    from nerkit.data.readers.opening import files_on_disk, read_documents
     from nerkit.models.locating import find_model
+    from nerkit.outputs import check_output
     from nerkit.runs.folder import RunFolder
 
     include(include_package)
@@ -80,7 +82,7 @@ def export(
             "--option, --label and --rename say how to read --data. Give it, or leave them out."
         )
     folder = find_model(model)
-    check_new_folder(output, "the export")
+    check_output(output, force, folder=True, inputs=[folder, *files_on_disk([data] if data else [])])
     own = RunFolder.around(folder).gold("validation")
     if data is not None:
         documents = list(reading.read(data))
@@ -94,7 +96,9 @@ def export(
 
     from nerkit.inference.export.exporting import export_model
 
-    report = export_model(folder, output, documents, int8=int8, tolerance=tolerance, standalone=standalone)
+    report = export_model(
+        folder, output, documents, int8=int8, tolerance=tolerance, standalone=standalone, force=force
+    )
     for warning in report["warnings"]:
         logger.warning("%s", warning)
     typer.echo(json.dumps(report, indent=2) if as_json else _describe(report, output))

@@ -4,7 +4,7 @@ import os
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import typer
 
@@ -70,7 +70,9 @@ def main() -> None:
     arguments = [argument for argument in sys.argv[1:] if argument != "--debug"]
     debug = "--debug" in sys.argv[1:]
     log_to_standard_error()
-    remove_abandoned_scratch()
+    # A read-only container may have no temporary folder at all.
+    with suppress(FileNotFoundError):
+        remove_abandoned_scratch()
     try:
         with _exiting_on_signals():
             app(arguments, prog_name="nerkit")

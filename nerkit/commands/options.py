@@ -106,12 +106,14 @@ SkipBroken = Annotated[
 Drop = Annotated[
     bool, typer.Option("--drop", help="Leave out the entities that the output format cannot hold.")
 ]
+Force = Annotated[bool, typer.Option("--force", help="Replace the output, even if it has content.")]
 TableRows = Annotated[
     str | None,
     typer.Option(
         "--rows",
         metavar="UNIT",
-        help="What a row of a table is: entities or documents. Default: entities, or documents in Parquet.",
+        help="What a row of a table is: entities or documents. Default: documents, but entities where "
+        "predict writes CSV, TSV or Excel.",
     ),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of tables.")]

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from nerkit.commands.data import Source, check_not_input
+from nerkit.commands.data import Source
 from nerkit.commands.options import (
+    Force,
     Format,
     IncludePackage,
     Labels,
@@ -21,6 +22,7 @@ from nerkit.errors import NerkitError, suggest
 
 if TYPE_CHECKING:
     from nerkit.data.document import Document
+    from nerkit.data.writers.base import DatasetWriter
 
 Output = Annotated[Path, typer.Argument(metavar="OUT", help="The file of JSON Lines to write.")]
 
@@ -51,6 +53,7 @@ def mark(
     labels: Labels = None,
     rename: Renames = None,
     skip_broken: SkipBroken = False,
+    force: Force = False,
     include_package: IncludePackage = None,
 ) -> None:
     """Say which labels or stretches were annotated.
@@ -66,7 +69,7 @@ def mark(
             "Say which labels were annotated, with --annotated-label or --own-labels; or which stretches, "
             "with one of --until-last-entity, --done-label and --todo-label; or both."
         )
-    check_not_input(source, output)
+    writer = _writer_for(output, source, force)
     marker = done_label or todo_label
     kept_labels = [*labels, marker] if labels and marker else labels
     documents = list(reading_of(format, option, kept_labels, rename, skip_broken).read(source))
@@ -82,7 +85,7 @@ def mark(
     marking = Marking(
         annotated if annotated_labels or own_labels else None, until_last_entity, done_label, todo_label
     )
-    _write(list(map(marking.apply, documents)), output)
+    _write(list(map(marking.apply, documents)), writer, output, force)
 
 
 def match(
@@ -94,36 +97,44 @@ def match(
     labels: Labels = None,
     rename: Renames = None,
     skip_broken: SkipBroken = False,
+    force: Force = False,
     include_package: IncludePackage = None,
 ) -> None:
     """Annotate text with a list of terms, to train on.
 
     Words that may belong to an entity which the list lacks are marked as unknown.
     """
-    from nerkit.inference.jobs.intake import read_inputs
+    from nerkit.inference.jobs.intake import Intake
     from nerkit.inference.sources.terms import TermSource
     from nerkit.inference.term_training import annotate_with_terms
     from nerkit.models.folder import ModelFolder
     from nerkit.models.locating import find_model
 
     include(include_package)
-    check_not_input(source, output)
+    writer = _writer_for(output, source, force)
     folder = ModelFolder(find_model(model))
     if folder.source["type"] != "terms":
         raise NerkitError(f"{model} is not a list of terms. Make one with 'nerkit terms'.")
     reading = reading_of(format, option, labels, rename, skip_broken)
     terms = TermSource.load(folder)
     reading.labels.warn_of_unknown(terms.labels, "The list")
-    texts = read_inputs(reading.reader().used_for("tagging"), [source], skip_broken)
-    _write(list(map(reading.labels.apply, annotate_with_terms(terms, texts))), output)
+    texts = Intake(reading, [source])
+    _write(list(map(reading.labels.apply, annotate_with_terms(terms, texts))), writer, output, force)
 
 
-def _write(documents: Sequence["Document"], output: Path) -> None:
+def _writer_for(output: Path, source: str, force: bool) -> "DatasetWriter":
+    from nerkit.data.readers.opening import files_on_disk
+    from nerkit.data.writers.opening import writer_for
+
+    return writer_for(output, force=force, inputs=files_on_disk([source]))
+
+
+def _write(documents: Sequence["Document"], writer: "DatasetWriter", output: Path, force: bool) -> None:
     from nerkit.data.corpus.marking import annotated_share
     from nerkit.data.document import count_entities
-    from nerkit.data.writers.opening import write_documents
+    from nerkit.data.writers.opening import write_with
 
-    write_documents(documents, output)
+    write_with(writer, documents, output, force=force)
     entities = count_entities(documents)
     typer.echo(
         f"Wrote {len(documents):,} document(s) with {entities:,} entities to {output}. "

@@ -10,6 +10,7 @@ from nerkit.commands.options import (
     Compile,
     Device,
     Drop,
+    Force,
     Format,
     IncludePackage,
     Labels,
@@ -49,6 +50,7 @@ def predict(
         Path | None,
         typer.Option("--output", metavar="PATH", help="Where to write. Default: standard output."),
     ] = None,
+    force: Force = False,
     output_format: Annotated[
         str | None,
         typer.Option(
@@ -103,6 +105,7 @@ def predict(
         output_format=output_format,
         rows=rows,
         drop=drop,
+        force=force,
         threshold=threshold,
         selector=selector_of(selector),
         trace=explain,

@@ -1,10 +1,12 @@
 """``nerkit report``"""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from nerkit.commands.options import (
+    Force,
     Format,
     IncludePackage,
     Labels,
@@ -51,11 +53,12 @@ def report(
             "in the run's folder if there is one run.",
         ),
     ] = None,
+    force: Force = False,
     include_package: IncludePackage = None,
 ) -> None:
     """Write an HTML report of a run's errors, or compare two runs."""
-    from nerkit.atomic import replacing
     from nerkit.config.assignments import parse_assignments
+    from nerkit.outputs import check_output, creating
     from nerkit.reporting.report.page import render_report
     from nerkit.reporting.report.systems import is_run, read_files, read_runs
     from nerkit.runs.finding import run_in_sweep
@@ -66,8 +69,9 @@ def report(
     sources = [run_in_sweep(source) for source in sources]
     runs = [source for source in sources if is_run(source)]
     target = file_or_in_folder(output or (runs[0] if len(runs) == 1 else "."), REPORT)
-    if target.exists() and target.suffix.lower() not in (".html", ".htm"):
-        raise NerkitError(f"--output {target} exists and is not a web page. Give the report another name.")
+    if target.suffix.lower() not in (".html", ".htm", ""):
+        raise NerkitError(f"--output {target} would hold a web page. Give it the suffix .html.")
+    check_output(target, force, inputs=map(Path, sources))
     if runs == sources and len(runs) <= 2:
         if format or predicted_format or option or predicted_option:
             raise NerkitError(
@@ -88,6 +92,6 @@ def report(
         )
 
     page = render_report(systems, data_name)
-    with replacing(target) as draft:
+    with creating(target, force) as draft:
         draft.write_text(page, encoding="utf-8")
     typer.echo(target)

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from nerkit import errors
-from nerkit.commands.data import check_not_input
 from nerkit.commands.options import (
     Device,
     Drop,
+    Force,
     Format,
     IncludePackage,
     Labels,
@@ -26,6 +26,7 @@ from nerkit.errors import NerkitError
 
 if TYPE_CHECKING:
     from nerkit.data.document import Document
+    from nerkit.data.readers.opening import Reading
 
 
 def suggest(
@@ -45,13 +46,21 @@ def suggest(
         typer.Option(
             "--annotated",
             metavar="DATA",
-            help="Leave out what is annotated here, by id or by text. Repeatable.",
+            help="Leave out the texts that are annotated here. Repeatable.",
         ),
     ] = None,
     annotated_format: Annotated[
         str | None,
         typer.Option(
             "--annotated-format", metavar="NAME", help="The reader for --annotated. Default: detected."
+        ),
+    ] = None,
+    annotated_option: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--annotated-option",
+            metavar="NAME=VALUE",
+            help="Set an argument of the reader for --annotated. Repeatable.",
         ),
     ] = None,
     strategy: Annotated[
@@ -78,6 +87,7 @@ def suggest(
     ] = None,
     rows: TableRows = None,
     drop: Drop = False,
+    force: Force = False,
     format: Format = None,
     option: ReaderOptions = None,
     labels: Labels = None,
@@ -91,10 +101,13 @@ def suggest(
 
     They are written with the entities that the model finds, for annotators to correct.
     """
+    from dataclasses import replace
     from typing import cast, get_args
 
+    from nerkit.advice import with_prefix
+    from nerkit.data.readers.opening import files_on_disk
     from nerkit.data.writers.opening import write_with, writer_for
-    from nerkit.inference.jobs.intake import read_inputs
+    from nerkit.inference.jobs.intake import Intake
     from nerkit.inference.loading import load
     from nerkit.inference.suggesting.choosing import Budget, Strategy, suggest_documents
     from nerkit.inference.suggesting.worth import words_of
@@ -107,18 +120,22 @@ def suggest(
         raise NerkitError(
             f"--strategy cannot be '{strategy}'. {errors.suggest(strategy, get_args(Strategy))}"
         )
-    for source in (pool, *(annotated or ())):
-        check_not_input(source, output)
-    writer = writer_for(output, output_format, rows)
+    annotated = annotated or []
+    writer = writer_for(output, output_format, rows, force=force, inputs=files_on_disk([pool, *annotated]))
     reading = reading_of(format, option, labels, rename, skip_broken)
-    done = [
-        one for source in annotated or () for one in _read_annotated(source, annotated_format, skip_broken)
-    ]
+    annotated_reading = replace(
+        reading_of(annotated_format, annotated_option, None, None, skip_broken),
+        purpose="gold",
+        is_shared=len(annotated) > 1,
+        spelling=with_prefix("annotated"),
+    )
+    done = [document for source in annotated for document in _read_annotated(source, annotated_reading)]
     predictor = load(model, device=device, precision=precision)
     reading.labels.warn_of_unknown(predictor.labels, "The model")
+    writer.labels = reading.labels.chosen_from(predictor.labels)
     chosen = suggest_documents(
         predictor,
-        read_inputs(reading.reader().used_for("tagging"), [pool], skip_broken),
+        Intake(reading, [pool]),
         Budget(count, words),
         annotated=done,
         strategy=cast(Strategy, strategy),
@@ -127,17 +144,14 @@ def suggest(
         labels=reading.labels,
     )
     tally = Tally()
-    write_with(writer, tally.of(chosen), output, drop=drop)
+    write_with(writer, tally.of(chosen), output, drop=drop, force=force)
     word_count = sum(len(words_of(document.text)) for document in chosen)
     typer.echo(f"Wrote {tally} to {output}. There are {word_count:,} words to annotate.", err=True)
 
 
-def _read_annotated(source: str, format: str | None, skip_broken: bool) -> list["Document"]:
+def _read_annotated(source: str, reading: "Reading") -> list["Document"]:
     """An export may also hold tasks that nobody has done. Those can still be suggested."""
-    from nerkit.data.readers.opening import Reading
-
-    documents = Reading(format, skip_broken=skip_broken, purpose="gold").read(source)
-    annotated = [document for document in documents if document.entities is not None]
+    annotated = [document for document in reading.read(source) if document.entities is not None]
     if not annotated:
         raise NerkitError(
             f"--annotated {source} has no annotated documents. Give the data with its entities."

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from nerkit.commands.options import (
+    Force,
     Format,
     IncludePackage,
     ReaderOptions,
@@ -71,21 +72,23 @@ def terms(
     option: ReaderOptions = None,
     rename: Renames = None,
     skip_broken: SkipBroken = False,
+    force: Force = False,
     include_package: IncludePackage = None,
 ) -> None:
     """Make a model that finds the terms of a list."""
     from typing import cast, get_args
 
+    from nerkit.data.readers.opening import files_on_disk
     from nerkit.data.readers.terminologies.opening import read_terminology
     from nerkit.data.readers.terms import terms_of_concepts, terms_of_entities
-    from nerkit.data.writers.opening import check_new_folder
     from nerkit.inference.sources.terms import save_terms
+    from nerkit.outputs import check_output
     from nerkit.text.folding import Case, Folding, is_acronym
 
     include(include_package)
     if case not in get_args(Case):
         raise NerkitError(f"--case cannot be '{case}'. {suggest(case, get_args(Case))}")
-    check_new_folder(output, "the model")
+    check_output(output, force, folder=True, inputs=files_on_disk([source]))
     reading = reading_of(format, option, labels, rename, skip_broken)
     if from_entities:
         found = terms_of_entities(reading.read(source))
@@ -95,7 +98,7 @@ def terms(
     if not distinct:
         raise NerkitError(f"{source} has no terms{' with those labels' if labels else ''}.")
     folding = Folding(cast(Case, case), keep_spaces, inside_words, keep_hyphens, ignore_accents)
-    save_terms(distinct, folding, all_matches, output)
+    save_terms(distinct, folding, all_matches, output, force)
 
     names = ", ".join(sorted({term.label for term in distinct}))
     typer.echo(printable(f"Wrote {output}: {len(distinct):,} term(s), labelled {names:.200}."))

@@ -1,5 +1,6 @@
 """What components learn from the training data before any training."""
 
+import logging
 import math
 import unicodedata
 from collections import Counter, defaultdict
@@ -9,6 +10,8 @@ from typing import Any, Literal
 
 from nerkit.features.overlaps import OverlapCounts
 from nerkit.text.sentence import Sentence
+
+logger = logging.getLogger(__name__)
 
 Namespace = Literal["words", "lowercase_words", "characters", "pos"]
 
@@ -67,16 +70,18 @@ class Vocabulary:
             _documents=documents,
         )
 
-    def tokens(self, namespace: Namespace, min_count: int = 1) -> list[str]:
+    def tokens(self, namespace: Namespace, min_count: int = 1, *, rare: bool = False) -> list[str]:
         """The training data's distinct items, commonest first.
 
         Ask in ``__init__``: the lists that were asked for are saved with the model, and no others.
-        A word that only one document has is never listed, since it may be a name or a record's number.
+        A word that only one document has may be someone's name, and is listed only with ``rare``.
         """
-        key = f"{namespace}:{min_count}"
+        key = f"{namespace}:{min_count}" + (":rare" if rare else "")
         if key not in self._tables:
             counts = Counter(self._items(namespace))
-            private = self._in_one_document(namespace)
+            private = set() if rare else self._in_one_document(namespace)
+            if private:
+                logger.info("Leaving out %d %s that only one document has.", len(private), namespace)
             self._tables[key] = [
                 item for item, count in counts.most_common() if count >= min_count and item not in private
             ]

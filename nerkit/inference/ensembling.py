@@ -4,11 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from nerkit.atomic import replacing, write_json
+from nerkit.atomic import write_json
 from nerkit.config.building import build
 from nerkit.config.checking import check
 from nerkit.data.document import Document
-from nerkit.data.writers.opening import check_new_folder
 from nerkit.errors import NerkitError
 from nerkit.features.overlaps import OverlapCounts
 from nerkit.inference.decision.decision import Decision
@@ -22,6 +21,7 @@ from nerkit.inference.unfinished import reading_one_epoch
 from nerkit.metrics.scoring import score_documents
 from nerkit.models.folder import ModelFolder
 from nerkit.modules.selectors.base import Selector
+from nerkit.outputs import check_output, creating
 from nerkit.reporting.progress import tracked
 
 
@@ -32,6 +32,7 @@ def make_ensemble(
     *,
     selector: str | Mapping[str, Any] | None = None,
     device: str | None = None,
+    force: bool = False,
 ) -> dict[str, Any]:
     """Copy models into a new model folder, and fit a decision to the mean of their scores.
 
@@ -44,6 +45,7 @@ def make_ensemble(
         selector: The config of the ensemble's selector. By default, the one that all members have. If theirs
             differ, all that reaches the threshold is kept.
         device: Where to run the members.
+        force: Replace ``output``, even if it has content.
 
     Returns:
         The thresholds. With validation data, also the exact-match scores of the ensemble under
@@ -51,14 +53,14 @@ def make_ensemble(
     """
     if len({model.resolve() for model in models}) < 2:
         raise NerkitError("An ensemble needs two or more different models.")
-    check_new_folder(output, "the ensemble")
+    check_output(output, force, folder=True, inputs=models)
     folders = [ModelFolder(model) for model in models]
     counts = _summed_overlap_counts(folders)
     selector_config = check(Selector, selector or _shared_selector(folders), "The selector")
     chosen_selector = build(Selector, selector_config, overlap_counts=counts)
     gold = shared_validation(models) if validation is None else given_validation(models, validation)
 
-    with replacing(output) as draft:
+    with creating(output, force, folder=True) as draft:
         ensemble = ModelFolder(draft)
         members = []
         for number, folder in enumerate(folders):

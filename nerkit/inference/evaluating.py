@@ -100,9 +100,12 @@ def evaluate_and_write(
     found = predictor.pipe(gold, threshold=min(CANDIDATE_FLOOR, *thresholds), trace=trace)
     pairs = list(zip(tracked(gold, f"Predicting {split}"), found, strict=True))
     candidates = [replace(document, meta=truth.meta) for truth, document in pairs]
-    write_documents(gold, run.gold(split))
-    write_documents(candidates, run.candidates(split))
-    write_documents((above(document, thresholds) for document in candidates), run.predicted(split))
+    # A run that is recovered may have written some of these already.
+    write_documents(gold, run.gold(split), force=True)
+    write_documents(candidates, run.candidates(split), force=True)
+    write_documents(
+        (above(document, thresholds) for document in candidates), run.predicted(split), force=True
+    )
     return score_documents(pairs, _with_average_precision(metrics), partial(above, thresholds=thresholds))
 
 

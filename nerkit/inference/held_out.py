@@ -9,7 +9,7 @@ from nerkit.data.readers.opening import read_documents
 from nerkit.errors import NerkitError
 from nerkit.inference.teaching import Teachers
 from nerkit.models.folder import ModelFolder
-from nerkit.runs.fingerprints import fingerprint, fingerprints_in
+from nerkit.runs.fingerprints import comparable_text, fingerprint, fingerprints_in
 from nerkit.runs.folder import RunFolder
 from nerkit.runs.splits import read_split_again
 
@@ -57,7 +57,7 @@ def _unseen(models: Sequence[Path], documents: list[Document]) -> tuple[list[Doc
     """The documents that no member was trained on. If those have no entities, none, and the cause."""
     for model in models:
         seen = _trained_on(model, documents)
-        unseen = [document for document in documents if _words(document) not in seen]
+        unseen = [document for document in documents if comparable_text(document) not in seen]
         left_out = len(documents) - len(unseen)
         cause = f"The model {model} was trained on {left_out:,} of {len(documents):,} validation documents"
         if not _has_entities(unseen):
@@ -69,7 +69,7 @@ def _unseen(models: Sequence[Path], documents: list[Document]) -> tuple[list[Doc
 
 
 def _trained_on(model: Path, documents: Sequence[Document]) -> set[str]:
-    """The texts that a model is known to have been trained on, as `_words` gives them."""
+    """The texts that a model is known to have been trained on, as `comparable_text` gives them."""
     run = RunFolder.around(model)
     data = run.read_metrics().get("data", {}) if run.has_begun and model.resolve() == run.model else {}
     if not data:
@@ -79,22 +79,17 @@ def _trained_on(model: Path, documents: Sequence[Document]) -> set[str]:
     # A hash still tells, where the training files have been moved or changed.
     hashes = {digest for name, digest in fingerprints_in(data).items() if name.startswith("train")}
     if fingerprint(documents) in hashes:
-        return set(map(_words, documents))
+        return set(map(comparable_text, documents))
     try:
-        texts = set(map(_words, read_split_again(run, "train", Teachers(run.teacher_answers))))
+        texts = set(map(comparable_text, read_split_again(run, "train", Teachers(run.teacher_answers))))
     except (NerkitError, OSError) as error:
         logger.warning("The training data of %s cannot be checked. %s", model, error)
         return set()
     for split in run.predicted_splits():
         # Training leaves out the texts that its files share with these splits, and records that it did.
         if data.get(split, {}).get("trained_on") == 0:
-            texts.difference_update(map(_words, read_documents(str(run.gold(split)), "jsonl")))
+            texts.difference_update(map(comparable_text, read_documents(str(run.gold(split)), "jsonl")))
     return texts
-
-
-def _words(document: Document) -> str:
-    """The text without the differences in white space that two copies of it often have."""
-    return " ".join(document.text.split())
 
 
 def _has_entities(documents: Sequence[Document]) -> bool:

@@ -2,6 +2,7 @@
 
 import importlib
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from nerkit.data.document import Document
 from nerkit.errors import NerkitError
@@ -37,13 +38,13 @@ class Predictor:
         return next(self.pipe([text]))
 
     def pipe(
-        self, texts: Iterable[str | Document], *, threshold: float | None = None, trace: bool = False
+        self, texts: Iterable[Any], *, threshold: float | None = None, trace: bool = False
     ) -> Iterator[Document]:
         """Find the entities of many texts, and yield a document for each, in order.
 
         Args:
             texts: Strings or documents, which are read as they are needed. A document keeps all but its
-                entities.
+                entities. A data frame or a dataset gives a document for each of its rows.
             threshold: The lowest score to keep, for every entity, in place of the model's own.
             trace: Put the model's working, such as its proposals and trees, in ``meta["trace"]``.
         """

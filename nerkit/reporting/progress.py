@@ -3,27 +3,25 @@
 import logging
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import timedelta
-from threading import Event, Thread
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from rich.console import Console
 from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn, track
 
 from nerkit.data.document import Document
-from nerkit.errors import NerkitError
 
 logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
+Total = Callable[[], int | None]
+"""Gives the best estimate so far of a stream's length, or None."""
 
 LONG_JOB = 200
 """With fewer documents than this, a job shows no bar."""
 
 _SECONDS_BETWEEN_LINES = 60
-_SECONDS_BEFORE_COUNTING = 1
 
 
 def tracked(items: Sequence[T], description: str) -> Iterable[T]:
@@ -34,11 +32,7 @@ def tracked(items: Sequence[T], description: str) -> Iterable[T]:
 
 
 def counted(
-    items: Iterable[T],
-    description: str,
-    unit: str = "documents",
-    total: int | None = None,
-    again: Callable[[], Iterable[Any]] | None = None,
+    items: Iterable[T], description: str, unit: str = "documents", total: Total | int | None = None
 ) -> Iterator[T]:
     """Show how far a stream has come: on a terminal as it goes, and in a log with a line each minute.
 
@@ -46,15 +40,13 @@ def counted(
         items: The stream.
         description: What is being done, such as "Predicting".
         unit: What the items are.
-        total: How many there will be, if that is known. With it, the time that is left is shown too.
-        again: In place of ``total``: gives as many items cheaply, which are then counted beside the job.
+        total: How many there will be, or a function that estimates it. With it, the time that is left is
+            shown too.
     """
     console = Console(stderr=True)
-    with closing(_Total(total, again)) as known:
-        if console.is_terminal:
-            yield from _on_terminal(items, description, unit, known, console)
-        else:
-            yield from _in_log(items, description, unit, known)
+    if console.is_terminal:
+        return _on_terminal(items, description, unit, total, console)
+    return _in_log(items, description, unit, total)
 
 
 @dataclass
@@ -76,34 +68,8 @@ class Tally:
         return f"{self.documents:,} {documents} with {self.entities:,} {entities}"
 
 
-class _Total:
-    """The length of a stream. Unless it is given, ``value`` is None until a thread has counted it."""
-
-    def __init__(self, value: int | None, again: Callable[[], Iterable[Any]] | None) -> None:
-        self.value = value
-        self._job_ended = Event()
-        self._thread = Thread(target=self._count, args=(again,), daemon=True)
-        self._thread.start()
-
-    def _count(self, again: Callable[[], Iterable[Any]] | None) -> None:
-        if again is None or self._job_ended.wait(_SECONDS_BEFORE_COUNTING):
-            return
-        # The job itself meets the same fault in the input, and reports it.
-        with suppress(NerkitError, OSError):
-            count = 0
-            for _ in again():
-                if self._job_ended.is_set():
-                    return
-                count += 1
-            self.value = count
-
-    def close(self) -> None:
-        self._job_ended.set()
-        self._thread.join()
-
-
 def _on_terminal(
-    items: Iterable[T], description: str, unit: str, total: _Total, console: Console
+    items: Iterable[T], description: str, unit: str, total: Total | int | None, console: Console
 ) -> Iterator[T]:
     columns = (
         SpinnerColumn(),
@@ -116,24 +82,26 @@ def _on_terminal(
         started = time.monotonic()
         for done, item in enumerate(items, 1):
             yield item
-            of_total, time_left = _against_total(done, total.value, time.monotonic() - started)
+            of_total, time_left = _against_total(done, total, time.monotonic() - started)
             progress.update(task, completed=done, of=of_total, left=time_left)
 
 
-def _in_log(items: Iterable[T], description: str, unit: str, total: _Total) -> Iterator[T]:
+def _in_log(items: Iterable[T], description: str, unit: str, total: Total | int | None) -> Iterator[T]:
     started = logged = time.monotonic()
     for done, item in enumerate(items, 1):
         yield item
         now = time.monotonic()
         if now - logged >= _SECONDS_BETWEEN_LINES:
             logged = now
-            of_total, time_left = _against_total(done, total.value, now - started)
+            of_total, time_left = _against_total(done, total, now - started)
             logger.warning(f"{description}: {done:,}{of_total} {unit} {time_left}".strip())
 
 
-def _against_total(done: int, total: int | None, seconds: float) -> tuple[str, str]:
+def _against_total(done: int, total: Total | int | None, seconds: float) -> tuple[str, str]:
     """Such as " of 5,000" and "(about 0:12:30 left)". Both are empty while the total is unknown."""
-    if total is None:
+    count = total() if callable(total) else total
+    if count is None:
         return "", ""
-    seconds_left = round(seconds / done * max(0, total - done))
-    return f" of {total:,}", f"(about {timedelta(seconds=seconds_left)} left)"
+    seconds_left = round(seconds / done * max(0, count - done))
+    about = "about " if callable(total) else ""
+    return f" of {about}{count:,}", f"(about {timedelta(seconds=seconds_left)} left)"

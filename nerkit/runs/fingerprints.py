@@ -58,3 +58,8 @@ def fingerprints_in(data: Mapping[str, Mapping[str, Any]]) -> dict[str, str]:
         for number, source in enumerate(record.get("sources", ())):
             hashes[f"{split}.{number}"] = source["sha256"]
     return hashes
+
+
+def comparable_text(document: Document) -> str:
+    """The text without the differences in white space that two copies of it often have."""
+    return " ".join(document.text.split())

@@ -4,11 +4,13 @@ import contextlib
 import logging
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
 from annotated_types import Ge, Gt, Interval
 
+from nerkit.advice import in_config
 from nerkit.config import Configurable, Count, Lazy
 from nerkit.config.building import build
 from nerkit.data.corpus.partition import fold_of, hold_out, sample
@@ -207,10 +209,18 @@ class DataSettings(Configurable):
             reader = (source.reader or self.reader).build()
         labels = self.labels if source.labels is None else source.labels
         rename = self.rename if source.rename is None else source.rename
+        if source.reader is None:
+            others = [self.validation, self.test, *(own.path for own in self.sources if own.reader is None)]
+            is_shared = len(set(others) - {None}) > 1
+            spelling = in_config("data.reader", self.reader.config)
+        else:
+            is_shared = False
+            spelling = in_config(f"data.train.{self.sources.index(source)}.reader", source.reader.config)
+        read = partial(read_with, skip_broken=self.skip_broken, spelling=spelling)
 
         if source.teacher is not None:
             assert teach is not None
-            texts = list(read_with(reader.used_for("tagging"), path, skip_broken=self.skip_broken))
+            texts = list(read(reader.used_for("tagging", is_shared=is_shared), path))
             unseen = [document for document in texts if document.text not in scored_texts]
             if left_out := len(texts) - len(unseen):
                 logger.warning(
@@ -218,7 +228,7 @@ class DataSettings(Configurable):
                 )
             return list(map(LabelChoice(labels, rename or {}).apply, teach(source.teacher, unseen)))
 
-        documents = list(read_with(reader, path, labels=labels, rename=rename, skip_broken=self.skip_broken))
+        documents = list(read(reader.used_for(None, is_shared=is_shared), path, labels=labels, rename=rename))
         annotated = [document for document in documents if document.entities is not None]
         if not annotated:
             raise NerkitError(

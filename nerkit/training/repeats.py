@@ -4,6 +4,7 @@ import logging
 from collections.abc import Sequence
 
 from nerkit.data.document import Document
+from nerkit.runs.fingerprints import comparable_text
 from nerkit.runs.splits import Splits
 
 logger = logging.getLogger(__name__)
@@ -16,12 +17,14 @@ def without_scored_texts(splits: Splits) -> Splits:
     """The splits, with no training document whose text is also in test or in validation."""
     sources = list(splits.sources)
     for split in ("test", "validation"):
-        scored_texts = set(map(_words, splits.get(split, ())))
+        scored_texts = set(map(comparable_text, splits.get(split, ())))
         left_out = 0
         for number, source in enumerate(sources):
-            texts = set(map(_words, source.documents))
+            texts = set(map(comparable_text, source.documents))
             if len(texts & scored_texts) <= _SAME_DATA * len(texts):
-                others = [document for document in source.documents if _words(document) not in scored_texts]
+                others = [
+                    document for document in source.documents if comparable_text(document) not in scored_texts
+                ]
                 left_out += len(source.documents) - len(others)
                 sources[number] = source._replace(documents=others)
         if left_out:
@@ -33,10 +36,5 @@ def without_scored_texts(splits: Splits) -> Splits:
 
 def without_texts_of(others: Sequence[Document], documents: Sequence[Document]) -> list[Document]:
     """Those of the ``documents`` whose texts are not among the ``others``."""
-    texts = set(map(_words, others))
-    return [document for document in documents if _words(document) not in texts]
-
-
-def _words(document: Document) -> str:
-    """Two exports of one text often differ in their line ends."""
-    return " ".join(document.text.split())
+    texts = set(map(comparable_text, others))
+    return [document for document in documents if comparable_text(document) not in texts]

@@ -22,8 +22,7 @@ def data(tmp_path):
 
 
 def test_json_is_printed_and_written(data, tmp_path):
-    for _ in range(2):
-        printed = json.loads(output_of("audit", data, "--json", "--output", tmp_path / "found.json"))
+    printed = json.loads(output_of("audit", data, "--json", "--output", tmp_path / "found.json"))
     assert printed == json.loads((tmp_path / "found.json").read_text())
     assert printed == [
         {
@@ -64,7 +63,7 @@ def test_mistakes(data, tmp_path):
     assert "must end in .html" in refusal_of("audit", data, "--output", data)
     precious = tmp_path / "tasks.json"
     precious.write_text('[{"text": "a"}]')
-    assert "not from an audit" in refusal_of("audit", data, "--output", precious)
+    assert "already exists" in refusal_of("audit", data, "--output", precious)
     assert "no entities" in refusal_of("audit", write_corpus(tmp_path / "raw.jsonl", [Document("a")]))
     folds = ("audit", data, "-s", tmp_path / "runs", "--folds")
     assert "at least 40 different documents" in refusal_of(*folds, 40)

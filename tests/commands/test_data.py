@@ -95,7 +95,7 @@ def test_convert_filters_renames_and_writes_to_standard_output(tmp_path):
     ("arguments", "message"),
     [
         (["out.conll"], "1 discontinuous"),
-        (["a.jsonl"], "is the input"),
+        (["a.jsonl"], "is an input"),
         (["out", "--to", "konll"], "Did you mean 'conll'"),
         (["out", "--rename", "ADR"], "OLD=NEW"),
         (["out", "--offsets", "bytes"], "utf8"),
@@ -112,7 +112,9 @@ def test_convert_refuses_and_writes_nothing(tmp_path, monkeypatch, arguments, me
 def test_convert_never_replaces_a_file_that_it_reads(tmp_path):
     path = SAMPLES["brat"].save(tmp_path)
     for source in (tmp_path, tmp_path / "*.ann"):
-        assert "part of it" in refusal_of("data", "convert", source, path)
+        assert "no .ann files" in refusal_of("data", "convert", source, path, "--force")
+        text = path.with_suffix(".txt")
+        assert "is an input" in refusal_of("data", "convert", tmp_path, text, "--to", "conll", "--force")
 
 
 @pytest.fixture
@@ -155,7 +157,7 @@ def test_split_leaves_no_part_empty(tmp_path):
 
 
 def test_split_refuses(corpus, tmp_path):
-    assert "Give a new folder" in refusal_of("data", "split", corpus, tmp_path)
+    assert "is an input" in refusal_of("data", "split", corpus, tmp_path)
     assert "shares" in refusal_of("data", "split", corpus, tmp_path / "a", "--test", 20)
     assert "at least 3" in refusal_of("data", "split", SAMPLES["conll"].save(tmp_path), tmp_path / "a")
     assert not (tmp_path / "a").exists()

@@ -45,7 +45,7 @@ def test_each_way_to_say_what_was_annotated(source, options, first, second):
         ("out.jsonl", [], "Say which labels"),
         ("out.jsonl", ["--until-last-entity", "--done-label", "MARK"], "one of"),
         ("out.jsonl", ["--done-label", "Mark"], "no span labelled 'Mark'"),
-        ("in.jsonl", ["--own-labels"], "is the input"),
+        ("in.jsonl", ["--own-labels"], "is an input"),
         ("out.conll", ["--own-labels"], "Write jsonl"),
     ],
 )

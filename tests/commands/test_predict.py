@@ -125,10 +125,8 @@ def test_mistakes(tiny_run, tiny_corpus, tmp_path):
     assert "not a nerkit model" in refusal_of("predict", tmp_path, "--text", "a")
     assert "from 0 to 1" in refusal_of("predict", tiny_run, "--text", "a", "--threshold", 50)
     assert "no device 'cuda:99'" in refusal_of("predict", tiny_run, "--text", "a", "--device", "cuda:99")
-    assert "also an input" in refusal_of("predict", tiny_run, tiny_corpus, "--output", tiny_corpus)
-    assert "also an input" in refusal_of(
-        "predict", tiny_run, Path(tiny_corpus).parent, "--output", tiny_corpus
-    )
+    assert "is an input" in refusal_of("predict", tiny_run, tiny_corpus, "--output", tiny_corpus)
+    assert "is an input" in refusal_of("predict", tiny_run, Path(tiny_corpus).parent, "--output", tiny_corpus)
     assert "--split" in refusal_of("evaluate", tiny_run)
     assert "Did you mean 'test'" in refusal_of("evaluate", tiny_run, "--split", "tset")
 

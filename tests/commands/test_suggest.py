@@ -84,8 +84,9 @@ def test_the_annotated_the_repeated_and_the_empty_are_left_out(files, caplog, st
     options = ["--annotated", "done.jsonl", "--count", 9, "--strategy", strategy]
     output_of("suggest", "terms", "pool.jsonl", *options, "--output", "next.jsonl")
     found = {document.id: [e.text for e in document.entities] for document in nerkit.read("next.jsonl")}
-    assert found == {"n2": [], "n5": ["rash"]}
-    for part in ("1 already annotated", "1 with the id", "1 repeating", "1 without words", "only 2 doc"):
+    # An annotated document has the id n1 too, but another text.
+    assert found == {"n1": [], "n2": [], "n5": ["rash"]}
+    for part in ("1 already annotated", "1 repeating", "1 without words", "only 3 doc"):
         assert part in caplog.text
 
 
@@ -106,8 +107,8 @@ def test_the_entities_are_those_that_predict_gives(tiny_run, tmp_path, format):
         ("--output next.jsonl", "--count"),
         ("--output next.jsonl --count 1 --strategy randon", "Did you mean 'random'?"),
         ("--output next.jsonl --words 1", "Raise --words"),
-        ("--output pool.jsonl --count 1", "is the input"),
-        ("--output done.jsonl --count 1 --annotated done.jsonl", "is the input"),
+        ("--output pool.jsonl --count 1", "is an input"),
+        ("--output done.jsonl --count 1 --annotated done.jsonl", "is an input"),
         ("--output next.jsonl --count 1 --annotated pool.jsonl", "no annotated documents"),
     ],
 )

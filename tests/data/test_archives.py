@@ -202,5 +202,7 @@ def test_a_password_is_named_as_the_cause(tmp_path):
 def test_convert_does_not_write_over_the_archive_that_it_reads(tmp_path):
     archive = pack(tmp_path / "a.zip", below("notes/", BRAT.files))
     before = archive.read_bytes()
-    assert "is the input" in refusal_of("data", "convert", archive / "notes", archive, "--to", "jsonl")
+    assert "is an input" in refusal_of(
+        "data", "convert", archive / "notes", archive.parent, "--to", "brat", "--force"
+    )
     assert archive.read_bytes() == before

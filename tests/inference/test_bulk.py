@@ -2,17 +2,21 @@
 
 import csv
 import json
+import random
 import select
 import signal
 import subprocess
 import sys
 import time
+from itertools import islice
 
 import pytest
+from filelock import FileLock
 
+import nerkit
 from nerkit import Document, NerkitError, Predictor
-from nerkit.inference.jobs.intake import bursts
-from nerkit.inference.jobs.journal import sole_writer
+from nerkit.data.readers.opening import Reading
+from nerkit.inference.jobs.intake import Intake, bursts
 from tests.cli import output_of, refusal_of, run
 from tests.inference.jobs import LINES, entities
 
@@ -30,7 +34,7 @@ def tagged(monkeypatch):
 @pytest.fixture
 def stopped(light_run, source, tmp_path, tagged):
     """The command of a job that stopped at line 11, which has since been mended."""
-    command = ("predict", light_run, source, "--output", tmp_path / "out.jsonl")
+    command = ("predict", light_run, source, "--output", tmp_path / "out")
     source.write_text("".join([*LINES[:10], "{broken\n", *LINES[11:]]))
     assert "line 11" in refusal_of(*command)
     source.write_text("".join(LINES))
@@ -46,7 +50,7 @@ def started(*arguments):
 
 
 def test_a_killed_job_goes_on_without_repeating_or_losing_a_document(light_run, source, tmp_path, tagged):
-    output, journal = tmp_path / "out.jsonl", tmp_path / ".out.jsonl.journal"
+    output, journal = tmp_path / "out", tmp_path / ".out.journal"
     with started(light_run, "--output", output) as job:
         job.stdin.write("".join(LINES[:8]))
         job.stdin.flush()
@@ -85,15 +89,15 @@ def test_any_format_can_be_gone_on_with(stopped, tagged):
     output_of(*stopped, "--output-format", "csv")
     assert len(tagged) == 10
     resumed, unbroken = (
-        [row[:6] for row in csv.reader(table.splitlines())]
-        for table in (stopped[-1].read_text(), output_of(*stopped[:3], "--output-format", "csv"))
+        [row[:6] for row in csv.reader(table.removeprefix("\ufeff").splitlines())]
+        for table in (stopped[-1].read_text("utf-8"), output_of(*stopped[:3], "--output-format", "csv"))
     )
     assert resumed == unbroken
     assert len(resumed) > 10
 
 
 def test_two_jobs_do_not_share_an_output(light_run, source, tmp_path):
-    with sole_writer(tmp_path / "out.jsonl"):
+    with FileLock(tmp_path / ".out.jsonl.lock"):
         assert "Another job" in refusal_of("predict", light_run, source, "--output", tmp_path / "out.jsonl")
 
 
@@ -130,3 +134,16 @@ def test_bursts_keep_the_order_and_put_an_error_after_the_documents_before_it():
         for burst in bursts(documents()):
             seen.extend(document.text for document in burst)
     assert seen == [str(number) for number in range(1000)]
+
+
+@pytest.mark.parametrize("suffix", ["jsonl", "jsonl.gz", "csv"])
+def test_the_total_is_estimated_from_the_one_reading(tmp_path, suffix):
+    # Random, so that gzip packs every part of it alike.
+    texts = (random.Random(number).randbytes(100).hex() for number in range(20_000))
+    nerkit.write(map(nerkit.Document, texts), path := tmp_path / f"posts.{suffix}")
+    intake = Intake(Reading(), [str(path)])
+    assert intake.estimated_total() is None
+    documents = iter(intake)
+    assert len(list(islice(documents, 10_000))) == 10_000
+    assert intake.estimated_total() == pytest.approx(20_000, rel=0.15)
+    assert len(list(documents)) == 10_000 and intake.estimated_total() == 20_000

@@ -157,7 +157,7 @@ def test_the_report_lands_in_the_run_and_prefers_test(tmp_path):
     run = make_run(make_run(tmp_path / "run", FLAWED[:2], GOLD[:2], "validation"), FLAWED)
     assert output_of("report", run).strip() == str(run / "report.html")
     assert "test: 40 documents" in (run / "report.html").read_text("utf-8")
-    output_of("report", run, "--split", "validation")
+    output_of("report", run, "--split", "validation", "--force")
     assert "validation: 2 documents" in (run / "report.html").read_text("utf-8")
     output_of("report", run, "--output", f"{tmp_path}/new/")
     assert (tmp_path / "new" / "report.html").is_file()

@@ -11,8 +11,13 @@ T = TypeVar("T")
 
 _MARKED = ("utf-8-sig", "utf-16", "utf-32")
 NAME_THE_ENCODING = (
-    "Name its encoding, as with --option encoding=cp1252 for Western Windows or encoding=gbk for Chinese."
+    "Name its encoding, as with --option encoding=cp1252 for Western Windows, or gbk for Chinese."
 )
+SAVE_IT_AS_UTF8 = (
+    "Save this file again as UTF-8. A named encoding applies to every file that is read, and garbles those "
+    "in UTF-8. Only if there are none, add --option encoding=NAME."
+)
+"""What to advise in place of `NAME_THE_ENCODING` where the reader has other files to read."""
 
 # Not an argument of DataFile, so that it also reaches the files that a plugin's reader opens for itself.
 named_encoding: ContextVar[str | None] = ContextVar("named_encoding", default=None)

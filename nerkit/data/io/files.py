@@ -18,7 +18,7 @@ from nerkit.data.io import json_values, xml_elements
 from nerkit.data.io.archives import UnpackedArchive, archive_holding, archive_stem, is_archive, is_litter
 from nerkit.data.io.decoding import encoding_of, named_encoding, undecodable
 from nerkit.data.io.limits import MAX_RECORD, MAX_UNPACKED, check_unpacked, read_zlib, too_long
-from nerkit.data.io.problems import DataError, Place, excerpt
+from nerkit.data.io.problems import DataError, Place, excerpt, note_opened
 
 STDIN = "-"
 _HEAD = 1 << 16
@@ -186,6 +186,9 @@ class DataFile:
     @contextmanager
     def _open(self, newline: str | None = None, peek: bool = False) -> Iterator[TextIO]:
         with self._bytes(peek) as handle:
+            if not peek and self._pipe is None:
+                # A gzipped file is as far read as the file under it.
+                note_opened(self.path, getattr(handle, "fileobj", handle))
             start = handle.peek(64)[:64]
             encoding = encoding_of(start)
             if start[:4] in _BINARY and 0 in start:

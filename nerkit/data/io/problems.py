@@ -2,12 +2,16 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from types import TracebackType
-from typing import TypeVar
+from typing import BinaryIO, TypeVar
 
+from overrides import override
+
+from nerkit.advice import Spelling, as_flags
 from nerkit.errors import NerkitError
 from nerkit.printable import printable
 
@@ -31,6 +35,11 @@ class DataError(NerkitError):
         super().__init__(printable(f"{place}: {message}" if place else message))
         self.message = message
         self.place = place
+
+    @override
+    def respell(self, spelling: Callable[[str], str]) -> None:
+        super().respell(spelling)
+        self.message = spelling(self.message)
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,7 +92,8 @@ class Problem:
 class Problems:
     """What one reading ran into. With ``keep``, problems are held in ``kept`` instead of being logged.
 
-    ``latest`` is the place of the record that was last worked on.
+    ``latest`` is the place of the record that was last worked on, and ``opened`` the text file that was last
+    opened, with the stream of its bytes. ``spelling`` rewrites a problem's advice.
     """
 
     skip_broken: bool = False
@@ -91,8 +101,11 @@ class Problems:
     kept: list[Problem] = field(default_factory=list)
     counts: Counter[str] = field(default_factory=Counter)
     latest: Place | None = None
+    opened: tuple[Path, BinaryIO] | None = None
+    spelling: Spelling = as_flags
 
     def add(self, problem: Problem) -> None:
+        problem = replace(problem, message=self.spelling(problem.message))
         self.counts[problem.kind] += 1
         if self.keep:
             self.kept.append(problem)
@@ -114,6 +127,12 @@ class Problems:
 
     def summary(self) -> str:
         return ", ".join(f"{kind}: {count:,}" for kind, count in self.counts.most_common())
+
+
+def note_opened(path: Path, stream: BinaryIO) -> None:
+    """Let whoever watches the reading see how far into the file it has come."""
+    if problems := _current.get():
+        problems.opened = (path, stream)
 
 
 _current: ContextVar[Problems | None] = ContextVar("problems", default=None)

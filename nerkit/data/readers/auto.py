@@ -54,7 +54,9 @@ class AutoReader(DatasetReader):
         formats = detect(source, presume_text=self.purpose == "tagging")
         readers = file_readers()
         accepted = {name: arguments(readers[name]) for name in formats}
-        known_options = {option for options in accepted.values() for option in options}
+        # An option may be meant for another of the sources that share these settings.
+        candidates = readers if self.is_shared else formats
+        known_options = {option for name in candidates for option in arguments(readers[name])}
         for option in self.options:
             if option not in known_options:
                 hint = suggest(option, known_options)

@@ -2,15 +2,19 @@
 
 import logging
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from nerkit.advice import Spelling, advising, as_flags
 from nerkit.config.building import build
 from nerkit.config.signatures import parameters
 from nerkit.data.document import Document
-from nerkit.data.io.decoding import in_encoding
+from nerkit.data.io.archives import is_archive
+from nerkit.data.io.decoding import NAME_THE_ENCODING, SAVE_IT_AS_UTF8, in_encoding
+from nerkit.data.io.files import find_files
 from nerkit.data.io.problems import DataError, Problems
 from nerkit.data.readers.base import DatasetReader, Purpose
 from nerkit.errors import suggest
@@ -38,6 +42,10 @@ class LabelChoice:
     def keeps(self, label: str) -> bool:
         return self.keep is None or label in self.keep or self.rename.get(label) in self.keep
 
+    def chosen_from(self, labels: Iterable[str]) -> list[str]:
+        """Those of ``labels`` that are kept, under their new names."""
+        return [self.rename.get(label, label) for label in labels if self.keeps(label)]
+
     def apply(self, document: Document) -> Document:
         if self.changes_nothing or document.entities is None:
             return document
@@ -49,8 +57,7 @@ class LabelChoice:
         coverage = document.annotated_only
         if coverage and coverage.labels:
             # A label whose entities are left out no longer counts as annotated.
-            kept = [self.rename.get(label, label) for label in coverage.labels if self.keeps(label)]
-            coverage = replace(coverage, labels=kept)
+            coverage = replace(coverage, labels=self.chosen_from(coverage.labels))
         return replace(document, entities=entities, annotated_only=coverage)
 
     def for_predictions(self) -> "LabelChoice":
@@ -79,6 +86,8 @@ class Reading:
         skip_broken: Skip and list broken records, instead of stopping at the first.
         offsets: What character offsets count, for the readers that ask.
         purpose: What the documents are wanted for, which can settle how an ambiguous file is read.
+        is_shared: Whether other sources are read with the same options.
+        spelling: Rewrites the advice of messages, where these settings are not given by those flags.
     """
 
     format: str | None = None
@@ -87,19 +96,30 @@ class Reading:
     skip_broken: bool = False
     offsets: str | None = None
     purpose: Purpose | None = None
+    is_shared: bool = False
+    spelling: Spelling = as_flags
 
     def reader(self) -> DatasetReader:
-        return reader_for(self.format, self.offsets, options=self.options).used_for(self.purpose)
+        with advising(self.spelling):
+            reader = reader_for(self.format, self.offsets, options=self.options)
+        return reader.used_for(self.purpose, is_shared=self.is_shared)
 
     def read(self, source: str | Path, problems: Problems | None = None) -> Iterator[Document]:
         """The documents of a file, folder, glob or ``-``. ``problems`` receives what goes wrong."""
+        return self.read_with(self.reader(), source, problems)
+
+    def read_with(
+        self, reader: DatasetReader, source: str | Path, problems: Problems | None = None
+    ) -> Iterator[Document]:
+        """`read`, with a reader that the caller has built."""
         return read_with(
-            self.reader(),
+            reader,
             source,
             labels=self.labels.keep,
             rename=self.labels.rename,
             skip_broken=self.skip_broken,
             problems=problems,
+            spelling=self.spelling,
         )
 
 
@@ -135,25 +155,29 @@ def read_with(
     rename: Mapping[str, str] | None = None,
     skip_broken: bool = False,
     problems: Problems | None = None,
+    spelling: Spelling = as_flags,
 ) -> Iterator[Document]:
     """Read ``source``, rename labels, then keep only ``labels``. What was left out is logged at the end.
 
-    ``labels`` may name a label as it is in the file or as it is renamed.
+    ``labels`` may name a label as it is in the file or as it is renamed. The arguments are `Reading`'s.
     """
+    advice = advice_for(str(source), reader.is_shared, spelling)
     problems = problems or Problems(skip_broken)
+    problems.spelling = advice
     choice = LabelChoice(labels, rename or {})
     seen: Counter[str] = Counter()
-    # For a plugin that has replaced FileReader.read, which would otherwise apply the encoding.
-    documents = in_encoding(reader.text_encoding, iter(reader.read(str(source))))
-    for document in problems.watch(documents):
-        if not isinstance(document, Document):
-            raise DataError(
-                f"{type(reader).__name__}.read must yield Documents, not {type(document).__name__}."
-            )
-        if document.entities is not None and not choice.changes_nothing:
-            seen.update(entity.label for entity in document.entities)
-            document = choice.apply(document)
-        yield document
+    with advising(advice):
+        # For a plugin that has replaced FileReader.read, which would otherwise apply the encoding.
+        documents = in_encoding(reader.text_encoding, iter(reader.read(str(source))))
+        for document in problems.watch(documents):
+            if not isinstance(document, Document):
+                raise DataError(
+                    f"{type(reader).__name__}.read must yield Documents, not {type(document).__name__}."
+                )
+            if document.entities is not None and not choice.changes_nothing:
+                seen.update(entity.label for entity in document.entities)
+                document = choice.apply(document)
+            yield document
 
     if problems.counts and not problems.keep:
         summary = f"{source}: {problems.summary()}. 'nerkit data check' lists them all."
@@ -163,3 +187,27 @@ def read_with(
     left_out = [f"{label} ({count:,})" for label, count in seen.most_common() if not choice.keeps(label)]
     if left_out:
         logger.info("%s", printable(f"{source}: left out the labels {', '.join(left_out)}."))
+
+
+def files_on_disk(sources: Iterable[str]) -> Iterator[Path]:
+    """The files that these sources stand for, with each archive as one file."""
+    for source in sources:
+        # What is not a path may be the split of a corpus. If not, reading it says so.
+        with suppress(DataError):
+            yield from (file.path for file in find_files(source, unpack=False)[0])
+
+
+def advice_for(source: str, is_shared: bool, spelling: Spelling) -> Spelling:
+    """``spelling``, which also keeps a message from advising an encoding that could garble other files."""
+
+    def is_one_file() -> bool:
+        paths = list(files_on_disk([source]))
+        # A stand-off file is read with its text, which another program may have saved.
+        return len(paths) == 1 and not is_archive(paths[0]) and paths[0].suffix.lower() != ".ann"
+
+    def advice(message: str) -> str:
+        if NAME_THE_ENCODING in message and (is_shared or not is_one_file()):
+            message = message.replace(NAME_THE_ENCODING, SAVE_IT_AS_UTF8)
+        return spelling(message)
+
+    return advice

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from nerkit.advice import in_python, predicted_in_python, with_prefix
 from nerkit.data.document import Document
 from nerkit.data.io.files import STDIN, find_files
 from nerkit.data.io.problems import DataError, Problems
@@ -36,17 +37,12 @@ def read_predictions(
         own_formats = {format} if format else _detected(str(source))
         if gold_formats and gold_formats == own_formats:
             options = reading.options
-    own_reading = Reading(format, options or {}, skip_broken=reading.skip_broken, purpose="predictions")
-    documents = _advising_their_own_flag(own_reading.read(source))
-    return map(reading.labels.for_predictions().apply, documents)
-
-
-def _advising_their_own_flag(predictions: Iterator[Document]) -> Iterator[Document]:
-    """A reader's errors advise ``--option``, which is the gold data's flag."""
-    try:
-        yield from predictions
-    except DataError as error:
-        raise DataError(error.message.replace("--option ", "--predicted-option "), error.place) from error
+    options = options or {}
+    spelling = predicted_in_python(options) if reading.spelling is in_python else with_prefix("predicted")
+    own_reading = Reading(
+        format, options, skip_broken=reading.skip_broken, purpose="predictions", spelling=spelling
+    )
+    return map(reading.labels.for_predictions().apply, own_reading.read(source))
 
 
 def read_sides(source: str, reading: Reading) -> tuple[list[Document], list[Document]]:

@@ -1,4 +1,4 @@
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import ClassVar, TextIO
 
@@ -11,6 +11,10 @@ class DatasetWriter(Component):
 
     ``suffixes`` are the endings of an output path that choose this writer. Set ``holds_coverage`` if the
     format records a document's ``annotated_only``. Otherwise a partly annotated document is refused.
+
+    Set ``companion_suffix`` and implement `companion` if a second file goes with the output. Before `write`
+    is called, ``may_drop`` says whether the user gave ``--drop``, and ``labels`` has those of the model whose
+    answers are written, if there is one.
     """
 
     kind = "writer"
@@ -18,7 +22,10 @@ class DatasetWriter(Component):
 
     suffixes: ClassVar[tuple[str, ...]] = ()
     folder: ClassVar[bool] = False
+    companion_suffix: ClassVar[str | None] = None
     holds_coverage: bool = False
+    may_drop: bool = False
+    labels: Collection[str] = ()
 
     def prepare(self, document: Document) -> Document:
         """Add what the format needs and the document may lack, such as tokens. Called first."""
@@ -32,6 +39,10 @@ class DatasetWriter(Component):
         return {}
 
     def write(self, documents: Iterable[Document], stream: TextIO) -> None:
+        raise NotImplementedError
+
+    def companion(self) -> str:
+        """The text of the file that goes beside the output. Called after `write`."""
         raise NotImplementedError
 
     def write_folder(self, documents: Iterable[Document], folder: Path) -> None:

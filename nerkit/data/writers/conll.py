@@ -6,6 +6,7 @@ from typing import TextIO
 from overrides import override
 
 from nerkit.data.document import Document, Entity
+from nerkit.data.io.problems import DataError
 from nerkit.data.writers.base import DatasetWriter
 from nerkit.data.writers.tokens import TokenSentence, TokenWriter
 
@@ -37,12 +38,20 @@ class ConllWriter(TokenWriter):
                 depth = max(depth, document.entities is not None, *(len(layers) for _, _, layers in rows))
                 has_pos, grouped = has_pos or bool(document.pos), grouped or len(rows) > 1
                 unannotated += document.entities is None
-                spool.write(json.dumps(rows, ensure_ascii=False) + "\n")
+                spool.write(json.dumps([document.entities is not None, rows], ensure_ascii=False) + "\n")
+            # With no annotated document, there is no column of tags to be wrong.
+            if depth and unannotated and not self.may_drop:
+                raise DataError(
+                    f"{unannotated:,} of the documents are not annotated, which this format cannot say, so "
+                    "they would read as having no entities. Write jsonl, or add --drop to leave them out."
+                )
             spool.seek(0)
-            for line in spool:
+            for is_annotated, rows in map(json.loads, spool):
+                if depth and not is_annotated:
+                    continue
                 if grouped:
                     stream.write("\t".join(["-DOCSTART-", *["-X-"] * has_pos, *["O"] * depth]) + "\n\n")
-                for words, pos, layers in json.loads(line):
+                for words, pos, layers in rows:
                     tags = ["_".join(tag.split()) or "_" for tag in pos or [""] * len(words)]
                     columns = [
                         words,
@@ -52,7 +61,7 @@ class ConllWriter(TokenWriter):
                     ]
                     stream.write("".join("\t".join(row) + "\n" for row in zip(*columns, strict=True)) + "\n")
         if depth and unannotated:
-            self.changes["unannotated documents written as having no entities"] = unannotated
+            self.changes["unannotated documents left out"] = unannotated
         self.report()
 
 

@@ -23,6 +23,9 @@ class CsvWriter(TableWriter):
 
     @override
     def write_table(self, columns: Sequence[Column], rows: Iterator[list[Any]], stream: TextIO) -> None:
+        # Without a byte-order mark, Excel takes a file for the system's legacy encoding. A pipe gets none.
+        if stream.seekable() and stream.tell() == 0:
+            stream.write("\ufeff")
         table = csv.writer(stream, **self._dialect)
         table.writerow([escape_formula(column.name) for column in columns])
         # A number in one of the input's columns was read as text, and must still be a number.

@@ -1,12 +1,14 @@
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import Any, TextIO
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from overrides import override
 
 from nerkit.data.document import Document, Entity, Span
 from nerkit.data.writers.base import DatasetWriter
 from nerkit.data.writers.jsonl import write_array
+from nerkit.printable import printable
 
 # The label of the relation between fragments. The reader knows it by the same name.
 _NEXT_FRAGMENT = "nerkit:next_fragment"
@@ -14,14 +16,44 @@ _NEXT_FRAGMENT = "nerkit:next_fragment"
 
 @DatasetWriter.register("label_studio")
 class LabelStudioWriter(DatasetWriter):
-    """Tasks to import into Label Studio's template for named entities, with the entities as predictions.
+    """Tasks for Label Studio, with the entities as predictions. The labelling config goes beside them.
 
     A discontinuous entity is a region for each fragment, linked by the relation ``nerkit:next_fragment``.
     """
 
+    # Label Studio refuses to import a label that the project's config does not declare.
+    companion_suffix = ".config.xml"
+
+    @override
+    def cannot_hold(self, document: Document) -> dict[Entity, str]:
+        return {
+            entity: "with a control character in the label"
+            for entity in document.entities or ()
+            if printable(entity.label) != entity.label
+        }
+
     @override
     def write(self, documents: Iterable[Document], stream: TextIO) -> None:
-        write_array(map(_task, documents), stream)
+        labels = set(self.labels)
+
+        def tasks() -> Iterator[dict[str, Any]]:
+            for document in documents:
+                labels.update(entity.label for entity in document.entities or ())
+                yield _task(document)
+
+        write_array(tasks(), stream)
+        self.labels = labels
+
+    @override
+    def companion(self) -> str:
+        view = Element("View")
+        SubElement(SubElement(view, "Relations"), "Relation", value=_NEXT_FRAGMENT)
+        choices = SubElement(view, "Labels", name="label", toName="text")
+        for label in sorted(self.labels):
+            SubElement(choices, "Label", value=printable(label))
+        SubElement(view, "Text", name="text", value="$text")
+        indent(view)
+        return tostring(view, encoding="unicode") + "\n"
 
 
 def _task(document: Document) -> dict[str, Any]:

@@ -3,118 +3,89 @@
 import gzip
 import io
 import logging
-import re
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import islice, tee
 from pathlib import Path
 from typing import TextIO, get_args
 
-from nerkit.atomic import replacing
 from nerkit.config.building import build
 from nerkit.data.document import Document
 from nerkit.data.io.problems import DataError, excerpt
 from nerkit.data.writers.base import DatasetWriter
+from nerkit.data.writers.naming import check_suffix, format_for
 from nerkit.data.writers.tables.table import RowUnit, TableWriter
-from nerkit.printable import printable
+from nerkit.outputs import check_output, creating, is_stream
+from nerkit.printable import printable_lines
 
 logger = logging.getLogger(__name__)
 
-
-# Programs would open these as formats that nerkit does not write.
-# The other formats could always be asked for under any name, and scripts may rely on that.
-_STRICTLY_NAMED = {"tsv", "parquet", "excel"}
-_FOREIGN_SUFFIXES = (
-    *(".xls", ".xlsm", ".xlsb", ".ods", ".arrow", ".feather", ".avro", ".orc", ".db", ".sqlite"),
-    *(".spacy", ".xml", ".docx", ".pdf", ".zip", ".tar"),
-)
+_LOOK_AHEAD = 10_000
 
 
-def format_for(output: Path | None, format: str | None = None) -> str:
-    """``format``, else the one that the suffix of ``output`` stands for, else jsonl."""
-    if format is None and output is not None:
-        format = _format_of_suffix(_suffix(output))
-    return format or "jsonl"
-
-
-def _suffix(output: Path) -> str:
-    return Path(output.name.lower().removesuffix(".gz")).suffix
-
-
-def _format_of_suffix(suffix: str) -> str | None:
-    if suffix == ".jsonl":
-        return "jsonl"  # Without importing every plugin.
-    names = DatasetWriter.list_available()
-    return next((name for name in names if suffix in DatasetWriter.by_name(name).suffixes), None)
-
-
-def build_writer(output: Path | None, format: str | None = None, rows: str | None = None) -> DatasetWriter:
-    """The writer of `format_for`. ``rows`` says what a row of a table is."""
-    format = format_for(output, format)
-    is_table = issubclass(DatasetWriter.by_name(format), TableWriter)
-    if rows is not None and not is_table:
+def build_writer(format: str, rows: str | None = None) -> DatasetWriter:
+    """The writer of that name. ``rows`` says what a row of a table is, in place of the writer's default."""
+    if rows is not None and not _is_table(format):
         raise DataError(
             f"--rows is for tables, and the output is {format}. Write csv, tsv, parquet or excel."
         )
     if rows not in (None, *get_args(RowUnit)):
         raise DataError(f"--rows is entities or documents, not '{rows}'.")
-    writer = build(DatasetWriter, {"type": format} | ({"rows": rows} if rows else {}))
-    # A plugin may well write a CSV or an XML of its own.
-    if output is not None and not writer.folder and type(writer).__module__.startswith("nerkit."):
-        _check_suffix(output, format, is_table)
-    return writer
+    return build(DatasetWriter, {"type": format} | ({"rows": rows} if rows else {}))
 
 
-def _check_suffix(output: Path, format: str, is_table: bool) -> None:
-    """Refuse a name by which a table would be taken for something else, or something else for a table."""
-    suffix = _suffix(output)
-    named = _format_of_suffix(suffix)
-    if named is None and suffix in _FOREIGN_SUFFIXES:
-        raise DataError(f"nerkit writes no {suffix} files. Use .jsonl, .csv, .tsv, .parquet or .xlsx.")
-    named = "jsonl" if suffix == ".json" else named
-    # CoNLL's columns have tabs between them too.
-    if named in (None, format) or (format, named) == ("conll", "tsv"):
-        return
-    if is_table or issubclass(DatasetWriter.by_name(str(named)), TableWriter):
-        mismatch = f"'{output}' is named as {named}, and would hold {format}. Change one of the two."
-        if {named, format} & _STRICTLY_NAMED:
-            raise DataError(mismatch)
-        logger.warning(mismatch)
+def writer_for(
+    output: Path | None,
+    format: str | None = None,
+    rows: str | None = None,
+    *,
+    force: bool = False,
+    inputs: Iterable[Path] = (),
+    for_findings: bool = False,
+) -> DatasetWriter:
+    """The writer of `format_for`, once it is known that it may write to ``output``.
 
-
-def writer_for(output: Path | None, format: str | None = None, rows: str | None = None) -> DatasetWriter:
-    """The writer of `format_for`, once it is known that it can write to ``output``."""
+    Args:
+        output: The file or folder, or None for standard output.
+        format: The writer's name, if the user gave one.
+        rows: What a row of a table is, if the user said.
+        force: Whether the user asked to replace what is there.
+        inputs: What is being read, which the output must not replace.
+        for_findings: Whether the entities are what is wanted. If not, a table has a row for each document
+            by default, so that those with no entities are written too.
+    """
     format = format_for(output, format)
-    writer = build_writer(output, format, rows)
-    if writer.folder:
-        if output is None:
+    if rows is None and _is_table(format) and not for_findings:
+        rows = "documents"
+    writer = build_writer(format, rows)
+    if output is None:
+        if writer.folder:
             raise DataError(f"the format '{format}' is a folder of files. Give the path of a new folder.")
-        check_new_folder(output, format)
-    elif output and output.is_dir():
-        raise DataError(f"'{output}' is a folder, and the format '{format}' is one file. Name the file.")
+        return writer
+    check_suffix(output, format)
+    check_output(output, force, folder=writer.folder, inputs=inputs)
+    if companion := _companion_of(output, writer):
+        check_output(companion, force)
     return writer
-
-
-def check_new_folder(output: Path, format: str) -> None:
-    if output.exists() and (not output.is_dir() or any(output.iterdir())):
-        raise DataError(f"'{output}' exists, and writing '{format}' would replace it. Give a new folder.")
-    if output.resolve() == Path.cwd():
-        raise DataError("the current folder cannot be replaced. Give a new folder.")
 
 
 def write_splits(
-    splits: Mapping[str, Iterable[Document]], output: Path, format: str, *, drop: bool = False
+    splits: Mapping[str, Iterable[Document]],
+    output: Path,
+    format: str,
+    *,
+    drop: bool = False,
+    force: bool = False,
 ) -> list[Path]:
-    """Write a new folder, whole or not at all, and return the path of each split in it."""
+    """Write a folder, whole or not at all, and return the path of each split in it."""
     writer = DatasetWriter.by_name(format)
     suffix = "" if writer.folder else next(iter(writer.suffixes), ".json")
-    # A split is there to be read again, which a table of entities cannot be.
-    rows = "documents" if issubclass(writer, TableWriter) else None
-    with replacing(output) as draft:
+    with creating(output, force, folder=True) as draft:
         for name, documents in splits.items():
-            write_documents(documents, draft / f"{name}{suffix}", format, drop=drop, rows=rows)
+            write_documents(documents, draft / f"{name}{suffix}", format, drop=drop)
     return [output / f"{name}{suffix}" for name in splits]
 
 
@@ -125,19 +96,33 @@ def write_documents(
     *,
     drop: bool = False,
     rows: str | None = None,
+    force: bool = False,
 ) -> int:
     """Write to ``output``, whole or not at all, or to standard output. Returns the number of documents.
 
     Entities that the format cannot hold are an error, or with ``drop`` are left out and counted. The same
-    goes for the record of what was annotated in a partly annotated document.
+    goes for the record of what was annotated in a partly annotated document. By default, a table of a model's
+    answers has the rows that ``predict`` gives it, and any other table has a row for each document.
     """
-    return write_with(writer_for(output, format, rows), documents, output, drop=drop)
+    are_findings = False
+    if rows is None and _is_table(format_for(output, format)):
+        documents, ahead = tee(documents)
+        are_findings = _are_findings(islice(ahead, _LOOK_AHEAD))
+        del ahead  # Or it would hold on to every document that is written.
+    writer = writer_for(output, format, rows, force=force, for_findings=are_findings)
+    return write_with(writer, documents, output, drop=drop, force=force)
 
 
 def write_with(
-    writer: DatasetWriter, documents: Iterable[Document], output: Path | None, *, drop: bool = False
+    writer: DatasetWriter,
+    documents: Iterable[Document],
+    output: Path | None,
+    *,
+    drop: bool = False,
+    force: bool = False,
 ) -> int:
     """`write_documents`, with a writer that `writer_for` gave."""
+    writer.may_drop = drop
     if not writer.holds_coverage:
         documents = _without_coverage(documents, drop)
     count = 0
@@ -165,18 +150,48 @@ def write_with(
 
     try:
         if writer.folder and output:
-            with replacing(output) as draft:
+            with creating(output, force, folder=True) as draft:
                 draft.mkdir()
                 writer.write_folder(fitted(), draft)
         else:
-            with _stream(output) as stream:
+            with _stream(output, force) as stream:
                 writer.write(fitted(), stream)
+                _write_companion(writer, output, force)
     except UnicodeEncodeError as error:
         raise DataError(
             f"document {count} holds {error.object[error.start]!a}, half of a character, which only the JSON "
             "formats can write. Write jsonl."
         ) from error
     return count
+
+
+def _is_table(format: str) -> bool:
+    return issubclass(DatasetWriter.by_name(format), TableWriter)
+
+
+def _are_findings(documents: Iterable[Document]) -> bool:
+    """Whether these could be a model's answers, which are all annotated and whose entities have scores."""
+    for document in documents:
+        if document.entities is None:
+            return False
+        if document.entities:
+            return document.entities[0].score is not None
+    return True
+
+
+def _companion_of(output: Path | None, writer: DatasetWriter) -> Path | None:
+    if output is None or writer.companion_suffix is None or is_stream(output):
+        return None
+    return output.with_name(Path(output.name.removesuffix(".gz")).stem + writer.companion_suffix)
+
+
+def _write_companion(writer: DatasetWriter, output: Path | None, force: bool) -> None:
+    if companion := _companion_of(output, writer):
+        with creating(companion, force) as draft:
+            draft.write_text(writer.companion(), encoding="utf-8")
+        logger.warning("Wrote %s, which goes with the output.", companion)
+    elif writer.companion_suffix:
+        logger.warning("This goes with the output:\n%s", writer.companion())
 
 
 def _without_coverage(documents: Iterable[Document], drop: bool) -> Iterator[Document]:
@@ -205,22 +220,21 @@ class _Terminal(io.StringIO):
         return False
 
     def write(self, text: str) -> int:
-        sys.stdout.write(re.sub(r"[^\t\n]+", lambda run: printable(run[0]), text.replace("\r\n", "\n")))
+        sys.stdout.write(printable_lines(text))
         return len(text)
 
 
 @contextmanager
-def _stream(output: Path | None) -> Iterator[TextIO]:
+def _stream(output: Path | None, force: bool) -> Iterator[TextIO]:
     if output is None:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8", errors="strict", newline="", line_buffering=True)
         yield _Terminal() if sys.stdout.isatty() else sys.stdout
         sys.stdout.flush()
-    elif output.exists() and not output.is_file():
-        # A pipe or a device cannot be replaced.
+    elif is_stream(output):
         with output.open("w", encoding="utf-8", newline="") as stream:
             yield stream
     else:
         opener = gzip.open if output.suffix.lower() == ".gz" else open
-        with replacing(output) as draft, opener(draft, "wt", encoding="utf-8", newline="") as stream:
+        with creating(output, force) as draft, opener(draft, "wt", encoding="utf-8", newline="") as stream:
             yield stream

@@ -8,15 +8,18 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from nerkit.atomic import remove_drafts, write_json
-from nerkit.data.writers.opening import build_writer, check_new_folder, format_for
+from nerkit.atomic import remove_drafts, write_json, writing
+from nerkit.data.writers.naming import check_suffix, format_for
+from nerkit.data.writers.opening import build_writer
 from nerkit.errors import NerkitError, import_extra
 from nerkit.inference.cluster.session import ray_session
 from nerkit.inference.cluster.shards import Shards, write_shards
 from nerkit.inference.cluster.worker import Task, Worker, scratch_of
+from nerkit.inference.jobs.intake import Intake
 from nerkit.inference.jobs.job import Job
-from nerkit.inference.jobs.journal import sole_writer
+from nerkit.inference.jobs.journal import RESUME
 from nerkit.models.locating import find_model
+from nerkit.outputs import check_output, creating, sole_writer
 from nerkit.reporting.progress import Tally, counted
 
 logger = logging.getLogger(__name__)
@@ -39,7 +42,8 @@ def run_on_ray(job: Job, address: str) -> Tally:
         raise NerkitError(f"--ray writes {', '.join(_FORMATS[:-1])} or {_FORMATS[-1]}, not '{format}'.")
     if job.device not in (None, "cpu", "cuda"):
         raise NerkitError("With --ray, the device is cpu or cuda. Ray gives each worker its own GPU.")
-    build_writer(None, format, job.rows)
+    build_writer(format, job.rows)
+    check_suffix(job.output, format)
     # Only `ray_session` may import Ray, since it first sets what Ray reads as it is imported.
     if find_spec("ray") is None:
         import_extra("ray", "ray")
@@ -49,7 +53,7 @@ def run_on_ray(job: Job, address: str) -> Tally:
     packages = [str(Path(name).absolute()) if name.endswith(".py") else name for name in job.packages]
     job = replace(job, model=model, device=job.device or "cpu", packages=packages)
 
-    with sole_writer(output):
+    with sole_writer(output), writing(output, RESUME):
         shards = _claim_and_divide(job, output, format)
         task = Task(job, output, format, shards.columns)
         left = [
@@ -70,17 +74,26 @@ def _claim_and_divide(job: Job, output: Path, format: str) -> Shards:
     """Write the shards into the output folder, unless that holds anything but this very job."""
     model_key = job.key(format, job.rows, job.reading.labels)
     marker = output / _UNFINISHED
+    documents = counted(Intake(job.reading, job.sources, for_table=format != "jsonl"), "Reading")
     if not marker.is_file():
-        check_new_folder(output, "the parts")
-        write_json(marker, None)
-    documents = counted(job.documents(for_table=format != "jsonl"), "Reading")
-    shards = write_shards(documents, job.sources, scratch_of(output))
+        check_output(output, job.force, folder=True, inputs=job.inputs())
+        # What the folder holds is replaced only once the input is known to be sound.
+        with creating(output, job.force, folder=True) as draft:
+            shards = write_shards(documents, job.sources, scratch_of(draft))
+            write_json(draft / _UNFINISHED, None)
+        shards.paths = [scratch_of(output) / path.name for path in shards.paths]
+    else:
+        shards = write_shards(documents, job.sources, scratch_of(output))
     key = [model_key, shards.digest]
-    if json.loads(marker.read_text(encoding="utf-8")) != key and any(output.glob("part-*")):
-        raise NerkitError(
-            f"{output} is an unfinished job with another model, input or settings. "
-            "Give a new folder, or delete this one."
-        )
+    parts = list(output.glob("part-*"))
+    if parts and json.loads(marker.read_text(encoding="utf-8")) != key:
+        if not job.force:
+            raise NerkitError(
+                f"{output} is an unfinished job with another model, input or settings. "
+                "Give a new folder, or add --force to start again."
+            )
+        for part in parts:
+            part.unlink()
     write_json(marker, key)
     for file in scratch_of(output).glob("tries-*"):
         file.unlink()

@@ -48,7 +48,7 @@ def write_shards(documents: Iterable[Document], sources: Sequence[str], folder: 
     for number, first in remaining:
         path = folder / f"{len(shards.paths):06}.jsonl"
         from_here = chain([first], (document for _, document in remaining))
-        write_documents(_one_shard(from_here, shard_size, shards.columns), path)
+        write_documents(_one_shard(from_here, shard_size, shards.columns), path, force=True)
         digest.update(hashlib.sha256(path.read_bytes()).digest())
         shards.paths.append(path)
         shards.first_numbers.append(number)

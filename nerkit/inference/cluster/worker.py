@@ -104,10 +104,10 @@ class Worker:
             # Before the part appears, so that every finished part has one.
             write_json(task.tally_file(number), asdict(tally))
 
-        writer = writer_for(task.part(number), task.format, job.rows)
+        writer = writer_for(task.part(number), task.format, job.rows, force=True, for_findings=True)
         if isinstance(writer, TableWriter):
             writer.input_columns = copy.deepcopy(task.columns)
             writer.first_number = first_document
             if job.trace:
                 writer.input_columns.kinds["trace"] = {"text"}
-        write_with(writer, found(), task.part(number))
+        write_with(writer, found(), task.part(number), force=True)

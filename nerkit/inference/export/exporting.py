@@ -8,7 +8,6 @@ from typing import Any
 
 from torch import nn
 
-from nerkit.atomic import replacing
 from nerkit.data.document import Document
 from nerkit.errors import NerkitError, import_extra
 from nerkit.inference.decision.decision import Decision
@@ -23,6 +22,7 @@ from nerkit.models.folder import ModelFolder
 from nerkit.models.saving import Pipeline, load_pipeline, save_pipeline
 from nerkit.modules.layers.onnx_runtime import import_runtime
 from nerkit.modules.token_embedders.onnx_graph import GRAPH_FILE, OnnxGraph
+from nerkit.outputs import creating
 from nerkit.reporting.progress import tracked
 
 logger = logging.getLogger(__name__)
@@ -44,6 +44,7 @@ def export_model(
     int8: bool,
     tolerance: float | None = None,
     standalone: bool = False,
+    force: bool = False,
 ) -> dict[str, Any]:
     """Write a copy of a model that runs on ONNX Runtime. If a check fails, write nothing.
 
@@ -54,6 +55,7 @@ def export_model(
         int8: Whether to quantize the weights.
         tolerance: The greatest disagreement on entities to accept: 1 minus the F1 between the two models.
         standalone: Whether to export the whole network, which then runs without torch, or only its encoders.
+        force: Replace ``output``, even if it has content.
 
     Returns:
         What the checks found.
@@ -74,7 +76,7 @@ def export_model(
         refuse_untraceable(pipeline)
     by_original = _predict(Predictor(NetworkSource(pipeline), decision), documents, "original")
 
-    with replacing(output) as draft:
+    with creating(output, force, folder=True) as draft:
         write = write_standalone if standalone else _write_encoders
         state_error = write(pipeline, decision, draft, precision)
         _check_state_error(state_error, precision)

@@ -3,14 +3,16 @@
 import re
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
 from queue import Empty, Queue
 from threading import Thread
 
 from nerkit.data.document import Document
 from nerkit.data.io.problems import DataError, Place, Problems
-from nerkit.data.readers.base import DatasetReader
-from nerkit.data.readers.opening import read_with
+from nerkit.data.readers.opening import LabelChoice, Reading, files_on_disk
 
 MAX_TEXT = 10_000_000
 """Characters in one document."""
@@ -27,35 +29,59 @@ def check_length(document: Document, number: int) -> None:
         )
 
 
-def read_inputs(
-    reader: DatasetReader,
-    sources: Iterable[str],
-    skip_broken: bool,
-    *,
-    for_table: bool = False,
-    quietly: bool = False,
-) -> Iterator[Document]:
-    """The documents to tag. One that is too long is a broken record like any other.
+class Intake:
+    """The documents to tag, which can be iterated once. One that is too long is a broken record.
 
     Args:
-        reader: Reads each source.
+        reading: How to read each source. Its choice of labels is for the answers, and is not applied here.
         sources: Files, folders or globs.
-        skip_broken: Skip and list broken records, instead of stopping at the first.
         for_table: Whether the answers go to a table, so that a text which none can hold is broken too.
-        quietly: Report nothing, as on a second reading.
     """
-    for source in sources:
-        problems = Problems(skip_broken, keep=quietly)
-        yield from problems.watch(_checked(reader, source, problems, for_table))
 
+    def __init__(self, reading: Reading, sources: Sequence[str], *, for_table: bool = False) -> None:
+        self._reading = replace(reading, labels=LabelChoice(), purpose="tagging", is_shared=len(sources) > 1)
+        self._reader = self._reading.reader()
+        self._sources = sources
+        self._for_table = for_table
+        self._problems = Problems()
+        self._count = 0
 
-def _checked(reader: DatasetReader, source: str, problems: Problems, for_table: bool) -> Iterator[Document]:
-    for number, document in enumerate(read_with(reader, source, problems=problems), 1):
-        with problems.latest or Place(source):
-            check_length(document, number)
-            if for_table and _HALF_CHARACTER.search(document.text):
-                raise DataError("this holds half of a character, which a table cannot store. Write jsonl.")
-            yield document
+    def __iter__(self) -> Iterator[Document]:
+        for source in self._sources:
+            self._problems = Problems(self._reading.skip_broken)
+            yield from self._problems.watch(self._checked(source))
+
+    def estimated_total(self) -> int | None:
+        """How many documents there are in all, going by the share of the input's bytes that has been read.
+
+        None for input that is not read from start to end as files of text, such as a workbook or an archive.
+        """
+        path, stream = self._problems.opened or (None, None)
+        starts, total_bytes = self._layout
+        if path is None or stream is None or path not in starts:
+            return None
+        bytes_read = starts[path] + (path.stat().st_size if stream.closed else stream.tell())
+        return round(self._count * total_bytes / bytes_read) if bytes_read else None
+
+    @cached_property
+    def _layout(self) -> tuple[dict[Path, int], int]:
+        """Where each file starts among the bytes of the whole input, and how many those are."""
+        starts, total_bytes = {}, 0
+        for path in filter(Path.is_file, files_on_disk(self._sources)):
+            starts[path] = total_bytes
+            total_bytes += path.stat().st_size
+        return starts, total_bytes
+
+    def _checked(self, source: str) -> Iterator[Document]:
+        for number, document in enumerate(self._reading.read_with(self._reader, source, self._problems), 1):
+            with self._problems.latest or Place(source):
+                check_length(document, number)
+                if self._for_table and _HALF_CHARACTER.search(document.text):
+                    raise DataError(
+                        "this holds half of a character, which a table cannot store. Write jsonl."
+                    )
+                self._count += 1
+                yield document
 
 
 def bursts(documents: Iterable[Document], patience: float = 0.1) -> Iterator[Iterator[Document]]:

@@ -11,15 +11,15 @@ from typing import TYPE_CHECKING, Any
 
 from nerkit.config.plugins import include_package
 from nerkit.data.document import Document
-from nerkit.data.io.files import STDIN, find_files
-from nerkit.data.readers.opening import Reading
+from nerkit.data.io.files import STDIN
+from nerkit.data.readers.opening import Reading, files_on_disk
 from nerkit.data.writers.opening import write_with, writer_for
 from nerkit.data.writers.tables.table import TableWriter
-from nerkit.errors import NerkitError
-from nerkit.inference.jobs.intake import bursts, read_inputs
+from nerkit.inference.jobs.intake import Intake, bursts
 from nerkit.inference.jobs.journal import Tag, job_key, journaled
 from nerkit.inference.jobs.workers import Workers, started_workers
 from nerkit.models.locating import find_model
+from nerkit.outputs import is_stream
 from nerkit.reporting.progress import Tally, counted
 
 if TYPE_CHECKING:
@@ -44,6 +44,7 @@ class Job:
     output_format: str | None = None
     rows: str | None = None
     drop: bool = False
+    force: bool = False
     threshold: float | None = None
     selector: str | Mapping[str, Any] | None = None
     trace: bool = False
@@ -56,7 +57,7 @@ class Job:
     @property
     def is_piped(self) -> bool:
         """Whether some of the input can be read only once."""
-        return any(source == STDIN or _is_stream(Path(source)) for source in self.sources)
+        return any(source == STDIN or is_stream(Path(source)) for source in self.sources)
 
     def key(self, *settings: object) -> str:
         """Is the same for two jobs only if one can go on from the other's answers."""
@@ -79,50 +80,46 @@ class Job:
             compile=self.compile,
         )
 
-    def documents(self, *, for_table: bool = False, quietly: bool = False) -> Iterator[Document]:
-        """The documents to tag. The arguments are those of `read_inputs`."""
-        reader = self.reading.reader().used_for("tagging")
-        read = read_inputs(
-            reader, self.sources, self.reading.skip_broken, for_table=for_table, quietly=quietly
-        )
-        return chain(map(Document, self.texts), read)
+    def inputs(self) -> Iterator[Path]:
+        """What the job reads, and so must not write over."""
+        return chain(files_on_disk(self.sources), [Path(self.model).expanduser()])
 
     def answers(self) -> Iterator[Document]:
         """The tagged documents, for a caller that shows them itself."""
-        self._check_paths()
-        documents = self.documents()
+        documents = chain(map(Document, self.texts), Intake(self.reading, self.sources))
         with ExitStack() as stack:
-            yield from map(self.reading.labels.apply, self._tagger(stack)(documents))
+            tag, _ = self._tagger(stack)
+            yield from map(self.reading.labels.apply, tag(documents))
 
     def write(self) -> Tally:
         """Tag the documents and write them. A job that writes a file goes on from where it was cut off."""
-        self._check_paths()
-        writer = writer_for(self.output, self.output_format, self.rows)
-        documents = self.documents(for_table=isinstance(writer, TableWriter))
+        writer = writer_for(
+            self.output,
+            self.output_format,
+            self.rows,
+            force=self.force,
+            inputs=self.inputs(),
+            for_findings=True,
+        )
+        if isinstance(writer, TableWriter):
+            writer.is_awaited = self.is_piped
+        intake = Intake(self.reading, self.sources, for_table=isinstance(writer, TableWriter))
+        documents = chain(map(Document, self.texts), intake)
         tally = Tally()
         with ExitStack() as stack:
-            tag = self._tagger(stack)
-            if self.output is not None and not _is_stream(self.output):
+            tag, labels = self._tagger(stack)
+            writer.labels = self.reading.labels.chosen_from(labels)
+            if self.output is not None and not is_stream(self.output):
                 tag = stack.enter_context(journaled(tag, self.output, self.key(), self.trace))
             found: Iterable[Document] = tally.of(map(self.reading.labels.apply, tag(documents)))
             # On one terminal, the bar and the answers would overwrite each other.
             if self.output is not None or not sys.stdout.isatty():
-                again = None if self.is_piped else lambda: self.documents(quietly=True)
-                found = counted(found, "Predicting", again=again)
-            write_with(writer, found, self.output, drop=self.drop)
+                found = counted(found, "Predicting", total=None if self.is_piped else intake.estimated_total)
+            write_with(writer, found, self.output, drop=self.drop, force=self.force)
         return tally
 
-    def _check_paths(self) -> None:
-        paths = [source for source in self.sources if source != STDIN]
-        files = (file.path for path in paths for file in find_files(path, unpack=False)[0])
-        if self.output and self.output.is_file() and any(map(self.output.samefile, files)):
-            raise NerkitError(
-                f"--output {self.output} is also an input, whose annotations would be lost. "
-                "Name another file."
-            )
-
-    def _tagger(self, stack: ExitStack) -> Tag:
-        """Any workers run until ``stack`` closes."""
+    def _tagger(self, stack: ExitStack) -> tuple[Tag, list[str]]:
+        """What tags documents, and the model's labels. Any workers run until ``stack`` closes."""
         predictor: Predictor | Workers
         if self.workers is None or self.workers == 1:
             predictor = self.load()
@@ -136,8 +133,4 @@ class Job:
             for run in divide(documents) if self.is_piped else [documents]:
                 yield from predictor.pipe(run, trace=self.trace)
 
-        return tag
-
-
-def _is_stream(path: Path) -> bool:
-    return path.exists() and not path.is_file() and not path.is_dir()
+        return tag, predictor.labels

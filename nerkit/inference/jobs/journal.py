@@ -10,14 +10,14 @@ from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
-from filelock import FileLock, Timeout
-
 from nerkit import __version__
-from nerkit.atomic import remove_drafts, writing
+from nerkit.atomic import writing
 from nerkit.data.document import Document, Entity
-from nerkit.errors import NerkitError
+from nerkit.outputs import sole_writer
 
 logger = logging.getLogger(__name__)
+
+RESUME = "run the same command again, which goes on from where it stopped"
 
 Tag = Callable[[Iterable[Document]], Iterator[Document]]
 
@@ -38,32 +38,18 @@ def model_digest(model: Path) -> str:
 
 
 @contextmanager
-def sole_writer(output: Path) -> Iterator[None]:
-    path = output.with_name(f".{output.name}.lock")
-    try:
-        with writing(output):
-            output.parent.mkdir(parents=True, exist_ok=True)
-            held = FileLock(path).acquire(blocking=False)
-    except Timeout:
-        raise NerkitError(f"Another job is writing {output}. Wait for it, or name another output.") from None
-    try:
-        with held, writing(output, "run the same command again, which goes on from where it stopped"):
-            yield
-    finally:
-        path.unlink(missing_ok=True)
-
-
-@contextmanager
 def journaled(tag: Tag, output: Path, key: str, trace: bool) -> Iterator[Tag]:
     """``tag``, but taking from the journal what it holds. It is deleted if the block ends without an error.
 
     Each answer is stored with a digest of its document, so the input may be a pipe, or may have been mended.
     """
-    output = output.resolve()
-    path, header = output.with_name(f".{output.name}.journal"), f"{key}\n".encode()
-    with sole_writer(output):
-        remove_drafts(output.parent, output.name)
+    place = output.resolve()
+    path = place.with_name(f".{place.name}.journal")
+    header = f"{key}\n".encode()
+    with sole_writer(output), writing(output, RESUME):
         try:
+            # The output may be a private file.
+            path.touch(mode=0o600)
             with path.open("a+b") as stream:
                 stream.seek(0)
                 if (earlier := stream.readline()) != header:

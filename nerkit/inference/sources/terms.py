@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
-from nerkit.atomic import replacing, write_json
+from nerkit.atomic import write_json
 from nerkit.data.document import Document, Span
 from nerkit.data.readers.terms import Term
 from nerkit.inference.decision.decision import Decision
@@ -16,6 +16,7 @@ from nerkit.inference.sources.base import Candidate, Candidates
 from nerkit.inference.sources.pausing import pause
 from nerkit.models.folder import ModelFolder
 from nerkit.modules.selectors.threshold import ThresholdSelector
+from nerkit.outputs import creating
 from nerkit.text.folding import FoldedText, Folding
 
 _TERMS_FILE = "terms.json"
@@ -91,9 +92,11 @@ class TermSource:
                     yield number, start, end
 
 
-def save_terms(terms: Sequence[Term], folding: Folding, all_matches: bool, output: Path) -> None:
+def save_terms(
+    terms: Sequence[Term], folding: Folding, all_matches: bool, output: Path, force: bool = False
+) -> None:
     """Write the model folder of a `TermSource`. It is plain JSON: the automaton is built on loading."""
-    with replacing(output) as draft:
+    with creating(output, force, folder=True) as draft:
         draft.mkdir()
         folder = ModelFolder(draft)
         (draft / _TERMS_FILE).write_text(json.dumps(terms), encoding="utf-8")

@@ -14,7 +14,7 @@ logger = logging.getLogger(__name__)
 
 def eligible(pool: Iterable[Document], annotated: Sequence[Document]) -> list[Document]:
     """The documents of ``pool`` that may be suggested. The others are counted, by reason, in a message."""
-    annotated_ids = {document.id for document in annotated} - {None}
+    # Ids do not count, since two files that each number their documents share them by chance.
     annotated_texts = {_fingerprint(document.text) for document in annotated}
     kept: dict[bytes, Document] = {}
     left_out: Counter[str] = Counter()
@@ -22,9 +22,6 @@ def eligible(pool: Iterable[Document], annotated: Sequence[Document]) -> list[Do
         fingerprint = _fingerprint(document.text)
         if fingerprint in annotated_texts:
             left_out["already annotated"] += 1
-        elif document.id in annotated_ids:
-            # Counted apart, since two files that each number their documents share ids by chance.
-            left_out["with the id of an annotated document, but another text"] += 1
         elif fingerprint in kept:
             left_out["repeating another's text"] += 1
         elif not has_words(document.text):

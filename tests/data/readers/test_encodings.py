@@ -64,7 +64,7 @@ def test_the_message_names_the_cause(tmp_path, content, encoding, message):
 
 
 def test_a_file_of_no_known_format_is_asked_for_its_encoding(tmp_path):
-    with pytest.raises(DataError, match="--option encoding="):
+    with pytest.raises(DataError, match="as with encoding='cp1252'"):
         nerkit.read(write(tmp_path, {"a.note": FRENCH.encode("cp1252")}))
 
 
@@ -102,7 +102,7 @@ def test_xml_follows_its_declaration_unless_an_encoding_is_named(tmp_path):
     assert texts(nerkit.read(bioc("windows-1252", FRENCH, "cp1252"))) == [FRENCH]
     for declared in ("GBK", "UTF-8"):
         path = bioc(declared, CHINESE, "gbk")
-        with pytest.raises(DataError, match="--option encoding="):
+        with pytest.raises(DataError, match="as with encoding='cp1252'"):
             nerkit.read(path)
         assert texts(nerkit.read(path, encoding="gbk")) == [CHINESE]
     with pytest.raises(DataError, match="line 2: this is not valid ASCII"):
@@ -121,7 +121,7 @@ def test_predictions_are_asked_for_their_own_option(tmp_path):
     gold = write(tmp_path / "gold", BRAT)
     record = {"id": "note", "text": CHINESE, "entities": [{"label": "药物", "start": 2, "end": 6}]}
     predicted = write(tmp_path, {"found.jsonl": json_lines(record).encode("gbk")})
-    with pytest.raises(DataError, match=r"found\.jsonl, line 1: .* --predicted-option encoding="):
+    with pytest.raises(DataError, match=r"found\.jsonl, line 1: .* predicted_options=\{'encoding'"):
         nerkit.score(gold, predicted, encoding="gbk")
     assert nerkit.score(gold, predicted, encoding="gbk", predicted_options={"encoding": "gbk"})["f1"] == 1
 

@@ -111,7 +111,7 @@ def test_what_is_no_table_of_texts_is_refused_with_the_cause(predictor):
     with pytest.raises(NerkitError, match=r"give its values\(\)"):
         list(predictor.pipe({"first": "A rash"}))
     undecided = {"question": ["Is it safe for me?"], "answer": ["It may give you a rash."]}
-    with pytest.raises(NerkitError, match=r"text_column=answer.*nerkit\.read\(table"):
+    with pytest.raises(NerkitError, match=r"text_column='answer'.*nerkit\.read\(table"):
         list(predictor.pipe(undecided))
     assert found(predictor.pipe(nerkit.read(undecided, text_column="answer"))) == EXPECTED[1:]
     with pytest.raises(NerkitError, match="no option 'text_colum'"):

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nerkit import Document, Entity
+from nerkit import Document, Entity, NerkitError
 from nerkit.data import DataError, Mention, Place, from_tokens
 from nerkit.data.records import to_record
 from nerkit.data.writers.opening import write_documents
@@ -118,7 +118,7 @@ def test_an_id_is_never_a_path_outside_the_folder_and_none_is_lost(tmp_path, cap
 def test_a_format_that_cannot_hold_an_entity_refuses_and_keeps_the_old_file(tmp_path, caplog):
     (tmp_path / "out").write_text("old")
     with pytest.raises(DataError, match=r"cannot hold 2 of the entities \(2 discontinuous\).*--drop"):
-        write_documents([PAIN, PAIN], tmp_path / "out", "conll")
+        write_documents([PAIN, PAIN], tmp_path / "out", "conll", force=True)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
     assert found(round_trip([PAIN], "conll", drop=True)) == [("ADR", "muscle pain")]
     assert "1 discontinuous" in caplog.text
@@ -128,7 +128,7 @@ def test_brat_refuses_a_label_with_a_space_and_a_folder_in_use(tmp_path):
     with pytest.raises(DataError, match="white space in the label"):
         write_documents([annotated("rash", ("side effect", "rash"))], tmp_path / "out", "brat")
     (tmp_path / "mine.txt").touch()
-    with pytest.raises(DataError, match="Give a new folder"):
+    with pytest.raises(NerkitError, match="already exists"):
         write_documents([PAIN], tmp_path, "brat")
     assert [path.name for path in tmp_path.iterdir()] == ["mine.txt"]
 
@@ -156,8 +156,8 @@ def test_label_studio_gets_predictions_with_scores():
 
 def test_csv_has_a_row_for_each_entity_and_no_formula(tmp_path):
     risky = [annotated(text, (text, text), id=text) for text in ("=1+1", "+1", "-1", "@A1", " =1", "\t=1")]
-    write_documents([PAIN, *risky], tmp_path / "out.csv")
-    with (tmp_path / "out.csv").open(newline="") as handle:
+    write_documents([PAIN, *risky], tmp_path / "out.csv", rows="entities")
+    with (tmp_path / "out.csv").open(encoding="utf-8-sig", newline="") as handle:
         header, first, second, *others = csv.reader(handle)
     assert header[:7] == ["document", "label", "text", "start", "end", "fragments", "score"]
     assert (first[:7], second[6]) == (["p", "ADR", "joint pain", "0", "21", "0 5;17 21", ""], "0.5")

@@ -6,6 +6,7 @@ from typing import Any
 
 from overrides import override
 
+from nerkit.advice import in_python
 from nerkit.config.signatures import arguments
 from nerkit.data.document import Document
 from nerkit.data.io.files import DataFile
@@ -67,4 +68,4 @@ def _documents(table: Any, purpose: Purpose | None) -> Iterator[Document]:
         if "--option" not in error.message:
             raise
         advice = "Give that option to nerkit.read(table, ...), and pass on the documents that it returns."
-        raise DataError(f"{error.message} {advice}", error.place) from error
+        raise DataError(f"{in_python(error.message)} {advice}", error.place) from error

@@ -4,10 +4,11 @@ import logging
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from nerkit.advice import advising
 from nerkit.data.io.decoding import in_encoding
 from nerkit.data.io.files import DataFile, find_files
 from nerkit.data.io.problems import DataError, Problems
-from nerkit.data.readers.opening import LabelChoice, Reading, reader_for
+from nerkit.data.readers.opening import LabelChoice, Reading, advice_for, reader_for
 from nerkit.data.readers.tables.table import TableReader
 from nerkit.data.readers.terminologies.columns import wanted_in_header
 from nerkit.data.readers.terminologies.concept import Concept, merged
@@ -55,13 +56,15 @@ def read_terminology(source: str, reading: Reading | None = None) -> list[Concep
     files, is_folder = find_files(source)
     if is_folder:
         files = [file for file in files if NAMES_FILE.fullmatch(file.path.name)] or files
-    problems = Problems(reading.skip_broken)
+    advice = advice_for(source, reading.is_shared, reading.spelling)
+    problems = Problems(reading.skip_broken, spelling=advice)
     encoding = reader_for("lines", options={"encoding": reading.options.get("encoding")}).text_encoding
     labels_seen: set[str] = set()
     concepts: list[Concept] = []
     for file in files:
         own = problems.watch(in_encoding(encoding, _read_file(file, reading)))
-        concepts += _labelled(own, file, reading.labels, labels_seen)
+        with advising(advice):
+            concepts += _labelled(own, file, reading.labels, labels_seen)
     if problems.counts.total() > 1:
         logger.warning("%s", printable(f"{source}: {problems.summary()}."))
     if labels_seen:

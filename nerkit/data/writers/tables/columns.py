@@ -8,7 +8,7 @@ from typing import Any, Literal
 from nerkit.data.document import Document
 from nerkit.data.io.tables.cells import Header, IsoDate, IsoDatetime, OtherCells, as_text
 
-Kind = Literal["text", "boolean", "integer", "float", "date", "datetime"]
+Kind = Literal["text", "boolean", "integer", "long integer", "float", "date", "datetime"]
 
 _KINDS: dict[type, Kind] = {
     bool: "boolean",
@@ -19,9 +19,12 @@ _KINDS: dict[type, Kind] = {
 }
 _WIDER_KINDS: dict[frozenset[Kind], Kind] = {
     frozenset(["integer", "float"]): "float",
+    frozenset(["integer", "long integer"]): "long integer",
     frozenset(["date", "datetime"]): "datetime",
 }
 _INT64 = range(-(2**63), 2**63)
+EXACT_AS_FLOAT = range(1 - 10**15, 10**15)
+"""The integers of up to 15 digits, which a float or a spreadsheet keeps. Others are never made floats."""
 
 
 @dataclass(frozen=True)
@@ -66,8 +69,7 @@ class InputColumns:
         for name, value in meta.items():
             kinds = self.kinds.setdefault(str(name), set())
             if value is not None:
-                is_too_large = type(value) is int and value not in _INT64
-                kinds.add("text" if is_too_large else _KINDS.get(type(value), "text"))
+                kinds.add(_kind_of(value))
 
     def _add_header(self, header: Header) -> None:
         self._latest_header = header
@@ -100,3 +102,9 @@ class InputColumns:
         if name in self.text_names:
             return text
         return id if name in self.id_names else None
+
+
+def _kind_of(value: Any) -> Kind:
+    if type(value) is int and value not in EXACT_AS_FLOAT:
+        return "long integer" if value in _INT64 else "text"
+    return _KINDS.get(type(value), "text")

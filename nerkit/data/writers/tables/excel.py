@@ -9,7 +9,7 @@ from overrides import override
 from nerkit.data.io.problems import DataError
 from nerkit.data.io.tables.cells import as_json_value, as_text
 from nerkit.data.writers.base import DatasetWriter
-from nerkit.data.writers.tables.columns import Column
+from nerkit.data.writers.tables.columns import EXACT_AS_FLOAT, Column
 from nerkit.data.writers.tables.table import Entry, TableWriter, bytes_of
 from nerkit.scratch import scratch_folder
 
@@ -17,7 +17,6 @@ from nerkit.scratch import scratch_folder
 MAX_ROWS = 1_048_576
 MAX_COLUMNS = 16_384
 MAX_CELL = 32_767
-_EXACT_INTEGERS = 10**15
 _FIRST_YEAR = 1901
 
 _ADVICE = "Write .csv or .parquet, which have no such limit."
@@ -96,7 +95,7 @@ class _Sheet:
             style = self._datetime if isinstance(value, datetime.datetime) else self._date
             self._cells.write_datetime(row, column, value, style)
         elif (isinstance(value, float) and math.isfinite(value)) or (
-            isinstance(value, int) and abs(value) < _EXACT_INTEGERS
+            isinstance(value, int) and value in EXACT_AS_FLOAT
         ):
             self._cells.write_number(row, column, value)
         else:

@@ -55,6 +55,7 @@ class ParquetWriter(TableWriter):
             "text": pa.string(),
             "boolean": pa.bool_(),
             "integer": pa.int64(),
+            "long integer": pa.int64(),
             "float": pa.float64(),
             "date": pa.date32(),
             "datetime": pa.timestamp("us"),

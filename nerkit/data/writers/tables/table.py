@@ -11,12 +11,11 @@ from overrides import override
 
 from nerkit.data.document import Document, Entity
 from nerkit.data.io.problems import DataError, excerpt
-from nerkit.data.io.tables.cells import ENTITIES, SUMMARY, as_json_value
+from nerkit.data.io.tables.cells import ENTITIES, SUMMARY, as_json_value, as_text
 from nerkit.data.records import to_record
 from nerkit.data.structure import Layout
 from nerkit.data.writers.base import DatasetWriter
 from nerkit.data.writers.tables.columns import Column, InputColumns
-from nerkit.printable import printable
 
 logger = logging.getLogger(__name__)
 
@@ -34,6 +33,10 @@ ENTITY_COLUMNS = (
     Column("entity_meta"),
 )
 
+# A table of entities repeats some text in many rows. These bounds keep its size in step with the input's.
+LONGEST_REPEATED = 1000
+_CONTEXT = 200
+
 _ENCODER = json.JSONEncoder(ensure_ascii=False, default=as_json_value)
 
 
@@ -50,7 +53,8 @@ class TableWriter(DatasetWriter):
     """A writer of tables. Implement `write_table`.
 
     ``input_columns`` fills as the documents come. Whoever writes a table in parts sets it to the columns of
-    the whole input, and ``first_number`` to the number of the part's first document.
+    the whole input, and ``first_number`` to the number of the part's first document. Whoever answers a pipe
+    as it goes sets ``is_awaited``.
 
     Args:
         rows: What a row is: one of the ``entities``, or one of the ``documents``.
@@ -63,6 +67,7 @@ class TableWriter(DatasetWriter):
         self.rows = rows
         self.input_columns = InputColumns()
         self.first_number = 1
+        self.is_awaited = False
 
     def write_table(self, columns: Sequence[Column], rows: Iterator[list[Any]], stream: TextIO) -> None:
         """Write the header and the rows, whose values are of their columns' kinds, or None."""
@@ -74,7 +79,7 @@ class TableWriter(DatasetWriter):
     @override
     def write(self, documents: Iterable[Document], stream: TextIO) -> None:
         entries = self._entries(documents)
-        if self.can_stream and not stream.seekable():
+        if self.can_stream and self.is_awaited and not stream.seekable():
             self._write_to_pipe(entries, stream)
             return
         # The last document may add a column or widen its type, so the rows wait on disk.
@@ -90,24 +95,30 @@ class TableWriter(DatasetWriter):
         known = set(self.input_columns.kinds)
         for kinds in self.input_columns.kinds.values():
             kinds.add("text")  # Later values may be of any kind.
-        self._write_entries(chain(first, entries), stream)
-        if late := [name for name in self.input_columns.kinds if name not in known]:
-            message = f"The columns {excerpt(late)} began after the header was sent, and are left out."
-            logger.warning("%s Write to a file to keep them.", printable(message))
+
+        def rest() -> Iterator[Entry]:
+            for entry in entries:
+                if late := [name for name in self.input_columns.kinds if name not in known]:
+                    raise DataError(
+                        f"the columns {excerpt(late)} begin after the header was sent, and would be lost. "
+                        "Write the table to a file."
+                    )
+                yield entry
+
+        self._write_entries(chain(first, rest()), stream)
 
     def _entries(self, documents: Iterable[Document]) -> Iterator[Entry]:
-        row_count = rowless_count = 0
+        row_count = rowless_count = shortened_count = 0
         for number, document in enumerate(documents, self.first_number):
             self.input_columns.add(document)
             name = str(number) if document.id is None else document.id
-            rows = (
-                _entity_rows(document, name) if self.rows == "entities" else [self.document_cells(document)]
-            )
-            # A row for each entity repeats the whole text only where that is a column of the input.
-            needs_text = self.rows == "documents" or bool(self.input_columns.text_names)
-            entry = Entry(rows, document.id, document.text if needs_text else "", document.meta)
-            row_count += len(rows)
-            rowless_count += not rows
+            if self.rows == "documents":
+                entry = Entry([self.document_cells(document)], document.id, document.text, document.meta)
+            else:
+                entry, is_shortened = self._entry_of_entities(document, name)
+                shortened_count += is_shortened and bool(entry.rows)
+            row_count += len(entry.rows)
+            rowless_count += not entry.rows
             self.check(entry, name, row_count)
             yield entry
         if rowless_count:
@@ -115,6 +126,23 @@ class TableWriter(DatasetWriter):
                 "%s document(s) have no entities, and so no row. With --rows documents, each has one.",
                 f"{rowless_count:,}",
             )
+        if shortened_count:
+            logger.warning(
+                "The rows of %s document(s) repeat only the start of the input's long cells. "
+                "With --rows documents, those are whole.",
+                f"{shortened_count:,}",
+            )
+
+    def _entry_of_entities(self, document: Document, name: str) -> tuple[Entry, bool]:
+        """The document's entry in a table of entities, and whether a cell of the input was shortened."""
+        # The text is repeated only where it is a column of the input.
+        text = document.text if self.input_columns.text_names else ""
+        short_text = _shortened(text)
+        short_meta = {key: _shortened(value) for key, value in document.meta.items()}
+        is_shortened = short_text is not text or any(
+            short_meta[key] is not value for key, value in document.meta.items()
+        )
+        return Entry(_entity_rows(document, name), document.id, short_text, short_meta), is_shortened
 
     def _write_entries(self, entries: Iterator[Entry], stream: TextIO) -> None:
         inputs = self.input_columns
@@ -179,8 +207,14 @@ def _entity_rows(document: Document, name: str) -> list[list[Any]]:
     return rows
 
 
+def _shortened(cell: Any) -> Any:
+    """The cell itself, or the start of its text if it is too long to repeat."""
+    text = as_text(as_json_value(cell))
+    return cell if len(text) <= LONGEST_REPEATED else f"{text[:LONGEST_REPEATED]}…"
+
+
 def _sentence_of(entity: Entity, text: str, layout: Layout) -> str:
-    """The sentence that holds the entity, or all those that it runs through."""
+    """The sentence that holds the entity, or all those that it runs through. A long one is cut down."""
     start, end = entity.start, entity.end
     for number in range(layout.sentence_of(entity), len(layout.sentences)):
         sentence_start, sentence_end = layout.sentences[number]
@@ -188,4 +222,15 @@ def _sentence_of(entity: Entity, text: str, layout: Layout) -> str:
             break
         if sentence_end > entity.start:
             start, end = min(start, sentence_start), max(end, sentence_end)
-    return text[start:end]
+    if end - start <= LONGEST_REPEATED:
+        return text[start:end]
+    parts = []
+    shown_until = start
+    for fragment_start, fragment_end in entity.fragments:
+        if fragment_start - _CONTEXT > shown_until:
+            parts.append("…")
+            shown_until = fragment_start - _CONTEXT
+        context_end = min(end, fragment_end + _CONTEXT)
+        parts.append(text[shown_until:context_end])
+        shown_until = context_end
+    return "".join(parts) + ("…" if shown_until < end else "")

@@ -1,0 +1,119 @@
+"""Spelling a message's advice so that it works where it is shown.
+
+Messages are written with the flags that most commands share: ``--option NAME=VALUE``, ``--format NAME``,
+``--skip-broken`` and so on. Python callers, configs and a command's second input give the same settings in
+other ways, and each has a function here that rewrites a message for it.
+"""
+
+import json
+import re
+import shlex
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from nerkit.config.assignments import parse_assignments
+from nerkit.errors import NerkitError
+
+Spelling = Callable[[str], str]
+"""Rewrites the advice in a message."""
+
+# One word for a shell, parts of which may be quoted. Punctuation at its end belongs to the sentence.
+_WORD = r"""(?:'[^']*'|"[^"]*"|[^\s'".,;:)]|[.,;:](?=\S))+"""
+_OPTION = re.compile(rf"--option ({_WORD})")
+_OPTIONS = re.compile(rf"--option {_WORD}(?: --option {_WORD})*")
+_FORMAT = re.compile(r"--format (\w+)")
+_RENAME = re.compile(rf"--rename ({_WORD})")
+_ROWS = re.compile(r"--rows (\w+)")
+_SWITCH = re.compile(r"--(skip-broken|drop|force)\b")
+
+
+def as_flags(message: str) -> str:
+    """For a command's first input, which is how messages are written."""
+    return message
+
+
+def with_prefix(prefix: str) -> Spelling:
+    """For a command's second input, whose flags are such as ``--predicted-option``."""
+    return lambda message: re.sub(r"--(option|format)\b", rf"--{prefix}-\1", message)
+
+
+def in_python(message: str) -> str:
+    """For a function that takes a reader's options as keyword arguments, such as `nerkit.read`."""
+    message = _OPTIONS.sub(
+        lambda found: ", ".join(f"{name}={value!r}" for name, value in _assigned(found[0]).items()), message
+    )
+    message = _FORMAT.sub(r"format='\1'", message)
+    message = _RENAME.sub(lambda found: f"rename={_renamed(found[1])!r}", message)
+    message = _ROWS.sub(r"rows='\1'", message)
+    return _SWITCH.sub(lambda found: f"{found[1].replace('-', '_')}=True", message)
+
+
+def predicted_in_python(options: Mapping[str, Any]) -> Spelling:
+    """For the predictions of `nerkit.score`, which are being read with these ``options``."""
+
+    def spell(message: str) -> str:
+        message = _OPTIONS.sub(
+            lambda found: f"predicted_options={dict(options) | _assigned(found[0])!r}", message
+        )
+        return in_python(_FORMAT.sub(r"predicted_format='\1'", message))
+
+    return spell
+
+
+def in_config(key: str, reader: Mapping[str, Any]) -> Spelling:
+    """For the commands that read data as a config says, and take ``-o KEY=VALUE``.
+
+    Args:
+        key: The dotted key of the reader, such as ``data.reader``.
+        reader: The config that is there now.
+    """
+    detects = reader.get("type", "auto") == "auto"
+    # The reader that detects formats keeps their options apart from its own arguments.
+    options_key = f"{key}.options" if detects else key
+    # A reader of another format is given the options that have been set so far.
+    options = {name: reader[name] for name in ("offsets", "encoding") if reader.get(name)}
+    options |= reader.get("options") or {}
+
+    def format_override(found: re.Match[str]) -> str:
+        chosen = json.dumps({"type": found[1], **options}, ensure_ascii=False) if options else found[1]
+        return _override(f"{key}={chosen}")
+
+    def rename_override(found: re.Match[str]) -> str:
+        return _override(f"data.rename={json.dumps(_renamed(found[1]), ensure_ascii=False)}")
+
+    def spell(message: str) -> str:
+        message = _OPTION.sub(lambda found: _override(f"{options_key}.{_unquoted(found[1])}"), message)
+        message = _FORMAT.sub(format_override, message)
+        message = _RENAME.sub(rename_override, message)
+        return message.replace("--skip-broken", "-o data.skip_broken=true")
+
+    return spell
+
+
+@contextmanager
+def advising(spelling: Spelling) -> Iterator[None]:
+    """Rewrite the advice of an error that leaves the block."""
+    try:
+        yield
+    except NerkitError as error:
+        error.respell(spelling)
+        raise
+
+
+def _override(assignment: str) -> str:
+    return f"-o {shlex.quote(assignment)}"
+
+
+def _unquoted(word: str) -> str:
+    return "".join(shlex.split(word.replace("\\", "\\\\") if "'" not in word else word))
+
+
+def _assigned(flags: str) -> dict[str, Any]:
+    assignments = [_unquoted(word) for word in _OPTION.findall(flags)]
+    return parse_assignments(assignment for assignment in assignments if assignment.find("=") > 0)
+
+
+def _renamed(word: str) -> dict[str, str]:
+    old, _, new = _unquoted(word).partition("=")
+    return {old: new}
