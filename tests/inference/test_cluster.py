@@ -148,6 +148,18 @@ def test_a_stopped_job_goes_on_from_its_parts(light_run, source, tmp_path, done,
     assert joined(tmp_path / "out") == entities(output_of("predict", light_run, source))
 
 
+def test_force_replaces_a_folder_but_only_once_the_input_is_sound(light_run, source, tmp_path, done):
+    (tmp_path / "out").mkdir()
+    (mine := tmp_path / "out" / "mine.txt").write_text("a week's work")
+    (broken := tmp_path / "broken.jsonl").write_text(source.read_text() + "{broken\n")
+    ray = ("--ray", "local", "--output", tmp_path / "out")
+    assert "add --force" in refusal_of("predict", light_run, source, *ray)
+    assert "line 21" in refusal_of("predict", light_run, broken, *ray, "--force")
+    assert mine.exists()
+    output_of("predict", light_run, source, *ray, "--force")
+    assert len(joined(tmp_path / "out")) == 20 and not mine.exists()
+
+
 def test_a_shard_that_keeps_killing_workers_is_given_up(source, tmp_path, monkeypatch):
     monkeypatch.setattr(Job, "load", lambda _: sys.exit(9))
     task = Task(Job(model="model"), tmp_path, "jsonl", InputColumns())

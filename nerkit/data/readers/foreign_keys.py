@@ -18,7 +18,7 @@ _DEEPEST = 3
 _SAMPLED_SPANS = 20
 _SLACK = 1
 # nerkit's own keys, and in `meta` whatever it was given to pass on.
-_NOT_ANNOTATIONS = {"id", "meta", "tokens", "sentences", "pos", "annotated_only"}
+NOT_ANNOTATIONS = {"id", "meta", "tokens", "sentences", "pos", "annotated_only"}
 _START = re.compile(r"(?i)start|begin|from|offset$")
 _END = re.compile(r"(?i)end|stop|(?<![a-z])to$")
 _LENGTH = re.compile(r"(?i)len(gth)?$")
@@ -91,7 +91,7 @@ def _are_names(value: Any) -> bool:
 
 
 def _own_leaves(record: Record) -> Iterator[tuple[str, Any]]:
-    return _leaves({key: record[key] for key in record if key not in _NOT_ANNOTATIONS}, through_lists=False)
+    return _leaves({key: record[key] for key in record if key not in NOT_ANNOTATIONS}, through_lists=False)
 
 
 def _lists(record: Record) -> Iterator[tuple[str, list[Any]]]:
