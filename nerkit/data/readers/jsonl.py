@@ -11,7 +11,8 @@ from nerkit.data.io.offsets import OffsetUnit
 from nerkit.data.io.problems import DataError, Place, excerpt
 from nerkit.data.readers.base import DatasetReader
 from nerkit.data.readers.file import FileReader, Sample
-from nerkit.data.readers.foreign_keys import NOT_ANNOTATIONS, (
+from nerkit.data.readers.foreign_keys import (
+    NOT_ANNOTATIONS,
     guess_keys,
     guess_text_keys,
     unplaced_annotations,
@@ -133,7 +134,9 @@ class JsonlReader(FileReader):
         """Whether a record has annotations that the keys do not reach. Only for tagging is that no error."""
         if self.spans_key or (spans and isinstance(spans, list) and self._reaches(spans[0])):
             return False
-        could_hold_spans = any(isinstance(record[key], list | dict) for key in record.keys() - NOT_ANNOTATIONS)
+        could_hold_spans = any(
+            isinstance(record[key], list | dict) for key in record.keys() - NOT_ANNOTATIONS
+        )
         # An empty list of entities says that there are none, whatever else the record holds.
         if spans == [] or not could_hold_spans:
             return False
