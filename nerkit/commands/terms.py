@@ -98,7 +98,7 @@ def terms(
     if not distinct:
         raise NerkitError(f"{source} has no terms{' with those labels' if labels else ''}.")
     folding = Folding(cast(Case, case), keep_spaces, inside_words, keep_hyphens, ignore_accents)
-    save_terms(distinct, folding, all_matches, output, force)
+    save_terms(distinct, folding, all_matches, output, force, from_entities)
 
     names = ", ".join(sorted({term.label for term in distinct}))
     typer.echo(printable(f"Wrote {output}: {len(distinct):,} term(s), labelled {names:.200}."))

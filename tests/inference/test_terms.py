@@ -14,7 +14,7 @@ from nerkit.data.readers.terms import Term
 from nerkit.inference.decision.decision import Decision
 from nerkit.inference.jobs.journal import journaled
 from nerkit.inference.sources.terms import TermSource, save_terms
-from nerkit.models.folder import MANIFEST
+from nerkit.models.folder import MANIFEST, ModelFolder
 from nerkit.modules.selectors.threshold import ThresholdSelector
 from nerkit.text.folding import Folding
 from nerkit.text.tokenizers.words import WordTokenizer
@@ -155,6 +155,11 @@ def test_the_entities_of_annotated_data_as_terms(tmp_path):
     output_of("terms", tmp_path / "data.jsonl", "--from-entities", "--output", tmp_path / "model")
     scores = nerkit.evaluate(tmp_path / "model", data)
     assert (scores["gold"], scores["predicted"], scores["correct"]) == (3, 2, 2)
+    assert ModelFolder(tmp_path / "model").source["from_entities"] is True
+
+    (tmp_path / "list.txt").write_text("joint\n")
+    output_of("terms", tmp_path / "list.txt", "--output", tmp_path / "listed")
+    assert ModelFolder(tmp_path / "listed").source["from_entities"] is False
 
 
 @pytest.fixture

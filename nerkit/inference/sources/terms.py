@@ -93,9 +93,23 @@ class TermSource:
 
 
 def save_terms(
-    terms: Sequence[Term], folding: Folding, all_matches: bool, output: Path, force: bool = False
+    terms: Sequence[Term],
+    folding: Folding,
+    all_matches: bool,
+    output: Path,
+    force: bool = False,
+    from_entities: bool = False,
 ) -> None:
-    """Write the model folder of a `TermSource`. It is plain JSON: the automaton is built on loading."""
+    """Write the model folder of a `TermSource`. It is plain JSON: the automaton is built on loading.
+
+    ``from_entities`` records that the terms come from annotated data, on which the model's score is too good.
+    """
+    source = {
+        "type": "terms",
+        "folding": asdict(folding),
+        "all_matches": all_matches,
+        "from_entities": from_entities,
+    }
     with creating(output, force, folder=True) as draft:
         draft.mkdir()
         folder = ModelFolder(draft)
@@ -103,7 +117,7 @@ def save_terms(
         write_json(folder.vocabulary, {"labels": sorted({term.label for term in terms})})
         folder.write_manifest(
             {
-                "source": {"type": "terms", "folding": asdict(folding), "all_matches": all_matches},
+                "source": source,
                 "plugins": [],
                 "selector": {"type": "threshold"},
                 **Decision(ThresholdSelector()).to_json(),
