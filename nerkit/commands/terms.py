@@ -103,9 +103,8 @@ def terms(
     names = ", ".join(sorted({term.label for term in distinct}))
     typer.echo(printable(f"Wrote {output}: {len(distinct):,} term(s), labelled {names:.200}."))
     if case == "acronyms" and (acronyms := [term.text for term in distinct if is_acronym(term.text)]):
-        logger.info(
-            "Short terms in capitals, such as %s, match only in capitals (%s in the list). If they are "
-            "ordinary words, add --case fold.",
-            printable(acronyms[0]),
+        logger.warning(
+            "%s acronym(s), such as %s, match only in capitals. To ignore their case, add --case fold.",
             f"{len(acronyms):,}",
+            printable(acronyms[0]),
         )

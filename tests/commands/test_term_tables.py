@@ -68,7 +68,7 @@ def test_a_column_that_is_not_read_is_named(tmp_path, caplog):
     (tmp_path / "a.csv").write_text("term,family,id\n" + HEADERLESS)
     found = found_with(tmp_path / "a.csv", "--label", "X", *options_of("concept_column=null"))
     assert found == [("X", "aspirin", {}), ("X", "rash, mild", {})]
-    assert "['family', 'id'] are not read" in caplog.text
+    assert "'family', 'id' are not read" in caplog.text
 
 
 def test_a_broken_row_can_be_skipped(tmp_path, caplog):
@@ -81,7 +81,8 @@ def test_a_broken_row_can_be_skipped(tmp_path, caplog):
     ("content", "options", "message"),
     [
         ("a,b\nrash,ADR\n", [], "The columns are 'a', 'b'. Choose one with --option term_column=NAME."),
-        ("term,type,class\nrash,A,B\n", [], "--option label_column=NAME"),
+        ("term,type,class\nrash,A,B\n", [], "--option label_column=type or --option label_column=class"),
+        ("id,label\n1,Drug\n2,Dose\n3,Route\n", [], "not obvious which column holds the terms"),
         ("aspirin\nrash\n", [], "where there is none"),
         (HEADERLESS, options_of("term_column=0", "label_column=1"), "header_row=0"),
         ("Ann,Name\nBob,Name\n", [], "header_row=0"),

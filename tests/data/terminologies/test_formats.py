@@ -190,6 +190,22 @@ def test_the_shapes_of_json(read, content, expected):
         ("a.txt", "Our list\n\nterm;label\nitch;Symptom\ngout;Disease\n", LABELLED),
         ("a.dat", "label\tname\nSymptom\titch\nDisease\tgout\n", LABELLED),
         ("a.txt", "Terms\n- itch\n2. gout\n", PLAIN),
+        ("a.txt", "1) itch\n2) gout\n", PLAIN),
+        ("a.txt", "1. FC Ost\n1. SV West\n", [concept("1. FC Ost"), concept("1. SV West")]),
+        ("a.txt", "2. Liga\n3. Liga\nPokal\n", list(map(concept, ["2. Liga", "3. Liga", "Pokal"]))),
+        (
+            "a.txt",
+            "itch|skin, itchy|pruritus\ngout|arthritis, gouty\n",
+            [concept("itch", "skin, itchy", "pruritus"), concept("gout", "arthritis, gouty")],
+        ),
+        ("a.csv", "name,synonyms\nitch; mild,tickle\n", [concept("itch; mild", "tickle")]),
+        ("a.csv", "no,Disease name,country\n1,itch,Peru\n2,gout,Chad\n", PLAIN),
+        ("a.csv", "name,symbol\nindium,In\n", [concept("indium")]),
+        (
+            "a.csv",
+            "symbol,name,alias_symbol,alias_name\nQK1,quiet kinase,qk|QK-A,calm kinase\n",
+            [concept("quiet kinase", "QK1", "qk", "QK-A", "calm kinase")],
+        ),
         ("a.txt", '"itch"\n"gout"\n', PLAIN),
         ("a.txt", "itch|pruritus\ngout\n", [concept("itch", "pruritus"), concept("gout")]),
         (
@@ -214,6 +230,8 @@ def test_tables_and_lists(read, name, content, expected):
         ("a.txt", "['itch', 'gout']", "not valid JSON"),
         ("a.txt", "L29.9 Itch\nM10.9 Gout\n", "spaces between its columns"),
         ("a.asc", "100$Itch$100$$\n200$Gout$200$$\n", "a row of a table"),
+        ("a.txt", "itch|Symptom|C001\ngout|Disease\n", "a row of a table"),
+        ("a.txt", "C001|itch|pruritus\nC002|gout\n", "a row of a table"),
         ("a.obo", "itch\n", "no [Term]"),
         ("a.json", '{"graphs": [{"nodes": []}]}', "edition in OBO"),
         ("a.jsonl", '{"text": "An itch.", "entities": []}\n', "--from-entities"),
@@ -231,6 +249,11 @@ def test_a_structured_file_is_never_a_list(read, name, content, cause):
         ("a.txt", "itch,ADR\ngout,Disease\n", [2, None, 4, 2]),
         ("a.txt", "itch\tADR\ngout\tDisease\n", [2, None, 4, 2]),
         ("a.csv", 'name,synonyms\nitch,"pruritus, itching"\n', [3, 2]),
+        ("a.txt", "itch|pruritus\ngout|podagra\n", [2, None, 4, 2]),
+        ("a.csv", 'name,alias\nitch,"pruritus, itching"\n', [3, 2]),
+        ("a.csv", 'name,alias,other name\nitch,"pruritus, itching",tickle|prickle\n', [5, 4]),
+        ("a.csv", "town,county_name\nAlby,Norfolk\nBale,Norfolk\n", [2, 1, None, None]),
+        ("a.json", '{"NSTEMI": ["small infarct", "minor infarct"], "AF": ["fibrillation"]}', [3, 3, 5]),
         ("a.csv", "term\nitch; pruritus\n", [2, 1]),
         ("a.json", '{"itch": ["pruritus", "itching"], "pattern": ["design"]}', [3, 3, 5]),
         ("a.rrf", atom("C1", "Prurit", language="FRE") + atom("C1", "Prurito", language="SPA"), [1]),
@@ -247,3 +270,43 @@ def test_each_answer_to_a_question_works(tmp_path, name, content, counts):
                 "terms", tmp_path / name, "--output", tmp_path / str(number), *shlex.split(answer)
             )
             assert f": {count} term(s)" in done
+
+
+def test_commas_in_a_column_that_the_user_names_as_synonyms_are_asked_about(read):
+    rows = "7\tAlby\tAalby,Albi\n" + "8\tBale\tBail\n" * 9
+    options = {"header_row": 0, "term_column": 1, "synonym_columns": 2}
+    with pytest.raises(DataError, match="one name or several"):
+        read("a.tsv", rows, **options)
+    assert read("a.tsv", rows, separator=",", **options)[0] == concept("Alby", "Aalby", "Albi")
+
+
+def test_the_advice_for_rows_that_start_with_an_id_keeps_it_as_the_id(read):
+    rows = "C001\titch\t12\nC001\tpruritus\t3\nC002\tgout\t5\n"
+    with pytest.raises(DataError, match="header_row=0 --option term_column=1 --option concept_column=0,"):
+        read("a.txt", rows)
+    assert read("a.tsv", rows, header_row=0, term_column=1, concept_column=0) == WITH_IDS
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "notices"),
+    [
+        (
+            "a.obo",
+            ONTOLOGY,
+            ["1 obsolete term(s)", "2 broad, narrow or related synonym(s), such as 'shoulder'"],
+        ),
+        ("a.csv", "term,active\nitch,1\nague,0\n", ["line 3: 1 row(s)", "such as 'ague', are left out"]),
+        ("MRCONSO.RRF", UMLS, ["2 obsolete or suppressed name(s)", "names in FRE are left out"]),
+        ("a.txt", "itch\nSAD\n", ["1 acronym(s), such as SAD", "--case fold"]),
+        (
+            "a.csv",
+            "term" + "".join(f",column {n}" for n in range(20)) + "\nitch" + ",x" * 20,
+            ["'column 19'"],
+        ),
+    ],
+)
+def test_the_command_says_what_it_leaves_out(tmp_path, caplog, name, content, notices):
+    (tmp_path / name).write_text(content)
+    output_of("terms", tmp_path / name, "--output", tmp_path / "model")
+    warnings = " ".join(record.message for record in caplog.records if record.levelname == "WARNING")
+    assert [notice for notice in notices if notice not in warnings] == []

@@ -32,8 +32,9 @@ _USUAL_NAMES = {
 }
 _SYNONYMS = re.compile(
     r"((exact )?synonyms?|alias(es)?|variants?|abbreviations?|acronyms?|"
-    r"(alt|alternate|alternative|other) ?(name|term|label)s?)( ?\d+)?"
+    r"(alias|alt|alternate|alternative|other) ?(name|term|label|symbol)s?)( ?\d+)?"
 )
+_SYMBOL = re.compile(r"((approved|official|gene) )?symbol")
 _OBSOLETE = re.compile(r"(is )?(obsolete|deprecated)")
 _ACTIVE = re.compile(r"(is )?active")
 _ANNOTATIONS = re.compile(r"entities|spans|annotations|ner tags")
@@ -42,7 +43,8 @@ _USUAL_LABEL = re.compile(
     r"loc|location|medication|misc|org|organi[sz]ation|per|person|place|procedure|product|protein|"
     r"side effect|skill|species|symptom|treatment)s?"
 )
-_LONG_WORD = re.compile(r"[a-z ]{5,}")
+_ID = re.compile(r"\d+|[A-Za-z]\d[\d.]*|\w+:\S+|[A-Za-z_-]+\d{3,}")
+_LISTED_COLUMNS = 60
 COLUMN_OPTIONS = (*_USUAL_NAMES, "synonym_columns")
 TERM_NAME = re.compile("|".join(one.pattern for one in (*_USUAL_NAMES["term_column"][:-1], _SYNONYMS)))
 """The `plain_name` by which a header is known. A term such as "long term" must not pass for one."""
@@ -98,11 +100,13 @@ def term_columns_of(head: Head, given: GivenColumns, header_row: int | None) -> 
     if "synonym_columns" in given:
         synonyms = [head.find(name, "synonym_columns") for name in _listed(given["synonym_columns"])]
     else:
-        synonyms = [column for column in head.named(_SYNONYMS) if column not in chosen.values()]
+        synonyms = [column for column in _synonym_columns(head) if column not in chosen.values()]
     for option in _USUAL_NAMES:
         if option not in chosen:
             chosen[option] = _obvious_column(head, option, taken=[*chosen.values(), *synonyms])
     term, label, concept = (chosen[option] for option in _USUAL_NAMES)
+    if term is not None and "term_column" not in given:
+        _check_has_no_rival(head, term, taken=[label, concept, *synonyms])
     if term is None and "label_column" not in given and _is_label_a_name(head, label, concept):
         term, label = label, None
     if term is None and synonyms:
@@ -125,6 +129,21 @@ def _listed(names: str | None) -> list[str]:
     return [name.strip() for name in names.split(",")] if names else []
 
 
+def _synonym_columns(head: Head) -> list[int]:
+    """Beside aliases, as in a table of genes, a symbol is one more name. Elsewhere it may be a "$"."""
+    synonyms = head.named(_SYNONYMS)
+    return sorted(head.named(_SYMBOL) + synonyms) if synonyms else []
+
+
+def _check_has_no_rival(head: Head, term: int, taken: list[int | None]) -> None:
+    """A column such as ``admin_name`` holds the terms only if no column of words comes before it."""
+    if TERM_NAME.fullmatch(plain_name(head.cells[term])):
+        return
+    earlier = [column for column in range(term) if column not in taken]
+    if rivals := [column for column in earlier if are_words(list(map(as_text, head.values(column))))]:
+        raise head.question("several columns could be the term column", "term_column", [*rivals[:4], term])
+
+
 def _term_beside_synonyms(head: Head, synonyms: list[int], taken: list[int | None]) -> int | None:
     """A column named like ``Drug`` or, if no other could hold a preferred name, the first of the synonyms."""
     others = [column for column in range(len(head.cells)) if column not in (*taken, *synonyms)]
@@ -140,22 +159,29 @@ def _is_label_a_name(head: Head, label: int | None, concept: int | None) -> bool
     if label is None or concept is None or plain_name(head.cells[label]) != "label":
         return False
     labels, ids = ({as_text(cell) for cell in head.values(column)} for column in (label, concept))
-    return len(labels) == len(ids) and not are_labels(labels)
+    return len(labels) == len(ids) and not any(_USUAL_LABEL.fullmatch(plain_name(name)) for name in labels)
 
 
 def are_labels(words: Collection[str]) -> bool:
-    """Whether these are evidently labels, like ``Drug`` and ``FRUIT``, and so neither names nor ids."""
-    plain = list(map(plain_name, words))
-    if all(word.isupper() and len(word.split()) == 1 for word in words):
-        return any(_USUAL_LABEL.fullmatch(name) or _LONG_WORD.fullmatch(name) for name in plain)
-    return sum(bool(_USUAL_LABEL.fullmatch(name)) for name in plain) * 3 >= len(plain)
+    """Whether at least half are usual labels, like ``Drug``. Capitals show nothing, as acronyms have them."""
+    return sum(bool(_USUAL_LABEL.fullmatch(plain_name(word))) for word in words) * 2 >= len(words)
+
+
+def are_ids(words: Collection[str]) -> bool:
+    return all(map(_ID.fullmatch, words))
+
+
+def are_words(cells: Collection[str]) -> bool:
+    """Whether most of a column's cells could be names: they have letters, and do not start with an id."""
+    starts = [cell.split("|")[0].strip() for cell in cells]
+    return sum(any(map(str.isalpha, start)) and not _ID.fullmatch(start) for start in starts) * 2 > len(cells)
 
 
 def _obvious_column(head: Head, option: str, taken: Collection[int | None]) -> int | None:
     for pattern in _USUAL_NAMES[option]:
         columns = [column for column in head.named(pattern) if column not in taken]
         if len(columns) > 1:
-            raise head.question(f"several columns could be the {option.replace('_', ' ')}", option)
+            raise head.question(f"several columns could be the {option.replace('_', ' ')}", option, columns)
         if columns:
             return columns[0]
     return None
@@ -186,9 +212,11 @@ def _report_unread(head: Head, columns: TermColumns) -> None:
     names = head.names
     unread = [name for column, name in enumerate(names) if column not in columns.used and head.values(column)]
     if unread:
+        listed = ", ".join(f"'{name:.40}'" for name in unread[:_LISTED_COLUMNS])
+        more = " and more" if len(unread) > _LISTED_COLUMNS else ""
         head.place.warn(
             "columns left out",
-            f"the terms are read from '{names[columns.term]}', and the columns {excerpt(unread)} are not "
+            f"the terms are read from '{names[columns.term]}', and the columns {listed}{more} are not "
             "read. To use one, add --option synonym_columns=NAME, --option label_column=NAME or "
             "--option concept_column=NAME.",
         )

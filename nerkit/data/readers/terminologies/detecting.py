@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import compress
 
 from nerkit.data.io.files import DataFile
 from nerkit.data.io.problems import DataError, excerpt
@@ -9,7 +10,7 @@ from nerkit.data.readers.tables.csv import CsvReader, TsvReader
 from nerkit.data.readers.tables.excel import ExcelReader
 from nerkit.data.readers.tables.head import plain_name
 from nerkit.data.readers.tables.parquet import ParquetReader
-from nerkit.data.readers.terminologies.columns import TERM_NAME, is_usual_name
+from nerkit.data.readers.terminologies.columns import TERM_NAME, are_ids, are_labels, are_words, is_usual_name
 from nerkit.data.readers.terminologies.rrf import NAMES_FILE, NAMES_ROW
 from nerkit.data.readers.terminologies.tables import split_names
 
@@ -83,11 +84,13 @@ def _table_or_list(lines: Sequence[str]) -> str:
             is_header = any(map(TERM_NAME.fullmatch, names)) or sum(map(is_usual_name, names)) > 1
             if is_header and len(names) > 1 and _are_most([delimiter in row for row in lines[number:]]):
                 return "tsv" if delimiter == "\t" else "csv"
+    if _are_synonyms_between_bars(lines):
+        return "lines"
     for spelling in ("\t", ",", ";", "|", "$", "=", ": "):
         delimiter = spelling[0]
         is_row = [spelling in line and len(split_names(line, delimiter)) > 1 for line in lines]
         if _are_most(is_row):
-            raise _question(lines[is_row.index(True)], delimiter)
+            raise _question(list(compress(lines, is_row)), delimiter)
     is_aligned = [bool(_ALIGNED_ROW.match(line.strip())) for line in lines]
     if len(lines) > 1 and _are_most(is_aligned):
         raise DataError(
@@ -101,13 +104,35 @@ def _are_most(are_rows: Sequence[bool]) -> bool:
     return any(are_rows) and sum(are_rows) >= _SHARE_OF_ROWS * len(are_rows)
 
 
-def _question(line: str, delimiter: str) -> DataError:
+def _are_synonyms_between_bars(lines: Sequence[str]) -> bool:
+    """Rows of a table have one width, or a column of ids or labels. Terms have any number of synonyms."""
+    rows = [line for line in lines if "|" in line]
+    if len({row.count("|") for row in rows}) < 2 or not _are_most(["|" in line for line in lines]):
+        return False
+    is_list = all(are_words(cells) and not are_labels(cells) for cells in _columns(rows, "|"))
+    return is_list and not any("\t" in row for row in rows)
+
+
+def _columns(rows: Sequence[str], delimiter: str) -> list[tuple[str, ...]]:
+    """The cells of the columns that every row has."""
+    cells = ([cell.strip(' "') for cell in row.split(delimiter)] for row in rows)
+    return list(zip(*cells, strict=False))
+
+
+def _question(rows: Sequence[str], delimiter: str) -> DataError:
     """The error for lines that all have a delimiter, and no header that is known."""
+    columns = _columns(rows, delimiter)
+    term = next((number for number, cells in enumerate(columns) if are_words(cells)), 0)
+    concept = " --option concept_column=0" if term and are_ids(columns[0]) else ""
     as_table = "--format tsv" if delimiter == "\t" else f"--format csv --option 'delimiter={delimiter}'"
     separator = "--option separator=tab" if delimiter == "\t" else f"--option 'separator={delimiter}'"
+    # Read as synonyms, lines that start with an id would make that the term.
+    as_synonyms = (
+        "" if term else f"For a term and its synonyms on each line, add --format lines {separator}. "
+    )
     return DataError(
-        f"{excerpt(line)} looks like a row of a table. If the table has no header, add {as_table} --option "
-        "header_row=0 --option term_column=0, which counts columns from 0. If it has one, add "
-        f"{as_table}. For a term and its synonyms on each line, add --format lines {separator}. For one "
-        "term on each line, add --format lines --option separator=null."
+        f"{excerpt(rows[0])} looks like a row of a table. If the table has no header, add {as_table} "
+        f"--option header_row=0 --option term_column={term}{concept}, which counts columns from 0. If it has "
+        f"one, add {as_table}. {as_synonyms}For one term on each line, add --format lines "
+        "--option separator=null."
     )

@@ -1,7 +1,7 @@
 """Terms in JSON and JSON Lines. Each shape is made a list of records, which is then read as a table."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from nerkit.data.io.files import DataFile
@@ -9,7 +9,7 @@ from nerkit.data.io.json_values import check_depth
 from nerkit.data.io.problems import DataError, Place, excerpt
 from nerkit.data.io.tables.cells import as_text
 from nerkit.data.readers.tables.head import named_head, plain_name, read_head
-from nerkit.data.readers.terminologies.columns import TERM_NAME, are_labels, is_usual_name
+from nerkit.data.readers.terminologies.columns import TERM_NAME, are_ids, are_labels, is_usual_name
 from nerkit.data.readers.terminologies.concept import Concept
 from nerkit.data.readers.terminologies.patterns import are_patterns, read_patterns
 from nerkit.data.readers.terminologies.tables import read_rows
@@ -23,7 +23,6 @@ _LAYOUTS = {
     "term_to_label": ("term", "label"),
     "term_to_id": ("term", "id"),
 }
-_ID = re.compile(r"\d+|[A-Za-z]\d[\d.]*|\w+:\S+|[A-Za-z_-]+\d{3,}")
 _WRAPPER = re.compile(
     r"data|items|entries|records|results|list|values|concepts|vocabulary|terms|keywords|patterns"
 )
@@ -140,9 +139,9 @@ def _evident_layout(mapping: dict[str, Any]) -> str:
     singles = set(map(as_text, values)) if are_single else set()
     if are_single and are_labels(singles):
         return "term_to_label"
-    if _are_ids(mapping):
+    if are_ids(mapping):
         return "id_to_names"
-    if are_single and _are_ids(singles):
+    if are_single and are_ids(singles):
         return "term_to_id"
     if are_labels(mapping) or all(map(_has_records, values)):
         return "label_to_terms"
@@ -154,7 +153,3 @@ def _evident_layout(mapping: dict[str, Any]) -> str:
         f"it is not clear what {excerpt(dict([next(iter(mapping.items()))]))} maps to what. Say so with "
         f"{' or '.join(f'--option layout={name}' for name in choices)}."
     )
-
-
-def _are_ids(words: Collection[str]) -> bool:
-    return all(map(_ID.fullmatch, words))

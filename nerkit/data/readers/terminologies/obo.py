@@ -35,20 +35,26 @@ def read_obo(file: DataFile, related_synonyms: bool = False) -> Iterator[Concept
         file: The ontology.
         related_synonyms: Take the broad, narrow and related synonyms as names, like the exact ones.
     """
-    related_count = 0
+    related: list[str] = []
+    obsolete_count = 0
     for place, clauses in _term_stanzas(file):
         with place:
+            if "true" in map(str.lower, _values_of(clauses, "is_obsolete")):
+                obsolete_count += 1
+                continue
             concept = _concept_of(clauses)
             if concept and related_synonyms:
                 yield Concept(concept.names + concept.related, concept.id)
             elif concept:
-                related_count += len(concept.related)
+                related += concept.related
                 yield concept
-    if related_count:
-        logger.info(
-            "%s synonym(s) are broad, narrow or related. To take them as names too, add "
-            "--option related_synonyms=true.",
-            f"{related_count:,}",
+    if obsolete_count:
+        logger.warning("%s obsolete term(s) are left out.", f"{obsolete_count:,}")
+    if related:
+        file.at().warn(
+            "synonyms left out",
+            f"{len(related):,} broad, narrow or related synonym(s), such as {excerpt(related[0])}, are left "
+            "out. To find them too, add --option related_synonyms=true.",
         )
 
 
@@ -68,19 +74,17 @@ def _term_stanzas(file: DataFile) -> Iterator[tuple[Place, list[_Clause]]]:
         yield start, clauses
 
 
+def _values_of(clauses: list[_Clause], wanted: str) -> list[str]:
+    values = (_COMMENT_OR_MODIFIERS.sub("", value) for _, tag, value in clauses if tag == wanted)
+    return [_unescaped(value) for value in values if value]
+
+
 def _concept_of(clauses: list[_Clause]) -> Concept | None:
-    """None for a term that is obsolete, or that has no name, as one that is only imported may not."""
-
-    def values_of(wanted: str) -> list[str]:
-        values = (_COMMENT_OR_MODIFIERS.sub("", value) for _, tag, value in clauses if tag == wanted)
-        return [_unescaped(value) for value in values if value]
-
-    ids = values_of("id")
+    """None for a term that has no name, as one that is only imported may not."""
+    ids = _values_of(clauses, "id")
     if len(ids) != 1:
         raise ValueError(f"this term has {len(ids)} ids. Give it one, or add --skip-broken")
-    if "true" in map(str.lower, values_of("is_obsolete")):
-        return None
-    names, related = values_of("name"), list[str]()
+    names, related = _values_of(clauses, "name"), list[str]()
     for place, tag, value in clauses:
         if tag.endswith("synonym"):
             with place:

@@ -98,13 +98,13 @@ def _chosen_atoms(file: DataFile, languages: set[str], vocabularies: set[str]) -
     for code in sorted(vocabularies - vocabularies_seen):
         file.at().warn("code not found", f"no name is from {code}. {suggest(code, vocabularies_seen)}")
     if suppressed_count:
-        logger.info("%s obsolete or suppressed name(s) are left out.", f"{suppressed_count:,}")
+        logger.warning("%s obsolete or suppressed name(s) are left out.", f"{suppressed_count:,}")
     if others := [code for code, _ in by_language.most_common() if code not in languages]:
         codes = ",".join([*sorted(languages & by_language.keys()), others[0]])
         message = (
             f"The names in {', '.join(others)} are left out. To read more, add --option language={codes}."
         )
-        logger.info("%s", printable(message))
+        logger.warning("%s", printable(message))
 
 
 def _atoms(file: DataFile) -> Iterator[_Atom]:

@@ -1,6 +1,5 @@
 """Concepts from the rows of a table, whichever file holds it."""
 
-import logging
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 from nerkit.data.io.problems import DataError, Place, excerpt
 from nerkit.data.io.tables.cells import FailedCell, Row, as_json_value, as_text
 from nerkit.data.io.tables.literals import parse_nested
-from nerkit.data.readers.tables.head import Head, is_empty, plain_name
+from nerkit.data.readers.tables.head import Head, is_empty, option_for, plain_name
 from nerkit.data.readers.tables.table import rows_below
 from nerkit.data.readers.terminologies.columns import (
     COLUMN_OPTIONS,
@@ -18,8 +17,6 @@ from nerkit.data.readers.terminologies.columns import (
     term_columns_of,
 )
 from nerkit.data.readers.terminologies.concept import Concept
-
-logger = logging.getLogger(__name__)
 
 TABLE_OPTIONS = (*COLUMN_OPTIONS, "separator")
 
@@ -55,14 +52,14 @@ def read_rows(
     separators = {
         column: options["separator"]
         if column in given_for
-        else _evident_separators(head, rows, column, column != columns.term)
+        else _evident_separators(head, rows, column, columns)
         for column in (columns.term, *columns.synonyms)
     }
-    obsolete_count = 0
+    retired = []
     for place, cells in rows:
         with place:
             if _is_retired(cells, columns):
-                obsolete_count += 1
+                retired.append((place, cells[columns.term]))
                 continue
             names = split_names(cells[columns.term], separators[columns.term])
             for column in columns.synonyms:
@@ -73,8 +70,13 @@ def read_rows(
                 yield from _concepts(names, cells, columns)
             else:
                 place.warn("row without a term", "this row has no term, and is not read.")
-    if obsolete_count:
-        logger.info("%s row(s) are obsolete or inactive, and are left out.", f"{obsolete_count:,}")
+    if retired:
+        place, term = retired[0]
+        place.warn(
+            "obsolete rows left out",
+            f"{len(retired):,} row(s) that are marked obsolete or inactive, such as {excerpt(term)}, are "
+            "left out. To keep them, rename the column that marks them.",
+        )
 
 
 def _is_retired(cells: Sequence[Any], columns: TermColumns) -> bool:
@@ -104,7 +106,7 @@ def split_names(cell: Any, separators: str | None) -> list[str]:
     text = _text(cell)
     if not separators or not any(separator in text for separator in separators):
         return [text] if text else []
-    kept_whole = "(?!)" if "|" in separators else _WITHIN_A_NAME
+    kept_whole = "(?!)" if separators.strip() == "|" else _WITHIN_A_NAME
     pieces = re.findall(rf"(?:{kept_whole}|[^{re.escape(separators)}])+", text)
     return list(filter(None, map(str.strip, pieces)))
 
@@ -117,9 +119,10 @@ def _name_in(member: Any) -> str:
     return _text(member)
 
 
-def _evident_separators(head: Head, rows: Sequence[Row], column: int, holds_synonyms: bool) -> str:
+def _evident_separators(head: Head, rows: Sequence[Row], column: int, columns: TermColumns) -> str:
     """The characters between the names in a column's cells. It asks where they could belong to a name."""
     is_plural = column in head.named(_PLURAL_NAME)
+    holds_synonyms = column != columns.term
     texts = [
         (place, cells[column])
         for place, cells in rows
@@ -139,14 +142,22 @@ def _evident_separators(head: Head, rows: Sequence[Row], column: int, holds_syno
     separator, doubtful = ";", divided_by(";")
     if is_plural and doubtful:
         return ";\n"
-    if is_plural and not divided_by("\n"):
+    if columns.synonyms and not holds_synonyms:
+        # Beside its synonyms, a term is one name, and the option ``separator`` is theirs.
+        return line_break
+    has_lines = is_plural and divided_by("\n")
+    if (is_plural or holds_synonyms) and not doubtful and not has_lines:
         separator, doubtful = ",", divided_by(",")
     is_common = len(doubtful) > _DOUBTFUL_SHARE * sum(bool(text.strip()) for _, text in texts)
-    if is_common or (doubtful and holds_synonyms and is_plural):
+    if is_common or (doubtful and holds_synonyms):
         place, text = doubtful[0]
+        # The answer holds for every column of synonyms, so it must keep the bars that divide another.
+        others = (cells[other] for _, cells in rows for other in columns.synonyms)
+        bar = "|" if any(isinstance(cell, str) and "|" in cell for cell in others) else ""
         raise DataError(
-            f"it is not clear whether {excerpt(text)} is one name or several. Add --option "
-            f"'separator={separator}' for several, or --option separator=null for one.",
+            f"it is not clear whether {excerpt(text)} is one name or several. Add "
+            f"--option 'separator={separator}{bar}' for several, or {option_for('separator', bar or 'null')} "
+            "for one.",
             place,
         )
     return line_break
