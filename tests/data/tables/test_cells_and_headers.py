@@ -39,7 +39,9 @@ def texts(tmp_path, name, content, **options):
 
 
 @pytest.mark.parametrize("cell", CELLS.values(), ids=CELLS)
-@pytest.mark.parametrize("header", [["text", "entities"], ["text", "label"], ["body", "marks"]], ids="-".join)
+@pytest.mark.parametrize(
+    "header", [["text", "entities"], ["text", "label"], ["body", "gold_spans"]], ids="-".join
+)
 @pytest.mark.parametrize("rows_before", [0, 150])
 def test_entities_in_a_cell_are_read_wherever_they_start(tmp_path, cell, header, rows_before):
     for spell in (json.dumps, repr):
@@ -146,7 +148,7 @@ def test_a_text_that_runs_over_lines_without_quotes_is_an_error(tmp_path):
 POSTS = ["My knee hurt all week.", "The rash is gone at last."]
 
 
-@pytest.mark.parametrize("first", [["Cramps"], ["Bad cramps again"], ["7", "Cramps"], ["p1", "Bad cramps"]])
+@pytest.mark.parametrize("first", [["Cramps!"], ["Bad cramps again"], ["7", "Cramps"], ["p1", "Bad cramps"]])
 def test_a_first_row_that_may_be_a_text_is_a_question(tmp_path, first):
     content = as_csv([first, *([f"p{n}", post][-len(first) :] for n, post in enumerate(POSTS, 2))])
     for options in ({}, {"text_column": str(len(first) - 1)}):
@@ -159,7 +161,7 @@ def test_a_first_row_that_may_be_a_text_is_a_question(tmp_path, first):
 @pytest.mark.parametrize(
     "top",
     [
-        [["Posts"], ["text"]],
+        [["Export"], ["text"]],
         [["Posts from the forum in March"], ["Text"]],
         [["Made by", "Mira"], ["Comment", "first draft"], ["id", "body"]],
         [["Source", "forum"], ["nr", "review"]],

@@ -7,7 +7,6 @@ from typing import Any
 from nerkit.data.io.problems import DataError, excerpt
 from nerkit.data.io.tables.cells import as_text
 from nerkit.data.readers.tables.head import (
-    ID_OR_LABEL_NAME,
     NUMBER_OR_DATE,
     TEXT_NAME,
     Head,
@@ -16,7 +15,10 @@ from nerkit.data.readers.tables.head import (
 )
 
 _ID_NAMES = (re.compile(r"id"), re.compile(r"doc(ument)? ?id"), re.compile(r".+ id|pmid|u[ug]id|guid"))
+_ID_OR_LABEL_NAME = re.compile(r"(.+ )?(id|tags?|labels?)")
 _IDENTIFIER = re.compile(r"[^\W\d]\w*_\w+|[a-z]+([A-Z][a-z]+)+")
+
+USE_KB_SCHEMA = "If this is a source schema of BigBio, take the configuration that ends in _bigbio_kb."
 
 
 def text_column_of(head: Head, name: str | None) -> int:
@@ -27,6 +29,10 @@ def text_column_of(head: Head, name: str | None) -> int:
         likely = [
             c for c in unlisted if head.holds_prose(c) or (c in head.named(TEXT_NAME) and head.values(c))
         ]
+        if not likely and "passages" in (head.names[column] for column in head.list_columns):
+            raise DataError(
+                f"the texts lie inside 'passages', which is not read. {USE_KB_SCHEMA}", head.place
+            )
         cause = "it is not obvious which column holds the text"
         if head.list_columns and not likely:
             cause += ". A cell with a list of sentences is not read, so save such data with a row for each"
@@ -34,20 +40,32 @@ def text_column_of(head: Head, name: str | None) -> int:
     is_named_by_user = name is not None and (name in head.names or not name.isdecimal())
     if is_named_by_user or column in head.named(TEXT_NAME):
         return column
-    if not _is_evident_header(head, column):
+    if _is_lone_word_above_prose(head, column):
+        head.place.warn(
+            "header of one word",
+            f"'{head.names[column]}' is read as the header. If it is a text, add --option header_row=0.",
+        )
+    elif not _is_evident_header(head, column):
         raise DataError(
             f"it is not clear whether {excerpt(head.cells[column])} names a column or is the first text. Add "
             f"--option header_row=0 if there is no header, or --option header_row={head.place.line} if this "
             "row is the header.",
             head.place,
         )
-    if name is None and len(head.cells) > 1:
+    elif name is None and len(head.cells) > 1:
         head.place.warn(
             "text column chosen",
             f"'{head.names[column]}' is read as the text, since no other column holds prose. "
             f"To be sure, add {option_for('text_column', head.names[column])}.",
         )
     return column
+
+
+def _is_lone_word_above_prose(head: Head, text_column: int) -> bool:
+    """Whether a guessed header is one word, such as ``Feedback``, or the ``0`` of a pandas Series."""
+    heading = head.cells[text_column].strip()
+    is_alone = "".join(head.cells).strip() == heading
+    return not head.is_certain and is_alone and heading.isalnum() and head.holds_prose(text_column)
 
 
 def _is_evident_header(head: Head, text_column: int) -> bool:
@@ -61,7 +79,7 @@ def _is_evident_header(head: Head, text_column: int) -> bool:
     for column, cell in others.items():
         values = [as_text(value) for value in head.values(column)]
         is_above_numbers = bool(cell and values) and all(map(NUMBER_OR_DATE.fullmatch, values))
-        if is_above_numbers or ID_OR_LABEL_NAME.fullmatch(plain_name(cell)):
+        if is_above_numbers or _ID_OR_LABEL_NAME.fullmatch(plain_name(cell)):
             return True
     return any(cell.isalpha() for cell in others.values()) and heading.isalpha()
 
@@ -78,8 +96,14 @@ def obvious_text_column(head: Head) -> int | None:
         return None if is_left_empty else exact[0]
     if len(named) == 1 and (named[0] in prose or not prose):
         return named[0]
-    unnamed = [0] if len(head.cells) == 1 and textual else prose
+    unnamed = [0] if len(head.cells) == 1 and textual and not _holds_ids_or_numbers(head, 0) else prose
     return unnamed[0] if not named and len(unnamed) == 1 else None
+
+
+def _holds_ids_or_numbers(head: Head, column: int) -> bool:
+    values = head.values(column)
+    are_numbers = bool(values) and not any(isinstance(value, str | bytes) for value in values)
+    return are_numbers or any(column in head.named(pattern) for pattern in _ID_NAMES)
 
 
 def id_column_of(head: Head, name: str | None, text_column: int) -> int | None:

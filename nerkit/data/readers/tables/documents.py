@@ -19,13 +19,17 @@ from nerkit.data.io.tables.cells import (
     unescape_formula,
 )
 from nerkit.data.io.tables.literals import parse_nested
-from nerkit.data.readers.tables.head import Head, is_empty, option_for, plain_name
-from nerkit.data.readers.tables.spans import has_offsets, spans_in
+from nerkit.data.readers.tables.entity_columns import (
+    entities_column_in_row,
+    entities_column_of,
+    entities_in,
+    is_missing,
+    with_other_readings,
+)
+from nerkit.data.readers.tables.head import Head, is_empty
 from nerkit.data.records import from_record
 
 _TOTAL = re.compile(r"\s*(grand |sub-?)?(totals?|sum)\s*:?\s*", re.IGNORECASE)
-_ENTITIES_NAME = re.compile(r"entities|spans|annotations|labels?|ner")
-_MISSING = re.compile(r"(?i)\s*(nan|none|null|na|n/a|<na>|-)?\s*")
 
 
 @dataclass(frozen=True)
@@ -35,16 +39,16 @@ class RowLayout:
     Args:
         text: The position of the text.
         id: The position of the id, if there is one.
-        entities: The position of the entities, where the user named it.
-        finds_entities: Whether any column may hold the entities. If not, only one named ``entities`` does.
+        entities: The column of the entities, as the user named it.
+        is_tagging: Whether only the texts are wanted.
         offsets: What their offsets count, where the user said so.
         delimited: Whether the file is CSV or TSV, in which nerkit's writer marks what is not a formula.
     """
 
     text: int
     id: int | None
-    entities: int | None
-    finds_entities: bool
+    entities: str | None
+    is_tagging: bool
     offsets: OffsetUnit | None
     delimited: bool
 
@@ -58,9 +62,12 @@ def is_our_output(head: Head) -> bool:
 def row_documents(head: Head, rows: Iterable[Row], layout: RowLayout) -> Iterator[Document]:
     """A document for each of the rows below the header, which have a cell for every column."""
     names = head.names
+    is_ours = is_our_output(head)
     native = {key: column for key, column in _native_columns(head).items() if column != layout.text}
-    entities_column = _entities_column(head, layout) if layout.entities is None else layout.entities
-    summary_column = names.index(SUMMARY) if is_our_output(head) and SUMMARY in names else None
+    # Texts to be tagged keep their other columns as they are, to be written beside what is found.
+    finds_entities = layout.entities is None and not layout.is_tagging and not is_ours
+    entities_column = entities_column_of(head, layout.entities, layout.text, finds_entities)
+    summary_column = names.index(SUMMARY) if is_ours and SUMMARY in names else None
     taken = {layout.text, layout.id, *native.values(), entities_column, summary_column}
     others = [(name, column) for column, name in enumerate(names) if column not in taken]
     # Spreadsheets save empty columns beside a table. One without a name counts only where it is filled.
@@ -79,14 +86,15 @@ def row_documents(head: Head, rows: Iterable[Row], layout: RowLayout) -> Iterato
             f"the column '{names[layout.text]}' is read as the text, and is empty in the first rows. "
             "If another holds the text, name it with --option text_column=NAME.",
         )
+    undecided = [column for _, column in others if finds_entities]
     has_ids = layout.id is not None and bool(head.values(layout.id))
     for place, cells in rows:
         with place:
             if summary_column is not None and layout.delimited:
                 cells = [unescape_formula(cell) for cell in cells]
-            if entities_column is None and layout.finds_entities:
+            if entities_column is None:
                 # The rows that were annotated may all lie below the first ones.
-                entities_column = next((column for _, column in others if spans_in(cells[column])), None)
+                entities_column = entities_column_in_row(head, (place, cells), undecided)
             meta = OtherCells({n: as_json_value(cells[c]) for n, c in others if c != entities_column})
             meta.header = header
             for name in nameless:
@@ -101,51 +109,21 @@ def row_documents(head: Head, rows: Iterable[Row], layout: RowLayout) -> Iterato
                     "document, so delete it if it is not one.",
                 )
             record = {key: _parsed(cells[column]) for key, column in native.items()}
-            if entities_column is not None:
-                record[ENTITIES] = _entities(cells[entities_column], names[entities_column])
-            if record:
-                yield _native_document({**record, "text": text, "id": id}, meta, place, layout.offsets)
-            else:
+            if not record and entities_column is None:
                 yield Document(text, id=id, meta=meta)
-
-
-def _entities_column(head: Head, layout: RowLayout) -> int | None:
-    """The column whose first cells hold entities, or else the one that is named so and holds nothing else."""
-    names = head.names
-    named = [column for column, name in enumerate(names) if plain_name(name) == ENTITIES]
-    is_any_wanted = layout.finds_entities and not is_our_output(head)
-    columns = [c for c in (range(len(names)) if is_any_wanted else named) if c != layout.text]
-    cells = {c: [spans_in(cell) for cell in head.values(c) if not _is_missing(cell)] for c in columns}
-    filled = [column for column in columns if any(cells[column])]
-    if len(filled) > 1 and not set(named) & set(filled):
-        choices = " or ".join(option_for("entities_column", names[column]) for column in filled)
-        raise DataError(f"several columns hold entities. Choose one with {choices}.", head.place)
-    if filled:
-        return min(filled, key=lambda column: column not in named)
-    # Its cells are then broken records, which is better than annotations that are silently not read.
-    for column in head.named(_ENTITIES_NAME) if is_any_wanted else ():
-        if any(map(has_offsets, head.values(column))):
-            return column
-    # A column that shows only empty lists, or nothing, has only its name to go by.
-    unfilled = [column for column in head.named(_ENTITIES_NAME) if None not in cells.get(column, [None])]
-    return next((column for column in unfilled if cells[column] or column in named), None)
-
-
-def _is_missing(cell: Any) -> bool:
-    """Whether a cell is empty, or holds what a library writes for a missing value."""
-    return cell is None or (isinstance(cell, str | float) and bool(_MISSING.fullmatch(str(cell))))
-
-
-def _entities(cell: Any, column_name: str) -> list[dict[str, Any]] | None:
-    if _is_missing(cell):
-        return None
-    entities = spans_in(cell)
-    if entities is None:
-        raise ValueError(
-            f"'{column_name}' holds {excerpt(cell)} where a list of entities belongs, each with a start, an "
-            "end and a label. Mend the cell, or leave the row out with --skip-broken"
-        )
-    return entities
+                continue
+            record |= {"text": text, "id": id}
+            try:
+                entities = None
+                if entities_column is not None:
+                    entities = entities_in(cells[entities_column], names[entities_column], is_ours)
+                document = _native_document({**record, ENTITIES: entities}, meta, place, layout.offsets)
+            except (ValueError, DataError) as error:
+                # This raises in turn if the fault is not in the entities.
+                document = _native_document(record, meta, place, layout.offsets)
+                if not layout.is_tagging:
+                    raise with_other_readings(error, head, layout.text, place) from error
+            yield document
 
 
 def _is_remark(cells: list[Any], lacks_id: bool) -> bool:
@@ -173,7 +151,7 @@ def _native_document(
 
 
 def _parsed(cell: Any) -> Any:
-    return None if _is_missing(cell) else parse_nested(cell)
+    return None if is_missing(cell) else parse_nested(cell)
 
 
 def _native_columns(head: Head) -> dict[str, int]:

@@ -21,11 +21,11 @@ TEXT_NAME = re.compile(
 )
 TOKEN_NAME = re.compile(r"tokens?|words?|form")
 _WORD_BREAK = re.compile(r"[\s_-]+|(?<=[a-z])(?=[A-Z])")
+_LIST_OF_WORDS = re.compile(r"""\s*[\[{][^'"]*['"]""")
 _PROSE_WORDS = 4
 _LISTED_NAMES = 30
 _MOST_CHOICES = 5
 _MOST_TITLE_ROWS = 10
-ID_OR_LABEL_NAME = re.compile(r"(.+ )?(id|tags?|labels?)")
 NUMBER_OR_DATE = re.compile(r"[-+]?\d[\d.,:/ T-]*")
 
 Wanted = str | re.Pattern[str] | None
@@ -91,6 +91,9 @@ class Head:
     def list_columns(self) -> set[int]:
         """The columns whose cells are mostly lists or objects, which CSV and Excel hold as text."""
         columns = {column: self.values(column) for column in range(len(self.cells))}
+        for column in self.named(TEXT_NAME):
+            if all(isinstance(cell, str) and not _LIST_OF_WORDS.match(cell) for cell in columns[column]):
+                del columns[column]  # A text may be "[1]".
         return {column for column, cells in columns.items() if sum(map(is_nested, cells)) * 2 > len(cells)}
 
     def find(self, name: str, option: str) -> int:
@@ -187,34 +190,42 @@ def _header_position(rows: Sequence[Row], filled: Sequence[int], wanted: Wanted)
         for order, index in enumerate(filled)
         if extents[order] >= statistics.median_low(extents[order + 1 :] or [0])
     ]
+    if wide[0] in named:
+        return wide[0]
     if not isinstance(wanted, re.Pattern):
         # A title can be as wide as the table, as in "Exported on,2024-03-05", or above a single column.
         for index in filled[:_MOST_TITLE_ROWS]:
-            if index > wide[0] and index in named and _displaces(rows, index, wide[0], wide[0] in named):
+            if index > wide[0] and index in named and _displaces(rows, index, wide[0]):
                 return index
-    if wide[0] in named:
-        return wide[0]
     # Notes above a narrow table are as wide as it is, but an empty row sets them apart.
-    set_apart = [index for index in wide if index in named and (wanted or is_empty(rows[index - 1][1]))]
+    set_apart = [
+        index
+        for index in wide
+        if index in named and (wanted or (is_empty(rows[index - 1][1]) and not _has_prose(rows[index][1])))
+    ]
     return (set_apart or wide)[0]
 
 
-def _displaces(rows: Sequence[Row], index: int, earlier: int, is_earlier_named: bool) -> bool:
+def _displaces(rows: Sequence[Row], index: int, earlier: int) -> bool:
     """Whether a row with a known name is plainly the header, and an earlier row as wide only a title."""
     names, earlier_names = ([plain_name(as_text(cell)) for cell in rows[i][1]] for i in (index, earlier))
-    if names == earlier_names or any(_are_prose([name]) or NUMBER_OR_DATE.fullmatch(name) for name in names):
+    between = [cells for _, cells in rows[earlier + 1 : index] if not is_empty(cells)]
+    if any(map(_has_prose, [names, *between])) or any(map(NUMBER_OR_DATE.fullmatch, names)):
         return False
     if extent(names) == 1:
         # A post may be the one word "Note", but hardly "text" or "post_text".
-        is_plain_name = names[0].endswith("text") or as_text(rows[index][1][0]).islower()
-        return is_plain_name and (not is_earlier_named or (index - earlier <= 2 and names[0] == "text"))
-    text_columns = [column for column, name in enumerate(names) if has_known_name([name])]
-    if text_columns and any(map(ID_OR_LABEL_NAME.fullmatch, names)):
-        return True
+        return not between and (names[0].endswith("text") or as_text(rows[index][1][0]).islower())
+    if "id" in earlier_names:
+        return False
     below = [cells for _, cells in rows[index + 1 :] if not is_empty(cells)]
-    return not is_earlier_named and any(
+    text_columns = [column for column, name in enumerate(names) if has_known_name([name])]
+    return "id" in names or any(
         _are_prose([cells[column] for cells in below if column < len(cells)]) for column in text_columns
     )
+
+
+def _has_prose(cells: Sequence[Any]) -> bool:
+    return any(_are_prose([cell]) for cell in cells)
 
 
 def _are_prose(cells: Sequence[Any]) -> bool:

@@ -96,19 +96,19 @@ def format_of_records(
     """
     format = _recognized_format(records)
     sequences = sequence_columns(head)
-    if format == TOKEN_LISTS or text_column in sequences:
-        return TOKEN_LISTS
+    if text_column is not None and text_column in sequences:
+        return TOKEN_LISTS if any(map(_is_word_list, head.values(text_column))) else None
     cells = [cell for column in sequences for cell in head.values(column)]
     if text_column is None:
         # Where no column could be a text, the reader of token lists asks which one holds the tokens.
         others = set(range(len(head.cells))) - sequences
         could_be_text = any(head.holds_prose(column) or column in head.named(TEXT_NAME) for column in others)
         return format or (TOKEN_LISTS if not could_be_text and any(map(_is_word_list, cells)) else None)
+    if purpose == "tagging":
+        return None
     # Beside a list of tokens, spans may count tokens. Otherwise reading a row keeps its other columns best.
     has_tokens = bool(sequences.intersection(head.named(TOKEN_NAME)))
     is_plain = any(map(spans_in, cells)) and not has_tokens and not _TOOLS_COLUMNS.intersection(head.names)
-    if purpose == "tagging":
-        return None
     if has_tokens and format is None:
         _check_spans_count_characters(head, min(sequences.intersection(head.named(TOKEN_NAME))), sequences)
     return None if is_plain else format

@@ -22,10 +22,12 @@ def of_one_split(
 
     A model would otherwise be trained on its test data, or scored on its training data.
     """
-    splits: dict[str, list[DataFile]] = {}
+    datasets: dict[str, dict[str, list[DataFile]]] = {}
     for file in files if purpose != "tagging" else ():
-        if split := _split_of(file):
-            splits.setdefault(split, []).append(file)
+        dataset, split = _dataset_and_split(file)
+        if split:
+            datasets.setdefault(dataset, {}).setdefault(split, []).append(file)
+    splits = max(datasets.values(), key=len, default={})
     for document in documents:
         if len(splits) > 1 and document.entities is not None:
             paths = " or ".join(shlex.quote(_path_of(found)) for found in splits.values())
@@ -36,14 +38,19 @@ def of_one_split(
         yield document
 
 
-def _split_of(file: DataFile) -> str | None:
+def _dataset_and_split(file: DataFile) -> tuple[str, str | None]:
+    """Splits of one dataset start alike, as ``blood_test_notes`` and ``clinical_eval_notes`` do not."""
     if file.near("../dataset_dict.json"):
-        return file.path.parent.name
+        return "", file.path.parent.name
     shard = _HUB_SHARD.fullmatch(PurePosixPath(file.name).name)
     if shard and shard[1] != "data":
-        return shard[1]
+        return "", shard[1]
     usual = _USUAL_SPLIT.search(file.name)
-    return usual[0].lower() if usual else None
+    if usual is None:
+        return "", None
+    # Folders and numbers, as in 1_train.csv and 2_test.csv, do not tell datasets apart.
+    start_of_name = file.name[: usual.start()].rpartition("/")[2]
+    return "".join(filter(str.isalpha, start_of_name)).lower(), usual[0].lower()
 
 
 def _path_of(files: Sequence[DataFile]) -> str:

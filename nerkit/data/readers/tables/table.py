@@ -46,6 +46,7 @@ class TableReader(FileReader):
         text_column: The name of the column of the text. By default, the one that is obvious.
         id_column: The name of the column of the documents' ids. By default, one named like an id.
         entities_column: The name of the column of the entities. By default, the one that holds them.
+            ``none`` reads only the texts.
         offsets: What their offsets count, where no quoted text shows it. By default, code points.
         token_column: The name of the column that holds a token, or a list of tokens.
         tag_columns: The name of the column that holds their tags, or a list of names.
@@ -124,13 +125,11 @@ class TableReader(FileReader):
 
     def _layout(self, head: Head) -> RowLayout:
         text_column = text_column_of(head, self.text_column)
-        entities = self.entities_column
         return RowLayout(
             text=text_column,
             id=id_column_of(head, self.id_column, text_column),
-            entities=None if entities is None else head.find(entities, "entities_column"),
-            # Texts to be tagged keep their other columns as they are, to be written beside what is found.
-            finds_entities=self.purpose != "tagging",
+            entities=self.entities_column,
+            is_tagging=self.purpose == "tagging",
             offsets=self.offsets,
             delimited=self._delimited,
         )

@@ -38,9 +38,25 @@ def has_tagged_tokens(record: Record) -> bool:
     if token_key is None:
         return False
     if isinstance(record[token_key], list):
-        return bool(_tag_keys([record], token_key))
+        tag_keys = _tag_keys([record], token_key)
+        if are_other_words(record[token_key], record.get("text")):
+            # A text's keywords may be as many as its lemmas by chance.
+            return any(key.startswith("ner") or not _are_keywords(record[key]) for key in tag_keys)
+        return bool(tag_keys)
     # Beside a plain text, only tags such as B-PER show it. Other lists are the classes of the whole text.
     return any(key == "ner_tags" or _are_standard(record[key]) for key in _tag_keys([record], token_key))
+
+
+def are_other_words(tokens: Any, text: Any) -> bool:
+    """Whether there are a text and a list of tokens, and the tokens do not spell the text."""
+    if not isinstance(text, str) or not isinstance(tokens, list):
+        return False
+    return "".join(text.split()) != "".join("".join(map(str, tokens)).split())
+
+
+def _are_keywords(value: Any) -> bool:
+    are_words = all(isinstance(tag, str) and not tag.isdecimal() for tag in listed(value) or ())
+    return are_words and not _are_standard(value)
 
 
 def columns_of(

@@ -23,7 +23,14 @@ from nerkit.data import (
     take_meta,
 )
 from nerkit_readers.formats.fields import JSON_SUFFIXES, name
-from nerkit_readers.formats.huggingface.columns import Columns, Record, columns_of, has_tagged_tokens, listed
+from nerkit_readers.formats.huggingface.columns import (
+    Columns,
+    Record,
+    are_other_words,
+    columns_of,
+    has_tagged_tokens,
+    listed,
+)
 from nerkit_readers.formats.huggingface.names import names_beside
 
 DATASET_SUFFIXES = (*JSON_SUFFIXES, ".parquet", ".arrow")
@@ -76,10 +83,13 @@ class HuggingFaceReader(FileReader):
             return
         first_records = [record for _, record in head]
         columns = columns_of(first_records, self.token_column, self.tag_columns, file.at(), is_tagging)
-        layers = [self._layer(key, first_records, file) for key in columns.tags]
+        layers = [layer for key in columns.tags if (layer := self._layer(key, first_records, file))]
         for place, record in itertools.chain(head, records):
             with place:
-                yield _document(record, columns, [layer for layer in layers if layer], place)
+                if is_tagging:
+                    yield _to_be_tagged(record, columns, layers, place)
+                else:
+                    yield _document(record, columns, layers, place)
 
     def _layer(self, key: str, first_records: Sequence[Record], file: DataFile) -> "_Layer | None":
         """None for numbers that have no names, where only the texts are wanted."""
@@ -148,6 +158,17 @@ def _check_is_whole(value: Any, key: str) -> None:
     if isinstance(value, str) and listed(value) is None:
         cause = "NumPy left out its middle" if "..." in value else "it is cut short or damaged"
         raise ValueError(f"the list in '{key}' cannot be read, as {cause}. Save the data as Parquet or JSON")
+
+
+def _to_be_tagged(record: Record, columns: Columns, layers: Sequence[_Layer], place: Place) -> Document:
+    """Tagging needs no tags, and is about the text, even where the tokens are its lemmas or word pieces."""
+    text = record.get("text")
+    if isinstance(text, str) and text.strip() and are_other_words(record.get(columns.tokens), text):
+        return Document(text, id=name(record, "id"), meta=take_meta(record, {"id", "text"}))
+    try:
+        return _document(record, columns, layers, place)
+    except ValueError:
+        return _document(record, columns, [], place)
 
 
 def _document(record: Record, columns: Columns, layers: Sequence[_Layer], place: Place) -> Document:
