@@ -3,6 +3,7 @@
 from .io.downloads import DownloadError as DownloadError
 from .io.downloads import data_dir as data_dir
 from .io.downloads import fetch as fetch
+from .io.ends import with_ends_judged as with_ends_judged
 from .io.files import DataFile as DataFile
 from .io.json_values import take as take
 from .io.json_values import take_meta as take_meta

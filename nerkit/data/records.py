@@ -67,7 +67,10 @@ def _coverage_record(coverage: Coverage) -> dict[str, Any]:
 
 
 def from_record(
-    record: dict[str, Any], place: Place | None = None, unit: OffsetUnit | None = None
+    record: dict[str, Any],
+    place: Place | None = None,
+    unit: OffsetUnit | None = None,
+    inclusive_ends: bool = False,
 ) -> Document:
     """The document of a record. Keys that the format does not have are kept in ``meta``.
 
@@ -75,12 +78,12 @@ def from_record(
     """
     if place is None:
         with Place("record") as place:
-            return from_record(record, place, unit)
+            return from_record(record, place, unit, inclusive_ends)
     text = take(record, "text", str)
     entities = take(record, "entities", list, None)
     coverage = _coverage(record)
     if entities is not None:
-        entities = locate(text, [_mention(entity, place) for entity in entities], unit)
+        entities = locate(text, mentions_of(record, place), unit, inclusive_ends=inclusive_ends)
     elif coverage is not None:
         raise ValueError(
             """'annotated_only' is given without 'entities'. If none was found, add "entities": []"""
@@ -90,6 +93,11 @@ def from_record(
     tokens, sentences = _spans(record, "tokens"), _spans(record, "sentences")
     pos = take(record, "pos", list[str], None)
     return Document(text, entities, id, tokens, sentences, pos, take_meta(record, _KEYS), coverage)
+
+
+def mentions_of(record: dict[str, Any], place: Place) -> list[Mention]:
+    """A record's entities as it states them, before their offsets are checked."""
+    return [_mention(entity, place) for entity in take(record, "entities", list, [])]
 
 
 def _coverage(record: dict[str, Any]) -> Coverage | None:

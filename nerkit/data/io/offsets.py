@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from nerkit.data.document import Document, Entity, Span
@@ -43,6 +43,7 @@ def locate(
     *,
     usual_unit: Literal["utf16"] | None = None,
     offsets_stand: bool = False,
+    inclusive_ends: bool = False,
 ) -> list[Entity]:
     """Check character offsets against ``text``, and trim white space from their ends.
 
@@ -51,8 +52,11 @@ def locate(
     too, they count the format's ``usual_unit``, unless they fit the words only in another count.
 
     A quote that still differs is settled by `settle`, or is a DataError. With ``offsets_stand``, for a corpus
-    whose offsets are known to be right, a few such quotes are only reported.
+    whose offsets are known to be right, a few such quotes are only reported. With ``inclusive_ends``, an end
+    is the offset of the entity's last character.
     """
+    if inclusive_ends:
+        mentions = [replace(m, fragments=[(start, end + 1) for start, end in m.fragments]) for m in mentions]
     _check_cover(mentions, len(text))
     convert = counting(text, unit) if unit else unchanged
     quoted = [mention for mention in mentions if mention.quote and not mention.quote.isspace()]

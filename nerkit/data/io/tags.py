@@ -2,18 +2,20 @@
 
 The schemes are IO, IOB1, IOB2, IOE, BIOES, BILOU and BMES. No letter means different things in two of them,
 so the scheme need not be known: B, S, U and W open an entity, E, L, S, U and W close one, and a change of
-label does both.
+label does both. A cell may hold several tags, such as ``I-ORG|B-LOC``, for nested entities.
 """
 
+import itertools
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar, NamedTuple
 
 from nerkit.data.io.problems import excerpt
 
-_STANDARD = re.compile(r"[OBI]|[BIESLUMW][-_]\S.*")
+_STANDARD = re.compile(r"(O\|)*([OBI]|[BIESLUMW][-_]\S.*)")
+_BETWEEN_TAGS = re.compile(r"[|;,+]")
 _RESEMBLING = re.compile(r"o|[bi]-.+|\S.*[-_][BIESLUM]|\S.*-[bi]")
 _ROLE_FIRST = re.compile(r"(?i)(?P<role>[BIESLUMW])(?:[-_:.](?P<label>\S.*))?")
 _ROLE_LAST = re.compile(r"(?i)(?P<label>\S.*)[-_](?P<role>[BIESLUMW])")
@@ -23,6 +25,7 @@ _OUTSIDE = {"O", "o", "", *_EMPTY_CELLS}
 _SPECIAL = re.compile(r"(?i)\[(PAD|CLS|SEP|UNK|MASK)\]|</?(pad|s|unk|start|stop|bos|eos)>|-100")
 # The same scripts give this to every piece of a word but its first.
 _LATER_PIECE = "X"
+_MOST_STACKED = 32
 
 
 class Tag(NamedTuple):
@@ -64,7 +67,7 @@ class TagScheme:
     @classmethod
     def of(cls, tags: Iterable[str]) -> "TagScheme":
         """The spelling that these tags show. The more of a file's or a model's tags, the surer it is."""
-        distinct = {tag.strip() for tag in tags}
+        distinct = {tag for cell in tags for tag in _stacked(cell)}
         special = set(filter(_SPECIAL.fullmatch, distinct))
         labelled = distinct - special - _OUTSIDE - {"0"}
         # These two are labels among bare labels, and something else among tags with roles.
@@ -74,7 +77,7 @@ class TagScheme:
         standard = list(filter(_STANDARD.fullmatch, labelled))
         has_roles = (
             len(standard) == len(labelled)
-            or any(tag[0] in "BI" for tag in standard)
+            or any(tag[:2] in ("B", "I", "B-", "I-") for tag in standard)
             or _show_roles(first, len(labelled))
             or _show_roles(last, len(labelled))
         )
@@ -100,9 +103,9 @@ class TagScheme:
         return scheme.has_roles and any(map(cls.resembles_tag, filled)) and all(map(scheme.parse, filled))
 
     def parse(self, tag: str) -> Tag | None:
-        """What ``tag`` says, or None if it is not spelled like the others."""
+        """What ``tag`` says, or None if it is not spelled like the others. Of several, the first."""
         if tag not in self._parsed:
-            self._parsed[tag] = self._parse(tag.strip())
+            self._parsed[tag] = self._parse(_stacked(tag)[0])
         return self._parsed[tag]
 
     def _parse(self, tag: str) -> Tag | None:
@@ -136,6 +139,9 @@ class TagScheme:
 
     def spans(self, tags: Sequence[str]) -> Iterator[tuple[str, int, int]]:
         """The label, first token and exclusive end of each entity in one sentence's tags."""
+        if _BETWEEN_TAGS.search("".join(tags)):
+            stacks = [[self.read(tag) for tag in _stacked(cell)] for cell in tags]
+            return (span for layer in _layers(stacks) for span in tagged_spans(layer))
         return tagged_spans([self.read(tag) for tag in tags])
 
 
@@ -155,9 +161,53 @@ def tagged_spans(tags: Sequence[Tag]) -> Iterator[tuple[str, int, int]]:
         yield previous.label, start, len(tags)
 
 
+def _stacked(cell: str) -> list[str]:
+    """The tags of a cell. It is divided only if each part is a tag, since a label may be ``Gene|Protein``."""
+    parts = [part.strip() for part in _BETWEEN_TAGS.split(cell, maxsplit=_MOST_STACKED)]
+    are_tags = all(part == "O" or (len(part) > 1 and TagScheme.resembles_tag(part)) for part in parts)
+    return parts if are_tags else [cell.strip()]
+
+
+def _layers(stacks: Sequence[Sequence[Tag]]) -> list[list[Tag]]:
+    """Sort each token's tags into layers of one tag a token, so that an entity stays within one layer.
+
+    Files do not keep an entity at one position in its cells, so a tag that goes on with an entity looks for
+    it by its label: first at its own position, and then at any.
+    """
+    outside = Tag(None)
+    depth = max(map(len, stacks))
+    rows = []
+    previous = [outside] * depth
+    for stack in stacks:
+        if stack[0].later_piece:
+            rows.append([stack[0]] * depth)
+            continue
+        row = [outside] * depth
+        unplaced = {position: tag for position, tag in enumerate(stack) if tag.label}
+        own_positions = [(position, position) for position in unplaced]
+        for position, layer in [*own_positions, *itertools.product(unplaced, range(depth))]:
+            tag = unplaced.get(position)
+            is_open = row[layer] is outside and not previous[layer].closes
+            if tag and is_open and not tag.opens and tag.label == previous[layer].label:
+                row[layer] = unplaced.pop(position)
+        for position, tag in unplaced.items():
+            row[position if row[position] is outside else row.index(outside)] = tag
+        rows.append(row)
+        previous = row
+    return [list(layer) for layer in zip(*rows, strict=True)]
+
+
 def _show_roles(matches: Sequence[re.Match[str]], tag_count: int) -> bool:
-    """Whether these of ``tag_count`` distinct tags have roles, and are not labels such as ``vitamin_b``."""
-    if not any(match["role"] in "BIbi" for match in matches):
+    """Whether these of ``tag_count`` distinct tags have roles, and are not labels such as ``Vitamin_B``."""
+    roles_by_label = defaultdict(set)
+    for match in matches:
+        roles_by_label[match["label"]].add(match["role"].upper())
+    role_sets = list(roles_by_label.values())
+    if any({"B", "I"} <= roles for roles in role_sets):
+        return True
+    if len(matches) < tag_count:
         return False
-    roles_by_label = Counter(match["label"] for match in matches)
-    return len(matches) * 2 > tag_count or max(roles_by_label.values()) > 1
+    if any("B" in roles for roles in role_sets):
+        # In a scheme that has B, no label goes on or ends without having begun.
+        return all("B" in roles or roles <= set("SUW") for roles in role_sets)
+    return any("I" in roles for roles in role_sets)

@@ -15,7 +15,7 @@ from nerkit.data.io.offsets import OffsetUnit
 from nerkit.data.io.problems import DataError
 from nerkit.data.readers.base import DatasetReader
 from nerkit.data.readers.file import Evidence, FileReader, Sample
-from nerkit.data.readers.foreign_keys import guess_text_keys, wrapped_records
+from nerkit.data.readers.foreign_keys import guess_text_keys, is_whole_table, wrapped_records
 from nerkit.errors import suggest
 
 Readers = Mapping[str, type[FileReader]]
@@ -159,6 +159,12 @@ def _unclaimed_format(sample: Sample, readers: Readers, presume_text: bool) -> s
     """What no reader claims is JSON Lines without entities, or plain text, or unknown."""
     if sample.unreadable:
         raise sample.unreadable
+    if len(sample.records) == 1 and sample.file.path.is_file() and is_whole_table(sample.records[0]):
+        raise DataError(
+            "this looks like a table that was saved by columns, or otherwise as one object. Save it with a "
+            'line for each row, as to_json(orient="records", lines=True) does in pandas.',
+            sample.file.at(),
+        )
     broken_json = not sample.records and (sample.is_json or sample.file.suffix in _JSON_SUFFIXES)
     # The reader of JSON Lines asks for the keys of any records that hold a text.
     named_as_json = sample.file.suffix in _JSON_SUFFIXES or not sample.file.path.is_file()

@@ -6,10 +6,13 @@ These are guesses. Annotations are never read by them, only by the options that 
 import itertools
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from nerkit.data.io.json_values import is_whole
-from nerkit.data.readers.span_keys import Record, SpanKeys
+from nerkit.data.io.tables.literals import is_nested, parse_nested
+from nerkit.data.readers.span_keys import Record, SpanKeys, text_at, value_at
 
 Leaves = dict[str, Any]
 """Values by their dotted paths."""
@@ -22,6 +25,10 @@ NOT_ANNOTATIONS = {"id", "meta", "tokens", "sentences", "pos", "annotated_only"}
 _START = re.compile(r"(?i)start|begin|from|offset$")
 _END = re.compile(r"(?i)end|stop|(?<![a-z])to$")
 _LENGTH = re.compile(r"(?i)len(gth)?$")
+_ID = re.compile(r"(?i:(^|[._])(uu)?id$)|[a-z]Id$")
+# Two words, or letters of a script that may have no spaces.
+_PROSE = re.compile(r"[^\W\d]\S*\s+\S|[^\W\x00-\u0dff]")
+_TEXT_NAME = re.compile(r"(?i)text|content|body|sentence")
 _OTHER_UNIT = re.compile(r"(?i)tok|word|line|page|sent|time")
 _LABEL_NAMES = [
     re.compile(f"(?i){name}") for name in ("label", "type|tag|class|categor|kind|group", "entity$")
@@ -38,13 +45,14 @@ def guess_keys(record: Record, text_key: str | None = None) -> SpanKeys | None:
         spans = [dict(_leaves(member, through_lists=True)) for member in members[:_SAMPLED_SPANS]]
         guesses = [keys for name in texts if (keys := _span_keys(name, texts[name], path, spans[0]))]
         if guesses:
-            return max(guesses, key=lambda keys: _quotes_found(keys, texts[keys.text_key], spans))
+            best = max(guesses, key=lambda keys: _quotes_found(keys, texts[keys.text_key], spans))
+            return _with_every_fragment(best, members[0])
     return None
 
 
 def guess_text_keys(record: Record) -> list[str]:
-    """The keys that could hold the text, likeliest first."""
-    return list(_texts(record, None))
+    """The keys whose values look like text, and not like an id or a version. Likeliest first."""
+    return [path for path, value in _strings(record).items() if _looks_like_text(path, value)]
 
 
 def unplaced_annotations(record: Record, text: str) -> str | None:
@@ -56,6 +64,40 @@ def unplaced_annotations(record: Record, text: str) -> str | None:
             if label_key and _quote_key(span, text, label_key):
                 return path
     return None
+
+
+def unlisted_offsets(record: Record, text: str) -> str | None:
+    """The key of an object that has offsets into the text, but is not one of a list of spans.
+
+    A lone pair may be the text's place in a longer one, so it counts only if the record quotes its words.
+    """
+    leaves = dict(_own_leaves(record))
+    for (start_path, starts), (end_path, ends) in itertools.pairwise(
+        (path, value) for path, value in leaves.items() if _START.search(path) or _END.search(path)
+    ):
+        are_lists = isinstance(starts, list) and isinstance(ends, list) and bool(starts and ends)
+        pair = (starts[0], ends[0]) if are_lists else (starts, ends)
+        if "." in start_path and "." in end_path and all(type(offset) is int for offset in pair):
+            start, end = sorted(pair)
+            is_quoted = text[start:end] != text and text[start:end] in leaves.values()
+            if 0 <= start < end <= len(text) and (are_lists or is_quoted):
+                return start_path.partition(".")[0]
+    return None
+
+
+def is_whole_table(record: Record) -> bool:
+    """Whether one object is a table, in any of the layouts of pandas that have no line for each row."""
+    if wrapped_records(record):
+        return False
+    if {"columns", "data"} <= record.keys() or {"schema", "data"} <= record.keys():
+        return isinstance(record["data"], list)
+    columns = list(record.values())
+    if columns and all(isinstance(column, dict) and column.keys() == columns[0].keys() for column in columns):
+        return len(columns) > 1 or all(map(str.isdecimal, columns[0]))
+    are_lists = all(isinstance(column, list) and len(column) == len(columns[0]) for column in columns)
+    # The lists of a single sentence, such as its tokens and their tags, are equally long too.
+    has_cells = len(columns) > 1 or _are_names(record.get("text"))
+    return are_lists and has_cells and not _are_names(record.get("tokens"))
 
 
 def wrapped_records(record: Record) -> tuple[str, Record] | None:
@@ -95,16 +137,37 @@ def _own_leaves(record: Record) -> Iterator[tuple[str, Any]]:
 
 
 def _lists(record: Record) -> Iterator[tuple[str, list[Any]]]:
-    return ((path, value) for path, value in _own_leaves(record) if isinstance(value, list) and value)
+    unpacked = ((path, parse_nested(value)) for path, value in _own_leaves(record) if path != "text")
+    return ((path, value) for path, value in unpacked if isinstance(value, list) and value)
+
+
+def _looks_like_text(path: str, value: str) -> bool:
+    return bool(_PROSE.search(value[:1000]) or (_TEXT_NAME.search(path) and not _ID.search(path)))
+
+
+def _strings(record: Record) -> dict[str, str]:
+    """A record's strings, the likeliest text first: by its looks, by "text" in its key, then by length."""
+    strings = {
+        path: value for path, value in _own_leaves(record) if isinstance(value, str) and not is_nested(value)
+    }
+
+    def rank(path: str) -> tuple[bool, bool, int]:
+        return _looks_like_text(path, strings[path]), "text" in path.lower(), len(strings[path])
+
+    return {path: strings[path] for path in sorted(strings, key=rank, reverse=True)[:5]}
 
 
 def _texts(record: Record, text_key: str | None) -> dict[str, str]:
-    """The strings that could be the text, likeliest first: by "text" in their key, then by length."""
-    strings = {path: value for path, value in _own_leaves(record) if isinstance(value, str)}
-    if (known := text_key or "text") in strings:
-        return {known: strings[known]}
-    ranked = sorted(strings, key=lambda path: ("text" not in path.lower(), -len(strings[path])))
-    return {path: strings[path] for path in ranked[:5]}
+    """The texts that spans could point into, by their keys, likeliest first."""
+    with suppress(ValueError):
+        return {text_key or "text": text_at(record, text_key or "text")}
+    texts = _strings(record)
+    body_key = next((path for path in texts if path != "title"), None)
+    if "title" in texts and body_key:
+        # Offsets often run on from a title into its abstract, even if this record's are all in the title.
+        title = texts.pop("title")
+        texts |= {f"title+{body_key}": f"{title} {texts[body_key]}", "title": title}
+    return texts
 
 
 def _span_keys(text_key: str, text: str, spans_key: str, span: Leaves) -> SpanKeys | None:
@@ -118,6 +181,8 @@ def _span_keys(text_key: str, text: str, spans_key: str, span: Leaves) -> SpanKe
         length = None
         start, end = _unnamed_offsets(span, numbers, text)
     label = _label_key(span)
+    if label is None:
+        label = next((path for path, value in span.items() if value == "O"), None)
     quote = _quote_key(span, text, label)
     if quote and start:
         # A short string, such as a language's code, is in the text by chance. Bytes may outnumber characters.
@@ -127,9 +192,27 @@ def _span_keys(text_key: str, text: str, spans_key: str, span: Leaves) -> SpanKe
     if label is None:
         strings = [path for path in span if isinstance(span[path], str) and path not in (quote, *numbers)]
         label = next((path for path in strings if quote or path.isdecimal()), None)
+        # Nor does it beside offsets that lie within the text.
+        if label is None and start and end and int(span[start]) < int(span[end]) <= len(text):
+            label = next((path for path in strings if not _ID.search(path) and span[path] not in text), None)
     if start is None or label is None:
         return None
     return SpanKeys(text_key, spans_key, label, start, end or "end", length, quote)
+
+
+def _with_every_fragment(keys: SpanKeys, span: Any) -> SpanKeys:
+    """Where the offsets are those of the first member of a list of fragments, name all of its members."""
+    first_fragment = keys.start_key.rpartition(".")[0]
+    list_key, _, position = first_fragment.rpartition(".")
+    if not list_key or position != "0" or not isinstance(value_at(span, list_key), list):
+        return keys
+    any_fragment = re.compile(rf"^{re.escape(list_key)}\.\d+(?=\.)")
+    widened = {
+        name: any_fragment.sub(lambda _: f"{list_key}.*", path)
+        for name in ("start_key", "end_key", "length_key", "quote_key")
+        if (path := getattr(keys, name))
+    }
+    return replace(keys, **widened)
 
 
 def _unnamed_offsets(span: Leaves, numbers: Sequence[str], text: str) -> tuple[str | None, str | None]:

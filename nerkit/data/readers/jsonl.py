@@ -6,22 +6,26 @@ from dataclasses import replace
 from overrides import override
 
 from nerkit.data.document import Document
+from nerkit.data.io.ends import Stated, with_ends_judged
 from nerkit.data.io.files import DataFile
 from nerkit.data.io.offsets import OffsetUnit
 from nerkit.data.io.problems import DataError, Place, excerpt
+from nerkit.data.io.tables.literals import looks_nested
 from nerkit.data.readers.base import DatasetReader
 from nerkit.data.readers.file import FileReader, Sample
 from nerkit.data.readers.foreign_keys import (
     NOT_ANNOTATIONS,
     guess_keys,
     guess_text_keys,
+    unlisted_offsets,
     unplaced_annotations,
     wrapped_records,
 )
-from nerkit.data.readers.span_keys import Record, SpanKeys, text_alone, value_at
-from nerkit.data.records import from_record
+from nerkit.data.readers.span_keys import Record, SpanKeys, text_alone, text_at, value_at
+from nerkit.data.records import from_record, mentions_of
 
 _SAMPLED_RECORDS = 100
+_AS_UNANNOTATED = "To read the texts as unannotated, add --option spans_key=entities"
 
 
 @DatasetReader.register("jsonl")
@@ -29,11 +33,12 @@ class JsonlReader(FileReader):
     """The native format: one JSON object a line, with ``text`` and perhaps ``entities``.
 
     It also reads any other JSON with spans, once its keys are named. A key may be a path with dots, in which
-    a number is a position in a list: ``range.0``.
+    a number is a position in a list: ``range.0``. With ``*`` for the position, it names each fragment of a
+    discontinuous entity: ``offsets.*.0``.
 
     Args:
         offsets: What entity offsets count, where no quoted text shows it. By default, code points.
-        text_key: The key of a record's text. By default, ``text``.
+        text_key: The key of a record's text. By default, ``text``. ``title+abstract`` joins two by a space.
         spans_key: The key of a record's list of spans. By default, ``entities``.
         label_key: The key of a span's label. By default, ``label``.
         start_key: The key of a span's first offset. By default, ``start``.
@@ -41,6 +46,8 @@ class JsonlReader(FileReader):
         length_key: The key of a span's length, where it has no end.
         quote_key: The key of a span's own text, against which its offsets are checked. By default, ``text``.
         records_key: The key of the list of records, where one object holds them all.
+        inclusive_ends: Whether an end is the offset of an entity's last character. By default it is not,
+            unless the quoted texts or the words show it.
     """
 
     suffixes = (".jsonl", ".json", ".ndjson")
@@ -56,8 +63,10 @@ class JsonlReader(FileReader):
         length_key: str | int | None = None,
         quote_key: str | int | None = None,
         records_key: str | None = None,
+        inclusive_ends: bool | None = None,
     ) -> None:
         self.offsets = offsets
+        self.inclusive_ends = inclusive_ends
         self.text_key = text_key
         self.spans_key = spans_key
         self.records_key = records_key
@@ -71,6 +80,7 @@ class JsonlReader(FileReader):
             "quote_key": quote_key,
         }
         self.keys = SpanKeys(**{name: str(key) for name, key in given.items() if key is not None})
+        self._has_native_keys = self.keys == SpanKeys()
 
     @classmethod
     @override
@@ -85,25 +95,46 @@ class JsonlReader(FileReader):
         if first and self.text_key is None and text_key not in first[0][1]:
             first += itertools.islice(records, _SAMPLED_RECORDS)
             text_key = self._text_key(first)
-        is_native = self.keys == SpanKeys() and text_key == "text"
+        may_judge = self.offsets is None and self.purpose != "tagging"
+        judged = with_ends_judged(
+            itertools.chain(first, records), self._stated, self.inclusive_ends, may_judge
+        )
         has_spans = False
-        for place, record in itertools.chain(first, records):
-            spans = value_at(record, self.keys.spans_key)
+        for place, record, inclusive_ends in judged:
+            spans = self.keys.spans(record)
             has_spans = has_spans or spans is not None
             # A mistake in the keys is the whole file's, so it is not raised as one record's.
             is_foreign = self._is_foreign(record, spans, text_key, place)
             with place:
                 if is_foreign or text_key != self.keys.text_key:
                     yield text_alone(record, text_key)
-                elif is_native:
-                    yield from_record(record, place, self.offsets)
                 else:
-                    yield self.keys.document(record, place, self.offsets)
+                    yield self._document(record, place, inclusive_ends)
         if first and not has_spans and self.keys.spans_key != SpanKeys.spans_key:
             message = (
                 f"no record has '{self.spans_key}'. The first has the keys {excerpt(list(first[0][1]))}."
             )
             raise DataError(message, file.at())
+
+    def _stated(self, record: Record, place: Place) -> Stated:
+        if value_at(record, self.keys.spans_key) is None:
+            return "", []
+        mentions = mentions_of if self._is_native(record) else self.keys.mentions
+        return text_at(record, self.keys.text_key), mentions(record, place)
+
+    def _document(self, record: Record, place: Place, inclusive_ends: bool) -> Document:
+        read = from_record if self._is_native(record) else self.keys.document
+        try:
+            return read(record, place, self.offsets, inclusive_ends)
+        except (ValueError, DataError):
+            if self.purpose != "tagging":
+                raise
+        # Tagging has no use for the annotations, so only a fault in the rest of the record is an error.
+        annotations = self.keys.spans_key, self.keys.spans_key.partition(".")[0], "annotated_only"
+        return read({key: record[key] for key in record if key not in annotations}, place, None, False)
+
+    def _is_native(self, record: Record) -> bool:
+        return self._has_native_keys and not isinstance(record.get("entities"), str)
 
     def _text_key(self, records: list[tuple[Place, Record]]) -> str:
         """The key to read where the first record has no ``text``. Only for tagging is it ever another."""
@@ -115,12 +146,13 @@ class JsonlReader(FileReader):
             keys = None if _has_native_entities(record) else guess_keys(record)
             options = f"{_option('records_key', key)} {keys.as_options() if keys else ''}"
             raise DataError(f"its records seem to be under '{key}'. Read them with {options.strip()}", place)
-        candidates = guess_text_keys(first)
+        candidates = next(filter(None, (guess_text_keys(record) for _, record in records)), [])
         keys = next(filter(None, (guess_keys(record) for _, record in records)), None)
-        # Quoted words show which string the spans are about.
-        if keys and self.purpose == "tagging" and (keys.quote_key or len(candidates) == 1):
-            return keys.text_key
-        if keys:
+        if keys and self.purpose == "tagging":
+            # Quoted words show which string the spans are about.
+            if keys.quote_key or len(candidates) <= 1:
+                return keys.text_key
+        elif keys:
             raise _name_the_keys(keys, place)
         if not candidates:
             return "text"
@@ -135,28 +167,35 @@ class JsonlReader(FileReader):
         if self.spans_key or (spans and isinstance(spans, list) and self._reaches(spans[0])):
             return False
         could_hold_spans = any(
-            isinstance(record[key], list | dict) for key in record.keys() - NOT_ANNOTATIONS
+            looks_nested(record[key]) for key in record.keys() - NOT_ANNOTATIONS - {text_key}
         )
         # An empty list of entities says that there are none, whatever else the record holds.
         if spans == [] or not could_hold_spans:
             return False
         keys = guess_keys(record, text_key)
-        text = value_at(record, text_key)
-        unplaced = unplaced_annotations(record, text) if isinstance(text, str) and not spans else None
         if self.purpose == "tagging":
             return bool(keys or isinstance(spans, dict))
         if keys:
             raise _name_the_keys(keys, place)
-        if unplaced:
+        text = value_at(record, text_key)
+        if spans or not isinstance(text, str):
+            return False
+        if key := unlisted_offsets(record, text):
             raise DataError(
-                f"'{unplaced}' looks like annotations, but has no offsets. Give each entity a start and an "
-                "end. To read the texts as unannotated, add --option spans_key=entities",
+                f"'{key}' holds offsets, but not as a list of labelled spans. Save them as 'entities', each "
+                f"with a label, a start and an end. {_AS_UNANNOTATED}",
+                place,
+            )
+        if key := unplaced_annotations(record, text):
+            raise DataError(
+                f"'{key}' looks like annotations, but has no offsets. Give each entity a start and an end. "
+                f"{_AS_UNANNOTATED}",
                 place,
             )
         return False
 
     def _reaches(self, span: object) -> bool:
-        if self.keys == SpanKeys() and isinstance(span, dict) and "fragments" in span:
+        if self._has_native_keys and isinstance(span, dict) and "fragments" in span:
             return True
         paths = self.keys.label_key, self.keys.start_key, self.keys.length_key or self.keys.end_key
         return all(value_at(span, path) is not None for path in paths)

@@ -4,12 +4,16 @@ import shlex
 from dataclasses import dataclass, fields
 from typing import Any
 
-from nerkit.data.document import Document
+from nerkit.data.document import Document, Span
 from nerkit.data.io.json_values import take, take_meta
 from nerkit.data.io.offsets import Mention, OffsetUnit, locate
 from nerkit.data.io.problems import Place, excerpt
+from nerkit.data.io.tables.literals import parse_nested
 
 Record = dict[str, Any]
+
+# Some files cover the whole text with spans, and give this label to those between the entities.
+_OUTSIDE = "O"
 
 
 @dataclass(frozen=True)
@@ -17,6 +21,8 @@ class SpanKeys:
     """Where a record has its text and spans, and where a span has its parts. The defaults are nerkit's.
 
     Each is a key, or a path of keys and positions in lists with dots between them, such as ``range.0``.
+    A ``*`` stands for every position, so ``offsets.*.0`` is the start of each fragment of an entity. The text
+    may be several strings, such as ``title+abstract``, which are joined by a space.
     """
 
     text_key: str = "text"
@@ -34,29 +40,45 @@ class SpanKeys:
             del named["end_key"]
         return " ".join(f"--option {shlex.quote(f'{name}={key}')}" for name, key in named.items() if key)
 
-    def document(self, record: Record, place: Place, unit: OffsetUnit | None) -> Document:
+    def document(
+        self, record: Record, place: Place, unit: OffsetUnit | None, inclusive_ends: bool = False
+    ) -> Document:
         """The document of a record. What the keys do not name is kept in ``meta``."""
-        text = _take_at(record, self.text_key, str)
-        spans = _take_at(record, self.spans_key, list, None)
+        text = text_at(record, self.text_key)
         entities = None
-        if spans is not None:
-            mentions = [mention for span in spans for mention in self._mentions(span, place)]
-            entities = locate(text, mentions, unit)
+        if self.spans(record) is not None:
+            entities = locate(text, self.mentions(record, place), unit, inclusive_ends=inclusive_ends)
         return text_alone(record, self.text_key, self.spans_key, entities=entities)
 
+    def spans(self, record: Record) -> Any:
+        """What a record has at the key of its spans, unpacked if it is JSON within a string."""
+        return parse_nested(value_at(record, self.spans_key))
+
+    def mentions(self, record: Record, place: Place) -> list[Mention]:
+        """A record's entities as it states them, before their offsets are checked."""
+        spans = take({self.spans_key: self.spans(record)}, self.spans_key, list, [])
+        return [mention for span in spans for mention in self._mentions(span, place)]
+
+    def _fragments(self, span: Any) -> list[Span]:
+        starts = _take_each(span, self.start_key, int)
+        ends_or_lengths = _take_each(span, self.length_key or self.end_key, int)
+        if len(starts) != len(ends_or_lengths):
+            raise ValueError(f"there is not one end for each start in {excerpt(span)}")
+        pairs = zip(starts, ends_or_lengths, strict=True)
+        return [(start, start + second if self.length_key else second) for start, second in pairs]
+
     def _mentions(self, span: Any, place: Place) -> list[Mention]:
-        start = _take_at(span, self.start_key, int)
-        if self.length_key:
-            end = start + _take_at(span, self.length_key, int)
-        else:
-            end = _take_at(span, self.end_key, int)
-        quote = _take_at(span, self.quote_key, str, None) if self.quote_key else None
+        fragments = self._fragments(span)
+        quote = None
+        if self.quote_key and value_at(span, self.quote_key) is not None:
+            quote = " ".join(_take_each(span, self.quote_key, str))
         score, meta = None, {}
         if isinstance(span, dict):
             read = {self.label_key, self.start_key, self.length_key or self.end_key, self.quote_key or ""}
             score = take(span, "score", float, None)
             meta = take_meta(span, {"score", *(key.partition(".")[0] for key in read), *read})
-        return [Mention(label, [(start, end)], place, quote, meta, score) for label in self._labels(span)]
+        labels = [label for label in self._labels(span) if label != _OUTSIDE]
+        return [Mention(label, fragments, place, quote, meta, score) for label in labels]
 
     def _labels(self, span: Any) -> list[str]:
         """A label may be a name, a class's number, or a list of names."""
@@ -70,15 +92,27 @@ def text_alone(record: Record, text_key: str, *read_keys: str, entities: Any = N
     """A record's text and id. Its keys other than ``read_keys`` are kept in ``meta``."""
     id = record.get("id")
     id = str(id) if type(id) is int else take(record, "id", str, None)
-    meta = take_meta(record, {"id", text_key, *read_keys})
-    return Document(_take_at(record, text_key, str), entities, id, meta=meta)
+    meta = take_meta(record, {"id", *_joined_keys(record, text_key), *read_keys})
+    return Document(text_at(record, text_key), entities, id, meta=meta)
+
+
+def text_at(record: Record, text_key: str) -> str:
+    return " ".join(_take_at(record, key, str) for key in _joined_keys(record, text_key))
+
+
+def _joined_keys(record: Record, text_key: str) -> list[str]:
+    return [text_key] if value_at(record, text_key) is not None else text_key.split("+")
 
 
 def value_at(holder: Any, path: str) -> Any:
-    """The value at a key or a dotted path, or None."""
+    """The value at a key or a dotted path, or None. A path with ``*`` gives a list."""
     if isinstance(holder, dict) and path in holder:
         return holder[path]
-    for step in path.split("."):
+    steps = path.split(".")
+    for index, step in enumerate(steps):
+        if isinstance(holder, list) and step == "*":
+            rest = ".".join(steps[index + 1 :])
+            return [value_at(member, rest) if rest else member for member in holder]
         if isinstance(holder, list) and step.isdecimal() and int(step) < len(holder):
             holder = holder[int(step)]
         elif isinstance(holder, dict):
@@ -88,9 +122,16 @@ def value_at(holder: Any, path: str) -> Any:
     return holder
 
 
-def _take_at(holder: Any, path: str, kind: Any, *default: Any) -> Any:
+def _take_at(holder: Any, path: str, kind: Any) -> Any:
     """`take` for a dotted path."""
     value = value_at(holder, path)
-    if value is None and not default:
+    if value is None:
         raise ValueError(f"'{path}' is missing in {excerpt(holder)}")
-    return take({path: value}, path, kind, *default)
+    return take({path: value}, path, kind)
+
+
+def _take_each(span: Any, path: str, kind: Any) -> list[Any]:
+    """The values at a path that has one for each fragment, or the single value of any other."""
+    if isinstance(value_at(span, path), list):
+        return list(_take_at(span, path, list[kind]))
+    return [_take_at(span, path, kind)]

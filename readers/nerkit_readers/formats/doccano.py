@@ -6,7 +6,17 @@ from typing import Any
 from overrides import override
 
 from nerkit import DatasetReader, Document
-from nerkit.data import DataFile, Mention, OffsetUnit, Place, Sample, locate, take, take_meta
+from nerkit.data import (
+    DataFile,
+    Mention,
+    OffsetUnit,
+    Place,
+    Sample,
+    locate,
+    take,
+    take_meta,
+    with_ends_judged,
+)
 from nerkit_readers.formats.fields import CharacterJsonReader, name, objects_with, option_choices, triple
 
 # The key has changed between versions and project types.
@@ -22,11 +32,19 @@ class DoccanoReader(CharacterJsonReader):
             fit the words better.
         annotator: The ``user`` whose entities are read, in an export that mixes several. By default, of
             those who annotated a record, the one who comes first in the file.
+        inclusive_ends: Whether an end is the offset of an entity's last character. By default it is not,
+            unless the words show it.
     """
 
-    def __init__(self, offsets: OffsetUnit | None = None, annotator: int | str | None = None) -> None:
+    def __init__(
+        self,
+        offsets: OffsetUnit | None = None,
+        annotator: int | str | None = None,
+        inclusive_ends: bool | None = None,
+    ) -> None:
         super().__init__(offsets)
         self.annotator = annotator
+        self.inclusive_ends = inclusive_ends
 
     @classmethod
     @override
@@ -42,12 +60,13 @@ class DoccanoReader(CharacterJsonReader):
     def read_file(self, file: DataFile) -> Iterator[Document]:
         annotators: list[str] = []
         numbered_labels: set[str] = set()
-        for place, record in file.records():
+        may_judge = self.offsets is None and self.purpose != "tagging"
+        for place, record, inclusive_ends in with_ends_judged(
+            file.records(), _stated, self.inclusive_ends, may_judge
+        ):
             with place:
-                text_key = "data" if "text" not in record and "data" in record else "text"
+                text_key, key = _keys(record)
                 text = take(record, text_key, str)
-                key = next((key for key in _ENTITY_KEYS if isinstance(record.get(key), list)), None)
-                key = key or next((key for key in _ENTITY_KEYS if key in record), "label")
                 listed = take(record, key, list, None)
                 if listed:
                     listed = self._of_one_annotator(listed, annotators, place)
@@ -58,7 +77,11 @@ class DoccanoReader(CharacterJsonReader):
                     # Triples under "entities" are not doccano's own, but a Python program's.
                     from_editor = key != "entities" or objects_with(listed, "start_offset")
                     entities = locate(
-                        text, mentions, self.offsets, usual_unit="utf16" if from_editor else None
+                        text,
+                        mentions,
+                        self.offsets,
+                        usual_unit="utf16" if from_editor else None,
+                        inclusive_ends=inclusive_ends,
                     )
                 meta = take_meta(record, {"id", text_key, key, "relations"})
                 yield Document(text, entities, name(record, "id"), meta=meta)
@@ -83,6 +106,20 @@ class DoccanoReader(CharacterJsonReader):
                 f"Choose with {option_choices('annotator', present)}.",
             )
         return [entity for entity, user in zip(entities, users, strict=True) if user in (chosen, None)]
+
+
+def _keys(record: dict[str, Any]) -> tuple[str, str]:
+    """The keys of a record's text and of its entities."""
+    text_key = "data" if "text" not in record and "data" in record else "text"
+    key = next((key for key in _ENTITY_KEYS if isinstance(record.get(key), list)), None)
+    return text_key, key or next((key for key in _ENTITY_KEYS if key in record), "label")
+
+
+def _stated(record: dict[str, Any], place: Place) -> tuple[str, list[Mention]]:
+    text_key, key = _keys(record)
+    return take(record, text_key, str), [
+        _mention(entity, key, place) for entity in take(record, key, list, [])
+    ]
 
 
 def _is_triple(entity: Any) -> bool:

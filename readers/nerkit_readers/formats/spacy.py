@@ -20,6 +20,7 @@ from nerkit.data import (
     locate,
     take,
     take_meta,
+    with_ends_judged,
 )
 from nerkit_readers.formats.fields import JSON_SUFFIXES, name, objects_with, option_choices, triple
 
@@ -71,13 +72,18 @@ class SpacyJsonReader(FileReader):
     Args:
         group: The one span group to read, or ``ents`` for the entities. By default, all of them.
         offsets: What offsets count. By default, code points.
+        inclusive_ends: Whether an end is the offset of an entity's last character. By default it is not,
+            unless the words show it.
     """
 
     suffixes = JSON_SUFFIXES
 
-    def __init__(self, group: str | None = None, offsets: OffsetUnit | None = None) -> None:
+    def __init__(
+        self, group: str | None = None, offsets: OffsetUnit | None = None, inclusive_ends: bool | None = None
+    ) -> None:
         self.group = group
         self.offsets = offsets
+        self.inclusive_ends = inclusive_ends
 
     @classmethod
     @override
@@ -92,16 +98,14 @@ class SpacyJsonReader(FileReader):
     def read_file(self, file: DataFile) -> Iterator[Document]:
         groups = _Groups(self.group)
         is_wrapped = _WRAPPED_PAIRS.match(_head(file, file.head(1000)))
-        values = file.values("annotations" if is_wrapped else None)
-        for place, value in values:
-            if isinstance(value, str):
-                # With one pair a line, each line is an array, whose members come one by one.
-                value = [value, next(values, (place, None))[1]]
+        values = _paired(file.values("annotations" if is_wrapped else None))
+        may_judge = self.offsets is None and self.purpose != "tagging"
+        for place, value, inclusive_ends in with_ends_judged(values, _stated, self.inclusive_ends, may_judge):
             with place:
                 if value is None:
                     place.warn("text skipped", "left out: it is null, as a text that was skipped is.")
                 else:
-                    yield _document(_as_record(value), groups, place, self.offsets)
+                    yield _document(_as_record(value), groups, place, self.offsets, inclusive_ends)
         groups.check_found(file)
 
 
@@ -178,6 +182,18 @@ def _docbin_records(file: DataFile) -> Iterator[tuple[Place, dict[str, Any]]]:
         raise DataError(f"spaCy cannot read it as a DocBin ({cause}).", file.at()) from error
 
 
+def _paired(values: Iterator[tuple[Place, Any]]) -> Iterator[tuple[Place, Any]]:
+    """With one pair a line, each line is an array, whose members come one by one."""
+    for place, value in values:
+        yield place, [value, next(values, (place, None))[1]] if isinstance(value, str) else value
+
+
+def _stated(value: Any, place: Place) -> tuple[str, list[Mention]]:
+    """The entities of a pair. Those under other keys were written by spaCy, whose ends are exclusive."""
+    record = _as_record(value)
+    return take(record, "text", str), [_mention(span, place) for span in take(record, "entities", list, [])]
+
+
 def _as_record(value: Any) -> dict[str, Any]:
     """A pair of a text and its annotations as one object, like those of ``Doc.to_json``."""
     match value:
@@ -188,7 +204,13 @@ def _as_record(value: Any) -> dict[str, Any]:
     raise ValueError(f'expected [text, {{"entities": [...]}}], not {repr(value)[:60]}')
 
 
-def _document(record: dict[str, Any], groups: _Groups, place: Place, unit: OffsetUnit | None) -> Document:
+def _document(
+    record: dict[str, Any],
+    groups: _Groups,
+    place: Place,
+    unit: OffsetUnit | None,
+    inclusive_ends: bool = False,
+) -> Document:
     text = take(record, "text", str)
     spans = groups.spans(record, place)
     entities = None
@@ -197,7 +219,7 @@ def _document(record: dict[str, Any], groups: _Groups, place: Place, unit: Offse
         labelled = [mention for mention in mentions if mention.label]
         if len(labelled) < len(mentions):
             place.warn("span without a label", f"{len(mentions) - len(labelled)} left out: no label.")
-        entities = locate(text, labelled, unit)
+        entities = locate(text, labelled, unit, inclusive_ends=inclusive_ends)
     words = _not_blank(take(record, "tokens", list, []), text)
     sentences = _not_blank(take(record, "sents", list, []), text)
     tags = [take(word, "tag", str, "") for word in words]

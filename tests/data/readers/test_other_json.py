@@ -23,6 +23,8 @@ SPANS = {
     "nested": lambda t, a, b: {"class": {"name": t}, "where": {"start_pos": a, "end_pos": b}},
     "a pair": lambda t, a, b: {"id": 9, "types": [t], "range": [a, b]},
     "a list": lambda t, a, b: [t, a, b],
+    "no telling label": lambda t, a, b: {"id": "T7", "span": {"begin": a, "end": b}, "what": t},
+    "a list of pairs": lambda t, a, b: {"type": t, "text": [TEXT[a:b]], "places": [[a, b]]},
     "odd names": lambda t, a, b: {"was ist's": t, "von": a, "bis": b, "wort": TEXT[a:b]},
 }
 RECORDS = {
@@ -33,6 +35,8 @@ RECORDS = {
     },
     "entities": lambda spans: {"text": TEXT, "entities": spans},
     "spans": lambda spans: {"text": TEXT, "spans": spans},
+    "in a string": lambda spans: {"note": TEXT, "marks": json.dumps(spans)},
+    "in a string beside text": lambda spans: {"text": TEXT, "marks": repr(spans)},
     "deep": lambda spans: {"text": TEXT, "gold": {"items": spans}},
 }
 
@@ -114,3 +118,91 @@ def test_a_tools_settings_in_a_folder_are_left_out(tmp_path):
     write(tmp_path, {"a.jsonl": json_lines({"text": TEXT}), "tool.project": json_lines({"name": "trial"})})
     documents, problems = read(tmp_path)
     assert (len(documents), [problem.kind for problem in problems]) == (1, ["file left out"])
+
+
+@pytest.mark.parametrize(
+    "span",
+    [
+        {"type": "PER", "text": ["Ida", "Lund"], "offsets": [[0, 3], [18, 22]]},
+        {
+            "type": "PER",
+            "parts": [{"start": 0, "end": 3, "is": "Ida"}, {"start": 18, "end": 22, "is": "Lund"}],
+        },
+        {"type": "PER", "locations": [{"offset": 0, "length": 3}, {"offset": 18, "length": 4}]},
+        [[[0, 3], [18, 22]], "PER"],
+    ],
+)
+def test_the_advice_keeps_every_fragment(tmp_path, span):
+    path = write(tmp_path, {"a.jsonl": json_lines({"text": TEXT, "found": [span]})})
+    (document,), problems = read(path, **advised_options(path))
+    assert ([entity.fragments for entity in document.entities], problems) == ([((0, 3), (18, 22))], [])
+
+
+@pytest.mark.parametrize("first_count", [1, 2])
+def test_offsets_that_run_on_from_a_title(tmp_path, first_count):
+    spans = [{"type": "PER", "text": "Ida", "at": [0, 3]}, {"type": "LOC", "text": "Lund", "at": [22, 26]}]
+    texts = {"title": "Ida left", "abstract": "She moved to Lund last year."}
+    records = texts | {"found": spans[:first_count]}, texts | {"found": spans}
+    path = write(tmp_path, {"a.jsonl": json_lines(*records)})
+    (_, document), problems = read(path, **advised_options(path))
+    assert (found([document]), document.meta, problems) == ([("PER", "Ida"), ("LOC", "Lund")], {}, [])
+
+
+def test_spans_labelled_o_are_not_entities(tmp_path):
+    record = {"text": "Oh Lund", "marks": json.dumps([[0, 2, "O"], [3, 7, "LOC"]])}
+    path = write(tmp_path, {"a.jsonl": json_lines(record)})
+    assert found(read(path, **advised_options(path))[0]) == [("LOC", "Lund")]
+
+
+@pytest.mark.parametrize(
+    "others",
+    [
+        {"where": {"town": {"start_char": [18], "end_char": [22]}}},
+        {"where": {"label": ["LOC"], "start": [18], "end": [22]}},
+        {"town": "Lund", "where": {"start": 18, "end": 22}},
+    ],
+)
+def test_offsets_outside_a_list_of_spans_do_not_pass_as_unannotated(tmp_path, others):
+    path = write(tmp_path, {"a.jsonl": json_lines({"text": TEXT, **others})})
+    with pytest.raises(DataError, match="'where' holds offsets"):
+        read(path)
+    assert read(path, **advised_options(path))[0][0].entities is None
+    assert [document.text for document in Reading(purpose="tagging").read(path)] == [TEXT]
+
+
+def test_other_numbers_and_bracketed_texts_are_not_annotations(tmp_path):
+    record = {
+        "text": "[1, 2]",
+        "page": {"start": 1, "end": 4},
+        "turns": [{"start": 0, "end": 900, "by": "A"}],
+    }
+    assert read(write(tmp_path, {"a.jsonl": json_lines(record)}))[0][0].entities is None
+
+
+@pytest.mark.parametrize("entities", [[{"label": "LOC", "start": 18, "end": 99}], "[{'entity': 'Lund'}]"])
+def test_broken_annotations_do_not_stop_tagging(tmp_path, entities):
+    path = write(tmp_path, {"a.jsonl": json_lines({"text": TEXT, "entities": entities})})
+    assert [(d.text, d.entities) for d in Reading(purpose="tagging").read(path)] == [(TEXT, None)]
+
+
+@pytest.mark.parametrize("format", [None, "jsonl"])
+def test_an_id_or_a_version_is_not_advised_as_the_text(tmp_path, format):
+    record = {"text_id": "doc-17", "tool": {"version": "2.0.1"}, "parts": [{"words": ["Lund"]}]}
+    with pytest.raises(DataError, match="'text'") as refusal:
+        read(write(tmp_path, {"a.jsonl": json_lines(record)}), format)
+    assert "text_key" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        {"text": {"0": TEXT, "1": TEXT}},
+        {"id": {"a": 1}, "body": {"a": TEXT}},
+        {"id": [1, 2], "tokens": [["Ida"], ["Lund"]], "tags": [["B-PER"], ["O"]]},
+        {"columns": ["text"], "index": [0], "data": [[TEXT]]},
+        {"schema": {"pandas_version": "1.4.0"}, "data": [{"tokens": ["Lund"]}]},
+    ],
+)
+def test_a_table_saved_as_one_object_is_named_as_such(tmp_path, table):
+    with pytest.raises(DataError, match='orient="records", lines=True'):
+        read(write(tmp_path, {"a.json": json.dumps(table)}))

@@ -35,7 +35,19 @@ def test_every_spelling_in_every_layout(tmp_path, name, tags):
 
 
 @pytest.mark.parametrize(
-    "labels", ["e-mail person", "E-MAIL PERSON", "vitamin_b drug", "X Y", "X", "PAD CAD"]
+    "labels",
+    [
+        "e-mail person",
+        "E-MAIL PERSON",
+        "vitamin_b drug",
+        "X Y",
+        "X",
+        "PAD CAD",
+        "Vitamin_B Omega_S Food",
+        "Vitamin_B Vitamin_E Vitamin_D",
+        "Zone_B Type_I",
+        "B_cell Gene",
+    ],
 )
 def test_bare_labels_that_look_like_tags_stay_whole(labels):
     tags = ["O", *labels.split()]
@@ -50,3 +62,32 @@ def test_a_tag_that_reads_both_ways_follows_the_others():
 def test_numbered_tags_do_not_become_labels(tmp_path):
     with pytest.raises(DataError, match="the tags are numbers"):
         read(write(tmp_path, {"a.conll": "We 0\nleft 0\nPort 1\nArdo 2\n"}), tag_columns=[1])
+
+
+@pytest.mark.parametrize("name", ["a.conll", "a.txt", "a.jsonl"])
+@pytest.mark.parametrize(
+    "tags",
+    [
+        "O O B-org I-org I-org|B-loc O B-loc O",
+        "O O B-org I-org B-loc|I-org O B-loc O",
+        "O O B-org I-org L-org|U-loc O U-loc O",
+        "O O B-org I-org I-org;B-loc O B-loc O",
+        "O|O O|O O|B-org O|I-org B-loc|I-org O|O B-loc|O O|O",
+    ],
+)
+def test_several_tags_in_a_cell_are_nested_entities(tmp_path, name, tags):
+    documents, problems = read(write(tmp_path, {name: LAYOUTS[name](tags.split())}))
+    assert (found(documents), problems) == ([("org", "Port of Ardo"), ("loc", "Ardo"), ("loc", "Lund")], [])
+
+
+@pytest.mark.parametrize(
+    ("tags", "spans"),
+    [
+        ("B-a|B-a I-a|I-a I-a", [("a", 0, 2), ("a", 0, 3)]),
+        ("B-a|O I-a|B-a O|I-a", [("a", 0, 2), ("a", 1, 3)]),
+        ("B-a|B-b I-b B-a|I-b", [("a", 0, 1), ("a", 2, 3), ("b", 0, 3)]),
+        ("B-gene|protein I-gene|protein", [("gene|protein", 0, 2)]),
+    ],
+)
+def test_stacked_tags_go_on_with_the_right_entity(tags, spans):
+    assert sorted(TagScheme.of(tags.split()).spans(tags.split())) == spans

@@ -112,7 +112,7 @@ def _evidence_of_tags(column: Sequence[str], tabbed: bool) -> Evidence:
     if len(tags) <= _MOST * len(filled):
         return Evidence.NONE
     labelled = _labelled_tags(tags)
-    outside = sum(tag in ("O", "o", "0", "B-O", "I-O") for tag in tags)
+    outside = sum(tag.rpartition("|")[2] in ("O", "o", "0", "B-O", "I-O") for tag in tags)
     if outside and labelled:
         return Evidence.CONTENT
     if any(_continues(*pair) for pair in itertools.pairwise(labelled)):
