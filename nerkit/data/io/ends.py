@@ -55,7 +55,7 @@ def with_ends_judged(
 
 def _may_end_a_name(pair: str) -> bool:
     """Whether a right entity may well end between these two characters, as in "aspirins" and "HIV1"."""
-    last, following = pair
+    last, following = pair[0], pair[1]
     return last.isalnum() and (following == "s" or last.isdigit() != following.isdigit())
 
 
