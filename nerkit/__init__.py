@@ -4,7 +4,7 @@ import lazy_loader
 
 from nerkit import moved
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 moved.install()
 

@@ -76,6 +76,9 @@ def sole_writer(output: Path) -> Iterator[None]:
 
 def is_stream(path: Path) -> bool:
     """Whether it is a pipe or a device, which is written or read as it goes and holds nothing to lose."""
+    # These stand for a file that the shell has opened, perhaps to append to it.
+    if path.as_posix().startswith(("/dev/stdout", "/dev/stderr", "/dev/fd/")):
+        return True
     return path.exists() and not path.is_file() and not path.is_dir()
 
 

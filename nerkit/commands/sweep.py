@@ -69,8 +69,13 @@ def sweep(
 
     folder = folder or Path("runs", f"{config_name(configs[0])}_sweep")
     cells = grid(configs, *axes, only or (), folds)
+    table_file = folder / "sweep.json"
+    if table_file.exists() and not any(folder.glob("*/settings.json")):
+        raise NerkitError(f"{table_file} exists, and {folder} is not a sweep. Choose another folder with -s.")
     rows = run_sweep(cells, seeds or (), folder, device)
-    write_json(folder / "sweep.json", rows)
+    # If every run was refused, an earlier table is still the one that describes the folder.
+    if any(row["runs"] for row in rows) or not table_file.exists():
+        write_json(table_file, rows)
     if test and not folds and not any("test" in row for row in rows):
         raise NerkitError("No run has test data. Leave out --test to see the scores on validation.")
     split = "test" if test or folds else "validation"

@@ -83,6 +83,7 @@ def terms(
     from nerkit.data.readers.terms import terms_of_concepts, terms_of_entities
     from nerkit.inference.sources.terms import save_terms
     from nerkit.outputs import check_output
+    from nerkit.runs.fingerprints import fingerprint
     from nerkit.text.folding import Case, Folding, is_acronym
 
     include(include_package)
@@ -90,15 +91,18 @@ def terms(
         raise NerkitError(f"--case cannot be '{case}'. {suggest(case, get_args(Case))}")
     check_output(output, force, folder=True, inputs=files_on_disk([source]))
     reading = reading_of(format, option, labels, rename, skip_broken)
+    made_from = None
     if from_entities:
-        found = terms_of_entities(reading.read(source))
+        documents = list(reading.read(source))
+        found = terms_of_entities(documents)
+        made_from = fingerprint(document for document in documents if document.entities is not None)
     else:
         found = terms_of_concepts(read_terminology(source, reading))
     distinct = list(dict.fromkeys(found))
     if not distinct:
         raise NerkitError(f"{source} has no terms{' with those labels' if labels else ''}.")
     folding = Folding(cast(Case, case), keep_spaces, inside_words, keep_hyphens, ignore_accents)
-    save_terms(distinct, folding, all_matches, output, force, from_entities)
+    save_terms(distinct, folding, all_matches, output, force, made_from)
 
     names = ", ".join(sorted({term.label for term in distinct}))
     typer.echo(printable(f"Wrote {output}: {len(distinct):,} term(s), labelled {names:.200}."))

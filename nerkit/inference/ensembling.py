@@ -82,7 +82,7 @@ def make_ensemble(
         plugins = {plugin for folder in folders for plugin in folder.manifest["plugins"]}
         ensemble.write_manifest(
             {
-                "source": {"type": "ensemble", "members": len(members), "lists_abstain": True},
+                "source": {"type": "ensemble", "members": len(members), "abstaining": True},
                 "plugins": sorted(plugins),
                 "selector": selector_config,
                 **decision.to_json(),

@@ -9,7 +9,7 @@ from nerkit.data.readers.opening import read_documents
 from nerkit.errors import NerkitError
 from nerkit.inference.teaching import Teachers
 from nerkit.models.folder import ModelFolder
-from nerkit.runs.fingerprints import comparable_text, fingerprint, fingerprints_in
+from nerkit.runs.fingerprints import comparable_text, fingerprint, training_fingerprints
 from nerkit.runs.folder import RunFolder
 from nerkit.runs.splits import read_split_again
 
@@ -72,14 +72,14 @@ def _trained_on(model: Path, documents: Sequence[Document]) -> set[str]:
     """The texts that a model is known to have been trained on, as `comparable_text` gives them."""
     run = RunFolder.around(model)
     data = run.read_metrics().get("data", {}) if run.has_begun and model.resolve() == run.model else {}
-    if not data:
-        if ModelFolder(model).source["type"] != "terms":
-            logger.warning("%s is not in its run's folder, so its training data cannot be checked.", model)
-        return set()
-    # A hash still tells, where the training files have been moved or changed.
-    hashes = {digest for name, digest in fingerprints_in(data).items() if name.startswith("train")}
-    if fingerprint(documents) in hashes:
+    folder = ModelFolder(model)
+    # A hash still tells, where the model or its training files have been moved.
+    if fingerprint(documents) in {*training_fingerprints(data), *folder.training_data()}:
         return set(map(comparable_text, documents))
+    if not data:
+        if folder.source["type"] != "terms" or folder.training_data():
+            logger.warning("Whether %s was made from some of the validation data cannot be checked.", model)
+        return set()
     try:
         texts = set(map(comparable_text, read_split_again(run, "train", Teachers(run.teacher_answers))))
     except (NerkitError, OSError) as error:

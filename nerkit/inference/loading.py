@@ -89,8 +89,11 @@ def open_source(
 
         return TokenClassifierSource.load(folder.path, device, precision)
     if kind == "ensemble":
-        members = [folder.member(number) for number in range(folder.source["members"])]
-        return EnsembleSource([open_member(member, device, precision, compile) for member in members])
+        folders = [folder.member(number) for number in range(folder.source["members"])]
+        members = [open_member(member, device, precision, compile) for member in folders]
+        # Of the first release's ensembles, only those with a list lose their fit. See `_migrated`.
+        abstaining = folder.source.get("abstaining") or any(member.holds_a_list for member in members)
+        return EnsembleSource(members, abstaining)
     raise NerkitError(f"The model {folder.path} is of the kind '{kind}', which is new. Upgrade nerkit.")
 
 
@@ -108,7 +111,7 @@ def open_member(
 
 def _migrated(decision: Decision, folder: ModelFolder, source: CandidateSource) -> Decision:
     """The first release fitted an ensemble to scores that a list's silence had lowered. That fit is void."""
-    if not isinstance(source, EnsembleSource) or folder.source.get("lists_abstain"):
+    if not isinstance(source, EnsembleSource) or folder.source.get("abstaining"):
         return decision
     if not any(member.holds_a_list for member in source.members):
         return decision

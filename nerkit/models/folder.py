@@ -3,7 +3,7 @@
 import hashlib
 import json
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -24,6 +24,7 @@ from nerkit.modules.selectors.base import Selector
 FORMAT_VERSION = 1
 MANIFEST = "nerkit.json"
 _MEMBERS = "members"
+_TRAINING_DATA = "training_data.json"
 
 # Only weights get a checksum. A text file shows damage when it is parsed, and git may change its line ends.
 _WEIGHT_SUFFIXES = {".safetensors", ".onnx", ".data"}
@@ -112,6 +113,16 @@ class ModelFolder:
     def member(self, number: int) -> "ModelFolder":
         """One of the models inside an ensemble."""
         return ModelFolder(self.path / _MEMBERS / str(number))
+
+    def record_training_data(self, fingerprints: Iterable[str]) -> None:
+        """Keep a hash of each set of documents that the model learned, by which it is known again."""
+        write_json(self.path / _TRAINING_DATA, sorted(set(fingerprints)))
+
+    def training_data(self) -> list[str]:
+        """What `record_training_data` kept, here or in a member. An earlier release's model has none."""
+        with self.reading():
+            files = self.path.rglob(_TRAINING_DATA)
+            return [digest for file in files for digest in json.loads(file.read_text(encoding="utf-8"))]
 
     def overlap_counts(self) -> OverlapCounts | None:
         """How the entities of its training data overlap, if that was saved."""

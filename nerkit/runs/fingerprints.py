@@ -63,3 +63,8 @@ def fingerprints_in(data: Mapping[str, Mapping[str, Any]]) -> dict[str, str]:
 def comparable_text(document: Document) -> str:
     """The text without the differences in white space that two copies of it often have."""
     return " ".join(document.text.split())
+
+
+def training_fingerprints(data: Mapping[str, Any]) -> set[str]:
+    """The hashes of a run's training data and of each of its sources, from the ``data`` of its metrics."""
+    return {digest for name, digest in fingerprints_in(data).items() if name.startswith("train")}

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,6 +20,8 @@ REPORT = "report.html"
 
 _LOCK = ".lock"
 _GOLD_SUFFIX = ".gold.jsonl"
+# A full disk may have cut the log short, at any point.
+_LOG_START = re.compile(rb"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d,\d{3} |[\d :,-]*\Z")
 _RESUME = "add --recover to go on. What was saved before is intact"
 
 
@@ -89,7 +92,7 @@ class RunFolder:
         if self.path.exists() and not self.path.is_dir():
             raise NerkitError(f"{self.path} is a file. Give a folder for the run with -s.")
         is_new = not self.path.exists()
-        is_run = self.log.is_file() or self.replaced.is_dir() or self._moving.is_dir()
+        is_run = self._has_own_log() or self.replaced.is_dir() or self._moving.is_dir()
         if not is_new and self._holds_files() and not is_run:
             raise NerkitError(
                 f"{self.path} holds files and is not a run. Choose a new or empty folder with -s."
@@ -155,6 +158,24 @@ class RunFolder:
                 f"Could not write {what} in {self.path}: {error}. What was saved before is intact. "
                 "Mend that, then add --recover to go on."
             ) from error
+
+    def would_delete(self, path: Path) -> bool:
+        """Whether a new run in this folder would delete that file or folder."""
+        return any(path.resolve().is_relative_to(own.resolve()) for own in self._own_files())
+
+    def _has_own_log(self) -> bool:
+        """Whether it has a log, and that and any config are nerkit's. Other programs use these names too."""
+        if not self.log.is_file():
+            return False
+        if self.config.exists():
+            try:
+                return {"data", "model", "trainer"} <= set(self.read_config())
+            except (ValueError, TypeError):
+                return False
+        # The run was stopped before it wrote its config, and so before it had any results.
+        has_results = any(path.exists() for path in (self.model, self.predictions, self.metrics, self.report))
+        with self.log.open("rb") as log:
+            return not has_results and bool(_LOG_START.match(log.read(24)))
 
     def _own_files(self) -> list[Path]:
         """What nerkit writes for a run. With the scores first, a half-deleted run is an unfinished run."""

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 import regex
 
-from nerkit.text.invisible import INVISIBLE, VisibleText
+from nerkit.text.invisible import INVISIBLE, VisibleText, is_visible_ascii
 from nerkit.text.tokenizers.words import WordTokenizer
 
 Case = Literal["fold", "keep", "acronyms"]
@@ -122,7 +122,7 @@ class Folding:
         if not (self.keep_hyphens or self.keep_spaces):
             # It is not merged with the spaces beside it, so "chest pain" is not found in "chest - pain".
             text = text.replace("-", " ")
-        if text.isascii():
+        if is_visible_ascii(text):
             return (text if self.case == "keep" else text.lower()).encode()
         text = unicodedata.normalize("NFD", _visible(text))
         if self.case != "keep":
@@ -140,4 +140,4 @@ def is_acronym(term: str) -> bool:
 
 def _visible(text: str) -> str:
     """The text without even the invisible characters of a spelling, which many writers leave out."""
-    return text if text.isascii() else INVISIBLE.sub("", text)
+    return text if is_visible_ascii(text) else INVISIBLE.sub("", text)

@@ -1,13 +1,19 @@
 """Text without its invisible characters, and the way back to the original's offsets."""
 
+import re
 from bisect import bisect_left, bisect_right
 
 import regex
 
 from nerkit.data.document import Span
 
-INVISIBLE = regex.compile(r"\p{Default_Ignorable_Code_Point}")
-"""Zero-width spaces and joiners, marks of direction, the soft hyphen, the byte-order mark and their kind."""
+# Text from PDFs is strewn with these. White space is left out, and so are the codes that hold the quotes and
+# dashes of cp1252, which still divide words where a file was decoded as Latin-1.
+_CONTROLS = r"\x00-\x08\x0e-\x1b\x7f\x81\x8d\x8f\x90\x9d"
+_CONTROL = re.compile(f"[{_CONTROLS}]")
+
+INVISIBLE = regex.compile(rf"[\p{{Default_Ignorable_Code_Point}}{_CONTROLS}]")
+"""Zero-width spaces and joiners, marks of direction, the soft hyphen, control characters and their kind."""
 
 # A letter or mark of a script in which a joiner changes how a word is written.
 _JOINING = (
@@ -28,6 +34,11 @@ _SPELLING_OR_IGNORED = regex.compile(
 )
 
 
+def is_visible_ascii(text: str) -> bool:
+    """A quick test, which most texts pass, that there is nothing to leave out."""
+    return text.isascii() and not _CONTROL.search(text)
+
+
 class VisibleText:
     """What a reader sees of a text, which is what every model reads.
 
@@ -39,7 +50,7 @@ class VisibleText:
     """
 
     def __init__(self, original: str) -> None:
-        matches = () if original.isascii() else _SPELLING_OR_IGNORED.finditer(original)
+        matches = () if is_visible_ascii(original) else _SPELLING_OR_IGNORED.finditer(original)
         # Where each character that is left out lies in the original, and where it would lie in `text`.
         self._removed = [match.start() for match in matches if match["ignored"]]
         self._gaps = [offset - earlier for earlier, offset in enumerate(self._removed)]

@@ -13,7 +13,9 @@ from nerkit.inference.evaluating import evaluate_and_write
 from nerkit.inference.loading import load
 from nerkit.metrics.analysis.resampling import f1_intervals
 from nerkit.models.card import model_card
+from nerkit.models.folder import ModelFolder
 from nerkit.models.saving import saved_config
+from nerkit.runs.fingerprints import training_fingerprints
 from nerkit.runs.folder import RunFolder
 from nerkit.runs.splits import Splits
 from nerkit.training.experiment import Experiment
@@ -38,6 +40,7 @@ def finish(
             metrics[split] = evaluate_and_write(predictor, splits[split], fresh_metrics, place, split)
     with replacing(place.model / "README.md") as draft:
         draft.write_text(model_card(saved_config(place.model), predictor.labels, metrics), encoding="utf-8")
+    ModelFolder(place.model).record_training_data(training_fingerprints(metrics["data"]))
     write_json(place.metrics, metrics)
     place.checkpoint.unlink(missing_ok=True)
     logger.info("Kept epoch %d in %s.", metrics["best_epoch"], place.model)

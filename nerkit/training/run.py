@@ -13,6 +13,7 @@ from nerkit.atomic import write_json
 from nerkit.config.building import build
 from nerkit.config.loading import config_name
 from nerkit.data.document import Document
+from nerkit.data.readers.opening import files_on_disk
 from nerkit.errors import NerkitError
 from nerkit.inference.teaching import Teachers
 from nerkit.models.local_paths import local_sources
@@ -117,6 +118,7 @@ class _Run:
 
     def train(self, *, force: bool, recover: bool) -> dict[str, Any]:
         place = self.place
+        self._refuse_inputs_in_folder()
         with main_decides():
             if self.is_main:
                 self.stack.enter_context(place.claimed(force=force, recover=recover))
@@ -176,6 +178,22 @@ class _Run:
         self.config = config
         self.experiment = build(Experiment, config)
         self.settings = self.experiment.trainer.build()
+
+    def _refuse_inputs_in_folder(self) -> None:
+        data = self.experiment.data
+        paths = [source.path for source in data.sources] + [
+            path for path in (data.validation, data.test) if path
+        ]
+        teachers = [Path(source.teacher).expanduser() for source in data.sources if source.teacher]
+        # A run's folder stands for the model that is in it.
+        models = [
+            model for folder in teachers for model in (folder, RunFolder(folder).model) if model.exists()
+        ]
+        for path in filter(self.place.would_delete, [*files_on_disk(paths), *models]):
+            raise NerkitError(
+                f"{path} is an input, and a run in {self.place.path} would replace it. Move it, or choose "
+                "another folder with -s."
+            )
 
     def _read_data(self, teachers: Teachers) -> Splits:
         """Read the splits, and complete a config that leaves its choices to them."""

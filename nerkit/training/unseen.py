@@ -112,12 +112,14 @@ def _checked_variables(
 def _claim(folder: Path, record: dict[str, Any], runs: Sequence[RunFolder]) -> None:
     """Record what the folder's runs are for. Correcting the data and auditing again is the usual clash."""
     path = folder / _RECORD
-    if path.is_file() and any(run.has_begun for run in runs):
+    if path.is_file():
         try:
             earlier = json.loads(path.read_bytes())
         except ValueError:
             earlier = None
-        if earlier != record:
+        if not isinstance(earlier, dict) or earlier.keys() != record.keys():
+            raise NerkitError(f"{path} exists, and is not an audit's. Choose another folder with -s.")
+        if earlier != record and any(run.has_begun for run in runs):
             raise NerkitError(
                 f"{folder} holds the runs of an audit with other data, or another number of folds. "
                 "Delete it, or choose another folder with -s."

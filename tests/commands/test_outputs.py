@@ -1,7 +1,9 @@
 """The one rule for outputs, in each command that writes and in Python."""
 
 import errno
+import json
 import os
+import shutil
 import signal
 import stat
 import subprocess
@@ -18,6 +20,8 @@ from nerkit import Document, NerkitError
 from nerkit.outputs import creating
 from tests.cli import output_of, refusal_of
 from tests.documents import annotated
+from tests.samples import write
+from tests.tiny import experiment
 
 NOTES = [
     annotated("A rash came.", ("ADR", "rash")),
@@ -188,7 +192,7 @@ def test_a_folder_is_put_back_if_its_replacement_cannot_be_moved_in(monkeypatch)
         ("out.jsonl", "csv", "is named as jsonl"),
         ("out.jsonl", "label_studio", "is named as jsonl"),
         ("out.html", "jsonl", "is named as html"),
-        ("out.json", "conll", "is named as JSON"),
+        ("out.json", "conll", "is named as json"),
         ("out.xslx", None, "Did you mean '.xlsx'?"),
         ("out.tgz", None, "no .tgz files"),
         ("out.tar.gz", "jsonl", "no .tar files"),
@@ -207,6 +211,8 @@ def test_no_file_gets_a_name_that_belies_it(output, format, cause):
         ("out.HTML", None, "<!DOCTYPE html>"),
         ("out.txt", "conll", "A\tO"),
         ("out.json", "w2ner", "[\n"),
+        ("out.json", None, "[\n"),
+        ("out.json", "jsonl", "{"),
         ("out.2024", None, "{"),
         ("tmp.Xq3bT9kLm2", None, "{"),
     ],
@@ -238,6 +244,65 @@ def test_label_studio_gets_a_config_that_declares_every_label_of_the_model(caplo
 
     Path("next.json").unlink()
     assert "next.config.xml already exists" in refusal_of(*command, "next.json")
+
+
+def test_the_text_of_a_stand_off_file_is_an_input_too():
+    nerkit.write(NOTES[:1], "brat", "brat")
+    assert "is an input" in refusal_of(
+        "data", "convert", "brat/000001.ann", "brat/000001.txt", "--to", "conll", "--force"
+    )
+
+
+@posix_only
+def test_standard_output_by_its_path_is_appended_to():
+    with Path("notes.jsonl").open("a") as log:
+        command = [
+            sys.executable,
+            "-m",
+            "nerkit",
+            "predict",
+            "model",
+            "--text",
+            "A rash.",
+            "--output",
+            "/dev/stdout",
+        ]
+        subprocess.run(command, stdout=log, check=True)
+    assert [document.text for document in nerkit.read("notes.jsonl")] == [*(n.text for n in NOTES), "A rash."]
+
+
+@pytest.mark.parametrize("flag", ["--recover", "--force"])
+@pytest.mark.parametrize("other", ["predictions/gold.jsonl", "config.json", "notes.txt"])
+def test_train_does_not_take_a_folder_with_a_log_for_its_own(flag, other):
+    write(Path(), {"mine/log": "started\n", f"mine/{other}": "{}"})
+    write(Path(), {"config.json": json.dumps(experiment(Path("notes.jsonl"), epochs=1), default=str)})
+    assert "is not a run" in refusal_of("train", "config.json", "-s", "mine", flag)
+    assert Path("mine", other).read_text() == "{}" and Path("mine/log").read_text() == "started\n"
+
+
+def test_train_does_not_replace_its_own_data_or_teacher(tiny_run):
+    shutil.copytree(tiny_run, "run")
+    shutil.copy("notes.jsonl", "run/predictions/corrected.jsonl")
+    for train in ("run/predictions/corrected.jsonl", [{"path": "notes.jsonl", "teacher": "run"}]):
+        with pytest.raises(NerkitError, match="is an input"):
+            nerkit.train(experiment(Path("notes.jsonl")), "run", overrides={"data.train": train}, force=True)
+    assert Path("run/predictions/corrected.jsonl").exists()
+
+
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [(["sweep", "config.json"], "sweep.json"), (["audit", "notes.jsonl", "--folds", 2], "folds.json")],
+)
+def test_a_folder_of_runs_keeps_a_file_that_is_not_its_own(command, name):
+    write(
+        Path(),
+        {
+            f"mine/{name}": '{"mine": 1}',
+            "config.json": json.dumps(experiment(Path("notes.jsonl")), default=str),
+        },
+    )
+    assert "Choose another folder" in refusal_of(*command, "-s", "mine")
+    assert Path("mine", name).read_text() == '{"mine": 1}'
 
 
 def test_conll_does_not_pass_unannotated_documents_for_ones_with_no_entities():

@@ -123,3 +123,27 @@ def test_so_do_those_that_the_first_release_joined(with_list, light_run, tmp_pat
     (stored / "nerkit.json").write_text(json.dumps(manifest))
     assert_loses_nothing(stored, light_run)
     assert ("that fit is not used" in caplog.text) == was_fitted
+
+
+def test_the_first_releases_ensemble_with_no_list_keeps_the_votes_that_it_was_fitted_to(
+    with_list, tmp_path, monkeypatch
+):
+    members = {
+        "0": member(("ADR", MUSCLE_PAIN, 0.8), ("Part", MUSCLE, 0.7)),
+        "1": member(("ADR", MUSCLE_PAIN, 0.8)),
+    }
+    monkeypatch.setattr("nerkit.inference.loading.open_member", lambda folder, *_: members[folder.path.name])
+    stored = shutil.copytree(with_list, tmp_path / "stored")
+
+    def score_of_muscle():
+        [score] = [
+            e.score
+            for e in nerkit.load(stored, threshold=0.1, selector="threshold")(TEXT).entities
+            if e.label == "Part"
+        ]
+        return score
+
+    assert score_of_muscle() == 0.7
+    manifest = json.loads((stored / "nerkit.json").read_text())
+    (stored / "nerkit.json").write_text(json.dumps(manifest | {"source": {"type": "ensemble", "members": 2}}))
+    assert score_of_muscle() == 0.35

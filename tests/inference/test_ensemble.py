@@ -115,6 +115,29 @@ def test_it_is_not_fitted_to_its_members_training_data(auto_run, tmp_path, caplo
     assert "was trained on 7 of 7 validation documents" in caplog.text
 
 
+@pytest.mark.parametrize("kind", ["copy", pytest.param("export", marks=needs_onnx), "terms"])
+def test_a_member_outside_a_runs_folder_still_knows_its_training_data(auto_run, tiny_corpus, tmp_path, kind):
+    member = tmp_path / "member"
+    if kind == "copy":
+        shutil.copytree(auto_run / "model", member)
+    elif kind == "export":
+        output_of("export", auto_run, member)
+    else:
+        output_of("terms", tiny_corpus, "--from-entities", "--output", member)
+    (tmp_path / "list.txt").write_text("velmorin")
+    output_of("terms", tmp_path / "list.txt", "--output", tmp_path / "list")
+    command = [
+        "ensemble",
+        member,
+        tmp_path / "list",
+        "--validation",
+        tiny_corpus,
+        "--output",
+        tmp_path / "out",
+    ]
+    assert "was trained on 7 of 7" in refusal_of(*command)
+
+
 @needs_onnx
 def test_the_precision_is_for_the_members_that_are_not_exports(tiny_run, tmp_path, caplog):
     caplog.set_level("INFO")

@@ -155,11 +155,11 @@ def test_the_entities_of_annotated_data_as_terms(tmp_path):
     output_of("terms", tmp_path / "data.jsonl", "--from-entities", "--output", tmp_path / "model")
     scores = nerkit.evaluate(tmp_path / "model", data)
     assert (scores["gold"], scores["predicted"], scores["correct"]) == (3, 2, 2)
-    assert ModelFolder(tmp_path / "model").source["from_entities"] is True
+    assert len(ModelFolder(tmp_path / "model").training_data()) == 1
 
     (tmp_path / "list.txt").write_text("joint\n")
     output_of("terms", tmp_path / "list.txt", "--output", tmp_path / "listed")
-    assert ModelFolder(tmp_path / "listed").source["from_entities"] is False
+    assert ModelFolder(tmp_path / "listed").training_data() == []
 
 
 @pytest.fixture

@@ -9,11 +9,16 @@ from hypothesis import strategies as st
 import nerkit
 from nerkit import Document, Entity
 from nerkit.config.building import build
+from nerkit.data.readers.terms import Term
+from nerkit.inference.sources.terms import TermSource
 from nerkit.text.alignment import align
+from nerkit.text.folding import Folding
 from nerkit.text.invisible import VisibleText
 from nerkit.text.preprocessor import Preprocessor
 
-KINDS = "\u200b\u200c\u200d\u200e\u200f\u2060\ufeff\xad\u202a\u202c\u2066\u034f\ufe0f\U000e0041"
+KINDS = (
+    "\u200b\u200c\u200d\u200e\u200f\u2060\ufeff\xad\u202a\u202c\u2066\u034f\ufe0f\U000e0041\x00\x1b\x7f\x9d"
+)
 TEXT = "Pain in knees and hips. Then a rash\n\nand more pain"
 STORED = Path(__file__).parents[1] / "stored"
 _INSERTIONS = st.dictionaries(st.integers(0, len(TEXT)), st.text(KINDS, min_size=1, max_size=2), min_size=1)
@@ -97,3 +102,10 @@ def test_a_stored_model_finds_the_same(stored_model, insertions):
     expected = [(e.label, moved(e.fragments), e.score) for e in stored_model(TEXT).entities]
     assert expected
     assert [(e.label, list(e.fragments), e.score) for e in stored_model(text).entities] == expected
+
+
+def test_a_list_of_terms_ignores_control_characters_but_not_a_dash_that_was_decoded_wrongly():
+    source = TermSource([Term("heart attack", "ADR", None), Term("rash", "ADR", None)], Folding(), False)
+    texts = ["heart \x7fattack", "he\x02art attack", "itch\x96rash"]
+    found = source.candidates(list(map(Document, texts)), 0, False)
+    assert [[c.fragments for c in own.found] for own in found] == [[((0, 13),)], [((0, 13),)], [((5, 9),)]]

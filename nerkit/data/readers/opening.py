@@ -22,6 +22,9 @@ from nerkit.printable import printable
 
 logger = logging.getLogger(__name__)
 
+# Such a file is read with the text that lies beside it.
+_STAND_OFF_SUFFIXES = (".ann", ".a1", ".a2")
+
 
 @dataclass(frozen=True)
 class LabelChoice:
@@ -194,7 +197,10 @@ def files_on_disk(sources: Iterable[str]) -> Iterator[Path]:
     for source in sources:
         # What is not a path may be the split of a corpus. If not, reading it says so.
         with suppress(DataError):
-            yield from (file.path for file in find_files(source, unpack=False)[0])
+            for file in find_files(source, unpack=False)[0]:
+                yield file.path
+                if file.suffix in _STAND_OFF_SUFFIXES and (text := file.beside(".txt")):
+                    yield text.path
 
 
 def advice_for(source: str, is_shared: bool, spelling: Spelling) -> Spelling:
@@ -202,8 +208,7 @@ def advice_for(source: str, is_shared: bool, spelling: Spelling) -> Spelling:
 
     def is_one_file() -> bool:
         paths = list(files_on_disk([source]))
-        # A stand-off file is read with its text, which another program may have saved.
-        return len(paths) == 1 and not is_archive(paths[0]) and paths[0].suffix.lower() != ".ann"
+        return len(paths) == 1 and not is_archive(paths[0])
 
     def advice(message: str) -> str:
         if NAME_THE_ENCODING in message and (is_shared or not is_one_file()):

@@ -41,3 +41,15 @@ class JsonlWriter(DatasetWriter):
     def write(self, documents: Iterable[Document], stream: TextIO) -> None:
         for document in documents:
             stream.write(json_line(to_record(document)))
+
+
+@DatasetWriter.register("json")
+class JsonWriter(DatasetWriter):
+    """The records of ``jsonl`` as one JSON array, which that format's reader reads too."""
+
+    suffixes = (".json",)
+    holds_coverage = True
+
+    @override
+    def write(self, documents: Iterable[Document], stream: TextIO) -> None:
+        write_array(map(to_record, documents), stream)

@@ -16,7 +16,7 @@ _FOREIGN_SUFFIXES = (
     *(".spacy", ".ann", ".xml", ".docx", ".pdf", ".pkl", ".pickle", ".yaml", ".yml"),
     *(".zip", ".tar", ".tgz", ".bz2", ".xz", ".zst", ".7z", ".rar"),
 )
-# These say too little to choose a writer by, and fit several.
+# Other formats are commonly saved under these suffixes too.
 _ALSO_FITTING = {".json": ("jsonl", "w2ner", "label_studio"), ".tsv": ("conll",)}
 
 
@@ -25,7 +25,7 @@ def format_for(output: Path | None, format: str | None = None) -> str:
     if format is not None:
         return format
     suffix = "" if output is None else _suffix(output)
-    if suffix in ("", ".json"):
+    if not suffix:
         return "jsonl"
     if named := _format_of_suffix(suffix):
         return named
@@ -41,7 +41,7 @@ def check_suffix(output: Path, format: str) -> None:
         return
     if format in _ALSO_FITTING.get(suffix, ()):
         return
-    if named := "JSON" if suffix == ".json" else _format_of_suffix(suffix):
+    if named := _format_of_suffix(suffix):
         raise DataError(f"'{output}' is named as {named}, and would hold {format}. Change one of the two.")
     if suffix in _FOREIGN_SUFFIXES:
         raise _not_written(output, suffix)

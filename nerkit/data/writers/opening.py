@@ -189,7 +189,7 @@ def _write_companion(writer: DatasetWriter, output: Path | None, force: bool) ->
     if companion := _companion_of(output, writer):
         with creating(companion, force) as draft:
             draft.write_text(writer.companion(), encoding="utf-8")
-        logger.warning("Wrote %s, which goes with the output.", companion)
+        logger.warning("Wrote %s beside the output, which it goes with.", companion.name)
     elif writer.companion_suffix:
         logger.warning("This goes with the output:\n%s", writer.companion())
 
@@ -232,7 +232,7 @@ def _stream(output: Path | None, force: bool) -> Iterator[TextIO]:
         yield _Terminal() if sys.stdout.isatty() else sys.stdout
         sys.stdout.flush()
     elif is_stream(output):
-        with output.open("w", encoding="utf-8", newline="") as stream:
+        with output.open("a", encoding="utf-8", newline="") as stream:
             yield stream
     else:
         opener = gzip.open if output.suffix.lower() == ".gz" else open

@@ -71,6 +71,7 @@ def export_model(
     with reading_one_epoch(folder):
         pipeline = load_pipeline(folder)
         decision = Decision.load(ModelFolder(folder))
+        training_data = ModelFolder(folder).training_data()
         card = (folder / _CARD).read_bytes() if (folder / _CARD).is_file() else None
     if standalone:
         refuse_untraceable(pipeline)
@@ -85,6 +86,8 @@ def export_model(
         by_export = _predict(load(draft), documents, "export")
         if documents:
             report |= _compare_entities(documents, by_original, by_export, tolerance)
+        if training_data:
+            ModelFolder(draft).record_training_data(training_data)
         if card is not None:
             note = f"\nThis is an export for ONNX Runtime, in {precision}. The scores are the original's.\n"
             (draft / _CARD).write_bytes(card + note.encode())

@@ -66,10 +66,16 @@ class EnsembleSource:
     - always, if its silence is no evidence, as that of a list of terms is not;
     - on a label that it does not know, and on a discontinuous candidate if it can find no such entity;
     - on "joint" inside its own "joint pain", if it cannot give both and another member does give both.
+
+    Args:
+        members: The models.
+        abstain_on_overlaps: Whether the last of those holds. A decision fits only the votes that it was
+            fitted to, so a stored ensemble says which.
     """
 
-    def __init__(self, members: Sequence[Member]) -> None:
+    def __init__(self, members: Sequence[Member], abstain_on_overlaps: bool = True) -> None:
         self.members = members
+        self._abstain_on_overlaps = abstain_on_overlaps
 
     @property
     def labels(self) -> list[str]:
@@ -102,7 +108,7 @@ class EnsembleSource:
             set(above(answer, member.decision.thresholds).entities or ())
             for member, answer in zip(self.members, answers, strict=True)
         ]
-        partners = _overlapping_partners(chosen)
+        partners = _overlapping_partners(chosen if self._abstain_on_overlaps else [])
 
         def vote_of_silent(number: int, entity: Entity) -> float | None:
             member = self.members[number]

@@ -98,22 +98,19 @@ def save_terms(
     all_matches: bool,
     output: Path,
     force: bool = False,
-    from_entities: bool = False,
+    made_from: str | None = None,
 ) -> None:
     """Write the model folder of a `TermSource`. It is plain JSON: the automaton is built on loading.
 
-    ``from_entities`` records that the terms come from annotated data, on which the model's score is too good.
+    ``made_from`` is the fingerprint of any annotated documents that the terms were taken from.
     """
-    source = {
-        "type": "terms",
-        "folding": asdict(folding),
-        "all_matches": all_matches,
-        "from_entities": from_entities,
-    }
+    source = {"type": "terms", "folding": asdict(folding), "all_matches": all_matches}
     with creating(output, force, folder=True) as draft:
         draft.mkdir()
         folder = ModelFolder(draft)
         (draft / _TERMS_FILE).write_text(json.dumps(terms), encoding="utf-8")
+        if made_from:
+            folder.record_training_data([made_from])
         write_json(folder.vocabulary, {"labels": sorted({term.label for term in terms})})
         folder.write_manifest(
             {
