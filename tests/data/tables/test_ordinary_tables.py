@@ -46,9 +46,11 @@ def test_the_first_row_stays_the_header(tmp_path, rows):
     assert texts_of(documents) == [row[-1] for row in rows[1:]]
 
 
-def test_a_header_of_one_unusual_word_is_reported(tmp_path):
-    _, (problem,) = read(saved(tmp_path, [{"Answer": post} for post in POSTS], "csv"))
-    assert "--option header_row=0" in problem.message
+def test_one_word_above_texts_is_a_header_only_if_it_could_hardly_be_a_text(tmp_path):
+    texts = "".join(f'"{post}"\n' for post in POSTS)
+    assert [d.text for d in read(write(tmp_path, {"a.csv": f"Feedback\n{texts}"}))[0]] == POSTS
+    with pytest.raises(NerkitError, match="--option header_row=0"):
+        read(write(tmp_path, {"b.csv": f"Cramps\n{texts}"}))
 
 
 @pytest.mark.parametrize("suffix", ["csv", "parquet"])

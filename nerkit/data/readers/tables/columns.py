@@ -16,6 +16,11 @@ from nerkit.data.readers.tables.head import (
 
 _ID_NAMES = (re.compile(r"id"), re.compile(r"doc(ument)? ?id"), re.compile(r".+ id|pmid|u[ug]id|guid"))
 _ID_OR_LABEL_NAME = re.compile(r"(.+ )?(id|tags?|labels?)")
+# Words that head a column of texts and are hardly a text themselves, and the name that pandas gives a Series.
+_HEADING = re.compile(
+    r"(?i)0|feedback|(headline|title|subject|question|answer|response|remark|report|document|input|prompt|"
+    r"utterance|transcript|verbatim|complaint|symptom)s?|(summar|quer|repl|stor)(y|ies)"
+)
 _IDENTIFIER = re.compile(r"[^\W\d]\w*_\w+|[a-z]+([A-Z][a-z]+)+")
 
 USE_KB_SCHEMA = "If this is a source schema of BigBio, take the configuration that ends in _bigbio_kb."
@@ -40,12 +45,7 @@ def text_column_of(head: Head, name: str | None) -> int:
     is_named_by_user = name is not None and (name in head.names or not name.isdecimal())
     if is_named_by_user or column in head.named(TEXT_NAME):
         return column
-    if _is_lone_word_above_prose(head, column):
-        head.place.warn(
-            "header of one word",
-            f"'{head.names[column]}' is read as the header. If it is a text, add --option header_row=0.",
-        )
-    elif not _is_evident_header(head, column):
+    if not _is_evident_header(head, column):
         raise DataError(
             f"it is not clear whether {excerpt(head.cells[column])} names a column or is the first text. Add "
             f"--option header_row=0 if there is no header, or --option header_row={head.place.line} if this "
@@ -61,17 +61,10 @@ def text_column_of(head: Head, name: str | None) -> int:
     return column
 
 
-def _is_lone_word_above_prose(head: Head, text_column: int) -> bool:
-    """Whether a guessed header is one word, such as ``Feedback``, or the ``0`` of a pandas Series."""
-    heading = head.cells[text_column].strip()
-    is_alone = "".join(head.cells).strip() == heading
-    return not head.is_certain and is_alone and heading.isalnum() and head.holds_prose(text_column)
-
-
 def _is_evident_header(head: Head, text_column: int) -> bool:
     """Whether a row that lacks the usual name of a text differs from those below. If not, it may be data."""
     heading = head.cells[text_column].strip()
-    if head.is_certain or _IDENTIFIER.fullmatch(heading):
+    if head.is_certain or _IDENTIFIER.fullmatch(heading) or _HEADING.fullmatch(heading):
         return True
     others = {column: cell.strip() for column, cell in enumerate(head.cells) if column != text_column}
     if any(NUMBER_OR_DATE.fullmatch(cell) or cell in head.values(column) for column, cell in others.items()):
