@@ -150,7 +150,9 @@ def test_a_run_of_the_first_release_keeps_its_rules_through_two_recoveries(tmp_p
         # Its checkpoints had no such key, and its log said when it went on without GloVe.
         patch.setattr(first_release, "IDENTITY_KEY", "another key")
         patch.setattr(first_release, "began_in_first_release", lambda _: True)
-        (tmp_path / "log").write_text("Training without GloVe: the word vectors are learned from scratch.\n")
+        (tmp_path / "log").write_text(
+            "2026-01-05 09:00:00,000 Training without GloVe: the word vectors are learned.\n"
+        )
         patch.setattr("nerkit.runs.folder.RunFolder._delete_run", lambda _: None)
         train_for_a_step(config, tmp_path, monkeypatch)
     train_for_a_step(config, tmp_path, monkeypatch)
