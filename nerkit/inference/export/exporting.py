@@ -60,11 +60,13 @@ def export_model(
     Returns:
         What the checks found.
     """
+    if ModelFolder(folder).is_exported:
+        raise NerkitError(f"The model {folder} is an export already. Export the model that it was made from.")
+    # First, so that nobody installs the extra only to be refused.
+    ModelFolder(folder).require_network()
     import_runtime()
     for module in ("onnx", "onnxscript"):
         import_extra(module, "onnx")
-    if ModelFolder(folder).is_exported:
-        raise NerkitError(f"The model {folder} is an export already. Export the model that it was made from.")
     precision = "int8" if int8 else "fp32"
     if tolerance is None:
         tolerance = _DEFAULT_TOLERANCE[precision]
