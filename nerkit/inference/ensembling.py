@@ -21,7 +21,7 @@ from nerkit.inference.unfinished import reading_one_epoch
 from nerkit.metrics.scoring import score_documents
 from nerkit.models.folder import ModelFolder
 from nerkit.modules.selectors.base import Selector
-from nerkit.outputs import check_output, creating
+from nerkit.outputs import creating
 from nerkit.reporting.progress import tracked
 
 
@@ -53,7 +53,6 @@ def make_ensemble(
     """
     if len({model.resolve() for model in models}) < 2:
         raise NerkitError("An ensemble needs two or more different models.")
-    check_output(output, force, folder=True, inputs=models)
     folders = [ModelFolder(model) for model in models]
     counts = _summed_overlap_counts(folders)
     selector_config = check(Selector, selector or _shared_selector(folders), "The selector")

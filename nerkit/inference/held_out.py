@@ -71,7 +71,7 @@ def _unseen(models: Sequence[Path], documents: list[Document]) -> tuple[list[Doc
 def _trained_on(model: Path, documents: Sequence[Document]) -> set[str]:
     """The texts that a model is known to have been trained on, as `comparable_text` gives them."""
     run = RunFolder.around(model)
-    data = run.read_metrics().get("data", {}) if run.has_begun and model.resolve() == run.model else {}
+    data = run.read_metrics().get("data", {}) if run.trained(model) else {}
     folder = ModelFolder(model)
     # A hash still tells, where the model or its training files have been moved.
     if fingerprint(documents) in {*training_fingerprints(data), *folder.training_data()}:

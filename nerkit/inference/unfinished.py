@@ -30,5 +30,5 @@ def reading_one_epoch(model: Path) -> Iterator[None]:
                 "Wait for the run to finish, or try again."
             )
     run = RunFolder.around(model)
-    if run.has_begun and model.resolve() == run.model and not run.finished:
+    if run.trained(model) and not run.finished:
         logger.warning("The run %s has not finished. The model that it has saved so far is used.", run.path)

@@ -50,6 +50,10 @@ class RunFolder:
         """The run that holds a model folder, if the model has not been moved out of it."""
         return cls(model.resolve().parent)
 
+    def trained(self, model: Path) -> bool:
+        """Whether that folder is this run's own model, and not merely one that lies in the run's folder."""
+        return self.has_begun and model.resolve() == self.model
+
     def predicted(self, split: str) -> Path:
         """The finished model's predictions on a split."""
         return self.predictions / f"{split}.jsonl"

@@ -1,6 +1,7 @@
 """Where in a file something is wrong, and what becomes of it: an error, a warning or a skipped record."""
 
 import logging
+import shlex
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
@@ -26,6 +27,11 @@ def excerpt(value: object) -> str:
     """A value from a user's file, short enough for a message."""
     shown = repr(value)
     return shown if len(shown) <= 70 else f"{shown[:67]}..."
+
+
+def option_for(option: str, value: str) -> str:
+    """The flag that gives a reader's option this value, for a message's advice. It can be pasted as it is."""
+    return f"--option {shlex.quote(f'{option}={value}')}"
 
 
 class DataError(NerkitError):

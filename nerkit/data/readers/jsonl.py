@@ -1,5 +1,4 @@
 import itertools
-import shlex
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -9,7 +8,7 @@ from nerkit.data.document import Document
 from nerkit.data.io.ends import Stated, with_ends_judged
 from nerkit.data.io.files import DataFile
 from nerkit.data.io.offsets import OffsetUnit
-from nerkit.data.io.problems import DataError, Place, excerpt
+from nerkit.data.io.problems import DataError, Place, excerpt, option_for
 from nerkit.data.io.tables.literals import looks_nested
 from nerkit.data.readers.base import DatasetReader
 from nerkit.data.readers.file import FileReader, Sample
@@ -144,7 +143,7 @@ class JsonlReader(FileReader):
         if self.records_key is None and (wrapped := wrapped_records(first)):
             key, record = wrapped
             keys = None if _has_native_entities(record) else guess_keys(record)
-            options = f"{_option('records_key', key)} {keys.as_options() if keys else ''}"
+            options = f"{option_for('records_key', key)} {keys.as_options() if keys else ''}"
             raise DataError(f"its records seem to be under '{key}'. Read them with {options.strip()}", place)
         candidates = next(filter(None, (guess_text_keys(record) for _, record in records)), [])
         keys = next(filter(None, (guess_keys(record) for _, record in records)), None)
@@ -158,7 +157,7 @@ class JsonlReader(FileReader):
             return "text"
         raise DataError(
             f"'text' is missing; the keys are {excerpt(list(first))}. Name the text's key, as in "
-            f"{_option('text_key', candidates[0])}",
+            f"{option_for('text_key', candidates[0])}",
             place,
         )
 
@@ -208,10 +207,6 @@ def _is_native_entity(entity: object) -> bool:
 def _has_native_entities(record: Record) -> bool:
     entities = record.get("entities")
     return "text" in record and isinstance(entities, list) and any(map(_is_native_entity, entities))
-
-
-def _option(name: str, value: str) -> str:
-    return f"--option {shlex.quote(f'{name}={value}')}"
 
 
 def _name_the_keys(keys: SpanKeys, place: Place) -> DataError:

@@ -1,13 +1,12 @@
 """JSON with spans under keys of its own, as each vendor's export has them: reading it once they are named."""
 
-import shlex
 from dataclasses import dataclass, fields
 from typing import Any
 
 from nerkit.data.document import Document, Span
 from nerkit.data.io.json_values import take, take_meta
 from nerkit.data.io.offsets import Mention, OffsetUnit, locate
-from nerkit.data.io.problems import Place, excerpt
+from nerkit.data.io.problems import Place, excerpt, option_for
 from nerkit.data.io.tables.literals import parse_nested
 
 Record = dict[str, Any]
@@ -38,7 +37,7 @@ class SpanKeys:
         named = {key.name: getattr(self, key.name) for key in fields(self)}
         if self.length_key:
             del named["end_key"]
-        return " ".join(f"--option {shlex.quote(f'{name}={key}')}" for name, key in named.items() if key)
+        return " ".join(option_for(name, key) for name, key in named.items() if key)
 
     def document(
         self, record: Record, place: Place, unit: OffsetUnit | None, inclusive_ends: bool = False

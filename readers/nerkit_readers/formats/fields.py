@@ -1,11 +1,10 @@
 """What the formats' readers have in common, most of it for JSON."""
 
 import itertools
-import shlex
 from collections.abc import Iterable, Set
 from typing import Any
 
-from nerkit.data import FileReader, OffsetUnit, take
+from nerkit.data import FileReader, OffsetUnit, option_for, take
 
 JSON_SUFFIXES: tuple[str, ...] = (".json", ".jsonl", ".ndjson")
 _MOST_CHOICES = 6
@@ -65,4 +64,4 @@ def _holds_a_span(value: Any) -> bool:
 def option_choices(option: str, values: Iterable[str]) -> str:
     """Advice that can be pasted: ``--option NAME=VALUE`` for each of the first few values."""
     first_few = itertools.islice(values, _MOST_CHOICES)
-    return " or ".join(f"--option {shlex.quote(f'{option}={value[:200]}')}" for value in first_few)
+    return " or ".join(option_for(option, value[:200]) for value in first_few)

@@ -4,13 +4,12 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from nerkit.data.io.problems import DataError, excerpt
+from nerkit.data.io.problems import DataError, excerpt, option_for
 from nerkit.data.io.tables.cells import as_text
 from nerkit.data.readers.tables.head import (
     NUMBER_OR_DATE,
     TEXT_NAME,
     Head,
-    option_for,
     plain_name,
 )
 

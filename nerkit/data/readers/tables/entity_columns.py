@@ -3,10 +3,10 @@
 import re
 from typing import Any
 
-from nerkit.data.io.problems import DataError, Place, excerpt
+from nerkit.data.io.problems import DataError, Place, excerpt, option_for
 from nerkit.data.io.tables.cells import ENTITIES, Row
 from nerkit.data.readers.tables.columns import USE_KB_SCHEMA
-from nerkit.data.readers.tables.head import Head, option_for, plain_name
+from nerkit.data.readers.tables.head import Head, plain_name
 from nerkit.data.readers.tables.spans import are_labelled_as_entities, has_offsets, spans_in
 
 NO_COLUMN = "none"

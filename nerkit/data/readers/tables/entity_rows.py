@@ -1,9 +1,9 @@
 """Refusing a table in which a row is an entity, which would pass for one of many short documents."""
 
-from nerkit.data.io.problems import DataError
+from nerkit.data.io.problems import DataError, option_for
 from nerkit.data.io.tables.cells import as_text
 from nerkit.data.readers.base import Purpose
-from nerkit.data.readers.tables.head import Head, option_for, plain_name
+from nerkit.data.readers.tables.head import Head, plain_name
 from nerkit.data.readers.tables.spans import END_NAME, LABEL_NAMES, START_NAME
 
 

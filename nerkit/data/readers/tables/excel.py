@@ -6,11 +6,11 @@ from contextlib import contextmanager
 from overrides import override
 
 from nerkit.data.io.files import DataFile
-from nerkit.data.io.problems import DataError
+from nerkit.data.io.problems import DataError, option_for
 from nerkit.data.io.tables.workbooks import Workbook, open_workbook
 from nerkit.data.readers.base import DatasetReader
 from nerkit.data.readers.file import Evidence, Sample
-from nerkit.data.readers.tables.head import Wanted, has_known_name, option_for, read_head
+from nerkit.data.readers.tables.head import Wanted, has_known_name, read_head
 from nerkit.data.readers.tables.table import Table, TableReader
 from nerkit.errors import suggest
 

@@ -1,7 +1,6 @@
 """The start of a table: which row is its header, and what its columns are called."""
 
 import re
-import shlex
 import statistics
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -9,7 +8,7 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from nerkit.data.io.problems import DataError, Place
+from nerkit.data.io.problems import DataError, Place, option_for
 from nerkit.data.io.tables.cells import Row, as_text
 from nerkit.data.io.tables.literals import is_nested
 
@@ -231,8 +230,3 @@ def _has_prose(cells: Sequence[Any]) -> bool:
 def _are_prose(cells: Sequence[Any]) -> bool:
     word_counts = [len(cell.split()) for cell in cells if isinstance(cell, str)]
     return bool(word_counts) and statistics.mean(word_counts) >= _PROSE_WORDS
-
-
-def option_for(option: str, value: str) -> str:
-    """The flag that gives a reader's option this value, ready to be pasted into a shell."""
-    return f"--option {shlex.quote(f'{option}={value}')}"

@@ -11,13 +11,13 @@ from nerkit.config.building import build
 from nerkit.config.signatures import arguments
 from nerkit.data.document import Document
 from nerkit.data.io.files import DataFile
-from nerkit.data.io.problems import DataError, Place
+from nerkit.data.io.problems import DataError, Place, option_for
 from nerkit.data.io.tables.cells import Row, as_json_value
 from nerkit.data.io.tables.literals import parse_nested
 from nerkit.data.readers.auto import file_readers
 from nerkit.data.readers.base import DatasetReader, Purpose
 from nerkit.data.readers.file import Evidence, FileReader, Sample
-from nerkit.data.readers.tables.head import TEXT_NAME, TOKEN_NAME, Head, is_empty, option_for
+from nerkit.data.readers.tables.head import TEXT_NAME, TOKEN_NAME, Head, is_empty
 from nerkit.data.readers.tables.spans import spans_in
 
 TOKEN_LISTS = "huggingface"

@@ -1,11 +1,10 @@
 """Which keys of a record hold the tokens, and which their tags."""
 
 import re
-import shlex
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from nerkit.data import DataError, Place, TagScheme
+from nerkit.data import DataError, Place, TagScheme, option_for
 
 Record = dict[str, Any]
 
@@ -158,7 +157,7 @@ def _is_unfilled(records: Sequence[Record], key: str) -> bool:
 
 
 def _choices(option: str, keys: Sequence[str]) -> str:
-    return " or ".join(f"--option {shlex.quote(f'{option}={key}')}" for key in keys or ["NAME"])
+    return " or ".join(option_for(option, key) for key in keys or ["NAME"])
 
 
 def _question(cause: str, option: str, choices: Sequence[str], keys: list[str], place: Place) -> DataError:
