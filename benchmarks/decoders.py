@@ -20,9 +20,9 @@ import numpy as np
 from speed.measures import clock
 
 import nerkit
-from nerkit.inference.evaluating import evaluate
 from nerkit.metrics.analysis.resampling import Array, difference_intervals, f1_intervals
 from nerkit.metrics.average_precision import AveragePrecision
+from nerkit.prediction.evaluating import evaluate
 
 REFERENCE = "auto"
 ROUNDS = 2

@@ -40,8 +40,8 @@ def with_workers(model: str, count: int) -> None:
     from speed.replay import record, replaying
     from speed.sentences import genia
 
-    from nerkit.inference.jobs.workers import started_workers
-    from nerkit.inference.pools import pools
+    from nerkit.prediction.groups import pools
+    from nerkit.prediction.jobs.workers import started_workers
 
     pool = next(pools(document.text for document in genia("test")))
     load = partial(replaying, model, record(model, pool))

@@ -24,8 +24,8 @@ from nerkit.config.building import build
 from nerkit.config.checking import check
 from nerkit.data.readers.opening import read_documents
 from nerkit.data.writers.opening import write_documents
-from nerkit.inference.decision import fitting as tuning
-from nerkit.inference.decision.calibration import Thresholds
+from nerkit.decision import fitting as tuning
+from nerkit.decision.calibration import Thresholds
 from nerkit.text.alignment import align
 from nerkit.text.preprocessor import Preprocessor
 

@@ -17,11 +17,11 @@ from nerkit.models.model import Model
 from nerkit.runs.splits import WeightedDocuments
 from nerkit.text.sentence import Sentence
 from nerkit.training.experiment import Experiment, check_experiment
-from nerkit.training.loader import StepBatches
-from nerkit.training.plan import Plan
-from nerkit.training.preparing import prepare
-from nerkit.training.processes import start_accelerator
-from nerkit.training.updating import Updater
+from nerkit.training.inputs.loader import StepBatches
+from nerkit.training.inputs.plan import Plan
+from nerkit.training.inputs.preparing import prepare
+from nerkit.training.loop.processes import start_accelerator
+from nerkit.training.loop.updating import Updater
 
 VARIANTS = ("br", "s2f", "hybrid", "tagger")
 READERS = {"genia": {"type": "genia", "resolve_coordination": True}, "fda_adr": {"type": "fda_adr"}}

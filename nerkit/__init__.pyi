@@ -1,9 +1,9 @@
 # The public names. Type checkers read this file, and so does __init__.py when it is imported.
 
-from .api import evaluate as evaluate
-from .api import read as read
-from .api import score as score
-from .api import write as write
+from .api.data import read as read
+from .api.data import write as write
+from .api.scoring import evaluate as evaluate
+from .api.scoring import score as score
 from .config import Lazy as Lazy
 from .data.document import Coverage as Coverage
 from .data.document import Document as Document
@@ -12,8 +12,6 @@ from .data.readers.base import DatasetReader as DatasetReader
 from .data.writers.base import DatasetWriter as DatasetWriter
 from .errors import NerkitError as NerkitError
 from .features.vocabulary import Vocabulary as Vocabulary
-from .inference.loading import load as load
-from .inference.predictor import Predictor as Predictor
 from .metrics.base import Metric as Metric
 from .modules.contextualizers.base import Contextualizer as Contextualizer
 from .modules.decoders.base import Decoder as Decoder
@@ -30,6 +28,8 @@ from .modules.span_detectors.base import SpanDetector as SpanDetector
 from .modules.span_extractors.base import SpanExtractor as SpanExtractor
 from .modules.span_proposers.base import SpanProposer as SpanProposer
 from .modules.token_embedders.base import TokenEmbedder as TokenEmbedder
+from .prediction.loading import load as load
+from .prediction.predictor import Predictor as Predictor
 from .text.pos_taggers.base import PosTagger as PosTagger
 from .text.sentence import Sentence as Sentence
 from .text.sentence import TokenEntity as TokenEntity

@@ -8,15 +8,15 @@ from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processor
 
 from nerkit.config.building import deferred
 from nerkit.data.records import to_record
-from nerkit.inference.decision.decision import Decision
-from nerkit.inference.predictor import Predictor
-from nerkit.inference.sources.network import NetworkSource
+from nerkit.decision.decision import Decision
 from nerkit.models.model import Model
 from nerkit.models.saving import save_pipeline
+from nerkit.prediction.predictor import Predictor
 from nerkit.runs.splits import WeightedDocuments
+from nerkit.sources.network.source import NetworkSource
 from nerkit.text.preprocessor import Preprocessor
 from nerkit.text.sentence import Sentence
-from nerkit.training.preparing import prepare
+from nerkit.training.inputs.preparing import prepare
 from tests.documents import annotated
 
 AWKWARD = [

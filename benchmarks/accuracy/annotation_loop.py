@@ -22,8 +22,8 @@ from sampling import samples, word_count
 
 import nerkit
 from nerkit import Document
+from nerkit.annotation.suggesting.choosing import Budget, suggest_documents
 from nerkit.atomic import replacing
-from nerkit.inference.suggesting.choosing import Budget, suggest_documents
 
 Strategy = Literal["uncertain", "random"]
 STRATEGIES: tuple[Strategy, ...] = ("uncertain", "random")

@@ -4,7 +4,7 @@ import random
 from collections.abc import Sequence
 
 from nerkit import Document
-from nerkit.inference.suggesting.worth import words_of
+from nerkit.annotation.suggesting.worth import words_of
 
 
 def word_count(documents: Sequence[Document]) -> int:

@@ -6,11 +6,11 @@ from typing import Any
 
 import nerkit
 from nerkit.atomic import replacing
-from nerkit.inference.export.exporting import export_model
-from nerkit.inference.export.standalone import TRACEABLE
-from nerkit.inference.jobs.journal import job_key, model_digest
+from nerkit.deployment.export.exporting import export_model
+from nerkit.deployment.export.standalone import TRACEABLE
 from nerkit.models.locating import find_model
 from nerkit.models.saving import load_pipeline, saved_config
+from nerkit.prediction.jobs.journal import job_key, model_digest
 from speed.sentences import genia
 
 VARIANTS = {"BR": "br", "S2F": "s2f", "hybrid": "hybrid", "auto with gaps": "gaps"}

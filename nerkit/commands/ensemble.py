@@ -52,8 +52,8 @@ def ensemble(
     """Make one model that averages the scores of several."""
     from dataclasses import replace
 
+    from nerkit.building.ensembling import make_ensemble
     from nerkit.data.readers.opening import files_on_disk
-    from nerkit.inference.ensembling import make_ensemble
     from nerkit.models.locating import find_model
     from nerkit.outputs import check_output
 

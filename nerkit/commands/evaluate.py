@@ -49,7 +49,7 @@ def evaluate(
     include_package: IncludePackage = None,
 ) -> None:
     """Score a model on annotated data."""
-    from nerkit.api import evaluate_as_read
+    from nerkit.api.scoring import evaluate_as_read
 
     check_one_output(as_json, table)
     include(include_package)

@@ -94,7 +94,7 @@ def export(
         documents = []
         logger.warning("Only the encoder's states are compared. To compare entities too, give --data.")
 
-    from nerkit.inference.export.exporting import export_model
+    from nerkit.deployment.export.exporting import export_model
 
     report = export_model(
         folder, output, documents, int8=int8, tolerance=tolerance, standalone=standalone, force=force

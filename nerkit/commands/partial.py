@@ -104,11 +104,11 @@ def match(
 
     Words that may belong to an entity which the list lacks are marked as unknown.
     """
-    from nerkit.inference.jobs.intake import Intake
-    from nerkit.inference.sources.terms import TermSource
-    from nerkit.inference.term_training import annotate_with_terms
+    from nerkit.annotation.term_training import annotate_with_terms
     from nerkit.models.folder import ModelFolder
     from nerkit.models.locating import find_model
+    from nerkit.prediction.jobs.intake import Intake
+    from nerkit.sources.terms import TermSource
 
     include(include_package)
     writer = _writer_for(output, source, force)

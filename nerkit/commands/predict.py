@@ -29,7 +29,7 @@ from nerkit.commands.options import (
 from nerkit.errors import NerkitError
 
 if TYPE_CHECKING:
-    from nerkit.inference.jobs.job import Job
+    from nerkit.prediction.jobs.job import Job
 
 
 def predict(
@@ -90,7 +90,7 @@ def predict(
     compile: Compile = False,
 ) -> None:
     """Find the entities in texts."""
-    from nerkit.inference.jobs.job import Job
+    from nerkit.prediction.jobs.job import Job
     from nerkit.reporting.progress import LONG_JOB
 
     include(include_package)
@@ -116,7 +116,7 @@ def predict(
         packages=include_package or (),
     )
     if ray is not None:
-        from nerkit.inference.cluster.job import run_on_ray
+        from nerkit.deployment.cluster.job import run_on_ray
 
         tally = run_on_ray(job, ray)
     elif output is None and output_format is None and rows is None and sys.stdout.isatty():

@@ -44,7 +44,7 @@ def score(
     include_package: IncludePackage = None,
 ) -> None:
     """Score predictions against gold data, with no model."""
-    from nerkit.api import score_as_read
+    from nerkit.api.scoring import score_as_read
     from nerkit.config.assignments import parse_assignments
 
     check_one_output(as_json, table)

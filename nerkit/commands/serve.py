@@ -60,8 +60,8 @@ def serve(
     """
     for module in ("fastapi", "uvicorn"):
         import_extra(module, "serve")
-    from nerkit.inference.server.app import create_app
-    from nerkit.inference.server.running import make_server, reserve, warn_if_exposed
+    from nerkit.deployment.server.app import create_app
+    from nerkit.deployment.server.running import make_server, reserve, warn_if_exposed
 
     api_key = _api_key()
     include(include_package)

@@ -105,12 +105,12 @@ def suggest(
     from typing import cast, get_args
 
     from nerkit.advice import with_prefix
+    from nerkit.annotation.suggesting.choosing import Budget, Strategy, suggest_documents
+    from nerkit.annotation.suggesting.worth import words_of
     from nerkit.data.readers.opening import files_on_disk
     from nerkit.data.writers.opening import write_with, writer_for
-    from nerkit.inference.jobs.intake import Intake
-    from nerkit.inference.loading import load
-    from nerkit.inference.suggesting.choosing import Budget, Strategy, suggest_documents
-    from nerkit.inference.suggesting.worth import words_of
+    from nerkit.prediction.jobs.intake import Intake
+    from nerkit.prediction.loading import load
     from nerkit.reporting.progress import Tally
 
     include(include_package)

@@ -81,9 +81,9 @@ def terms(
     from nerkit.data.readers.opening import files_on_disk
     from nerkit.data.readers.terminologies.opening import read_terminology
     from nerkit.data.readers.terms import terms_of_concepts, terms_of_entities
-    from nerkit.inference.sources.terms import save_terms
     from nerkit.outputs import check_output
     from nerkit.runs.fingerprints import fingerprint
+    from nerkit.sources.terms import save_terms
     from nerkit.text.folding import Case, Folding, is_acronym
 
     include(include_package)

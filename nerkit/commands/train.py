@@ -42,7 +42,7 @@ def train(
     include(include_package)
 
     from nerkit.training import run
-    from nerkit.training.display import describe_sizes
+    from nerkit.training.loop.display import describe_sizes
     from nerkit.training.memory import describe_memory
 
     metrics = run.train(

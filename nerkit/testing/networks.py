@@ -19,7 +19,7 @@ from nerkit.testing.samples import sample_documents
 from nerkit.testing.shapes import check_call, require
 from nerkit.text.preprocessor import Preprocessor
 from nerkit.text.sentence import Sentence
-from nerkit.training.preparing import prepare
+from nerkit.training.inputs.preparing import prepare
 
 _STEPS, _COMPARED, _FLOOR = 4, 10, 1e-3
 

@@ -15,7 +15,7 @@ from nerkit.models.locating import find_model
 from nerkit.models.model import Model
 from nerkit.models.saving import saved_config
 from nerkit.runs.splits import DataSettings
-from nerkit.training.settings import TrainerSettings
+from nerkit.training.loop.settings import TrainerSettings
 
 _METRICS = tuple(Lazy[Metric](name) for name in (*STANDARD, "proposals"))
 _CHOSEN_PARTS = ("model.decoder.", "model.selector.")

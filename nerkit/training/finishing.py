@@ -9,12 +9,12 @@ import numpy as np
 from nerkit.atomic import replacing, write_json
 from nerkit.data.document import Document
 from nerkit.data.readers.opening import read_documents
-from nerkit.inference.evaluating import evaluate_and_write
-from nerkit.inference.loading import load
 from nerkit.metrics.analysis.resampling import f1_intervals
 from nerkit.models.card import model_card
 from nerkit.models.folder import ModelFolder
 from nerkit.models.saving import saved_config
+from nerkit.prediction.evaluating import evaluate_and_write
+from nerkit.prediction.loading import load
 from nerkit.runs.fingerprints import training_fingerprints
 from nerkit.runs.folder import RunFolder
 from nerkit.runs.splits import Splits

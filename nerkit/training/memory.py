@@ -12,7 +12,7 @@ from torch.overrides import TorchFunctionMode
 
 from nerkit.models.model import Model
 from nerkit.text.sentence import Sentence
-from nerkit.training.settings import TrainerSettings
+from nerkit.training.loop.settings import TrainerSettings
 
 logger = logging.getLogger(__name__)
 

@@ -9,13 +9,13 @@ from typing import Any
 import torch
 from accelerate.utils import set_seed
 
+from nerkit.annotation.teaching import Teachers
 from nerkit.atomic import write_json
 from nerkit.config.building import build
 from nerkit.config.loading import config_name
 from nerkit.data.document import Document
 from nerkit.data.readers.opening import files_on_disk
 from nerkit.errors import NerkitError
-from nerkit.inference.teaching import Teachers
 from nerkit.models.local_paths import local_sources
 from nerkit.runs.fingerprints import file_fingerprints, fingerprints_in
 from nerkit.runs.folder import RunFolder
@@ -25,20 +25,20 @@ from nerkit.runs.plugin_code import plugin_fingerprints
 from nerkit.runs.recovery import CODE_AND_FILES, earlier_identity, refuse_changes
 from nerkit.runs.splits import Splits
 from nerkit.scratch import scratch_folder
-from nerkit.training import first_release
 from nerkit.training.callbacks.base import Callback, acts_on_gradients
-from nerkit.training.checkpoints import Progress, read_record
 from nerkit.training.choosing import choose_from_data
-from nerkit.training.display import describe_sizes
 from nerkit.training.experiment import Experiment, Request, check_experiment
 from nerkit.training.finishing import finish
+from nerkit.training.inputs.preparing import Prepared, prepare, survey
+from nerkit.training.inputs.repeats import without_scored_texts, without_texts_of
+from nerkit.training.loop import first_release
+from nerkit.training.loop.checkpoints import Progress, read_record
+from nerkit.training.loop.display import describe_sizes
+from nerkit.training.loop.processes import main_decides, main_first, start_accelerator
+from nerkit.training.loop.settings import TrainerSettings
+from nerkit.training.loop.trainer import Trainer
 from nerkit.training.memory import estimate_memory
-from nerkit.training.preparing import Prepared, prepare, survey
-from nerkit.training.processes import main_decides, main_first, start_accelerator
 from nerkit.training.provenance import hardware, library_versions, model_size
-from nerkit.training.repeats import without_scored_texts, without_texts_of
-from nerkit.training.settings import TrainerSettings
-from nerkit.training.trainer import Trainer
 
 logger = logging.getLogger(__name__)
 

@@ -65,7 +65,7 @@ def test_an_empty_key_does_not_leave_the_server_open(extra, monkeypatch):
 
 
 def test_only_an_open_server_beyond_loopback_is_warned_about(extra, caplog):
-    from nerkit.inference.server.running import warn_if_exposed
+    from nerkit.deployment.server.running import warn_if_exposed
 
     for address, key in [("127.0.0.1", None), ("::1", None), ("0.0.0.0", "sesame")]:
         warn_if_exposed(address, key)

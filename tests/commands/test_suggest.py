@@ -4,10 +4,10 @@ import pytest
 
 import nerkit
 from nerkit import Document
+from nerkit.annotation.suggesting.choosing import Budget, suggest_documents
 from nerkit.data.readers.opening import LabelChoice
-from nerkit.inference.decision.decision import Decision
-from nerkit.inference.sources.base import Candidate, Candidates
-from nerkit.inference.suggesting.choosing import Budget, suggest_documents
+from nerkit.decision.candidates import Candidate, Candidates
+from nerkit.decision.decision import Decision
 from nerkit.modules.selectors.threshold import ThresholdSelector
 from tests.cli import output_of, refusal_of
 from tests.tiny import AWKWARD

@@ -13,10 +13,10 @@ import nerkit
 from nerkit import Coverage, Document, Entity
 from nerkit.config.building import build
 from nerkit.data.records import from_record, to_record
+from nerkit.decision.candidates import Candidate, Candidates
+from nerkit.decision.decision import Decision
+from nerkit.decision.fitting import fit_decision
 from nerkit.features.targets import Targets
-from nerkit.inference.decision.decision import Decision
-from nerkit.inference.decision.fitting import fit_decision
-from nerkit.inference.sources.base import Candidate, Candidates
 from nerkit.modules.selectors.threshold import ThresholdSelector
 from nerkit.runs.fingerprints import fingerprint
 from nerkit.text.alignment import align

@@ -6,7 +6,7 @@ import pytest
 
 import nerkit
 from nerkit import Document, Entity, NerkitError
-from nerkit.inference.evaluating import evaluate_and_write
+from nerkit.prediction.evaluating import evaluate_and_write
 from nerkit.runs.folder import RunFolder
 from tests.cli import output_of
 from tests.documents import annotated

@@ -5,8 +5,8 @@ import torch
 from torch.backends import cuda
 
 from nerkit.models.devices import attention_kernels, choose_dtype
-from nerkit.training.processes import start_accelerator
-from nerkit.training.updating import training_kernels
+from nerkit.training.loop.processes import start_accelerator
+from nerkit.training.loop.updating import training_kernels
 
 
 def allowed_kernels():

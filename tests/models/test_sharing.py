@@ -10,8 +10,8 @@ import pytest
 
 import nerkit
 from tests.cli import output_of
+from tests.deployment.test_export import needs_onnx
 from tests.documents import annotated
-from tests.inference.test_export import needs_onnx
 from tests.tiny import AWKWARD, build_classifier, experiment, write_corpus
 
 NOTE = "Quillfeather Zyx 88417206 took aspirin . Quillfeather Zyx 88417206 got tinnitus 鑫 鑫"

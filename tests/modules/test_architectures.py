@@ -14,7 +14,7 @@ import transformers
 import nerkit
 from nerkit.config.building import build
 from nerkit.modules.token_embedders.transformer import freezing
-from nerkit.training import checkpoints
+from nerkit.training.loop import checkpoints
 from tests.architectures import build_architecture
 from tests.modules.test_transformer import embed, embedder
 from tests.tiny import AWKWARD, experiment, sentence

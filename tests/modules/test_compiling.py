@@ -8,7 +8,7 @@ import torch
 import nerkit
 from nerkit.config.building import build
 from tests.cli import output_of, refusal_of
-from tests.inference.jobs import entities
+from tests.jobs import entities
 from tests.tiny import AWKWARD, experiment, model_config, untrained
 
 

@@ -16,7 +16,7 @@ from safetensors.torch import load_file, save_file
 
 import nerkit
 from nerkit.data.writers.opening import write_documents
-from nerkit.training.updating import Updater
+from nerkit.training.loop.updating import Updater
 from tests.tiny import AWKWARD, build_encoder, write_corpus
 
 SMALL = {"hidden": 4}

@@ -92,7 +92,7 @@ def shipped_configs():
 
 def routes():
     """Read from the source, so that the list does not depend on the serve extra."""
-    for path in (Path(nerkit.__file__).parent / "inference" / "server").glob("*.py"):
+    for path in (Path(nerkit.__file__).parent / "deployment" / "server").glob("*.py"):
         for method, route in re.findall(r'@\w+\.(get|post)\(\s*"([^"]+)"', path.read_text(encoding="utf-8")):
             yield f"route {method.upper()} {route}"
 

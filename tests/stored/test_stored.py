@@ -12,8 +12,8 @@ import nerkit
 from nerkit.data.readers.opening import read_documents
 from nerkit.models import folder as model_folder
 from nerkit.models import saving
-from nerkit.training import checkpoints
-from nerkit.training.updating import Updater
+from nerkit.training.loop import checkpoints
+from nerkit.training.loop.updating import Updater
 
 VERSIONS = sorted(Path(__file__).parent.glob("v[0-9]"))
 

@@ -10,7 +10,7 @@ import nerkit
 from nerkit import Document, Entity
 from nerkit.config.building import build
 from nerkit.data.readers.terms import Term
-from nerkit.inference.sources.terms import TermSource
+from nerkit.sources.terms import TermSource
 from nerkit.text.alignment import align
 from nerkit.text.folding import Folding
 from nerkit.text.invisible import VisibleText

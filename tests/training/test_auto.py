@@ -5,7 +5,7 @@ import json
 import pytest
 
 import nerkit
-from nerkit.training.checkpoints import Progress
+from nerkit.training.loop.checkpoints import Progress
 from tests.tiny import AWKWARD, experiment
 
 CONTINUOUS = [d for d in AWKWARD if not any(entity.discontinuous for entity in d.entities)]

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 import nerkit
-from nerkit.inference.teaching import Teachers
+from nerkit.annotation.teaching import Teachers
 from tests.cli import output_of
-from tests.inference.test_export import needs_onnx
+from tests.deployment.test_export import needs_onnx
 from tests.samples import found
 from tests.tiny import AWKWARD, write_corpus
 

@@ -6,10 +6,10 @@ import torch
 from nerkit.config.building import build
 from nerkit.models.saving import load_pipeline
 from nerkit.testing.syncs import SyncCounter
-from nerkit.training.loader import StepBatches
-from nerkit.training.processes import start_accelerator
-from nerkit.training.settings import TrainerSettings
-from nerkit.training.updating import Updater
+from nerkit.training.inputs.loader import StepBatches
+from nerkit.training.loop.processes import start_accelerator
+from nerkit.training.loop.settings import TrainerSettings
+from nerkit.training.loop.updating import Updater
 from tests.tiny import model_config, untrained
 
 

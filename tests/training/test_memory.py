@@ -4,8 +4,8 @@ import pytest
 from torch import nn
 
 import nerkit
+from nerkit.training.loop.settings import TrainerSettings
 from nerkit.training.memory import describe_memory, estimate_memory
-from nerkit.training.settings import TrainerSettings
 from tests.tiny import build_encoder, model_config, sentence, untrained
 
 SENTENCES = [sentence(*["pain"] * 10)] * 20_000

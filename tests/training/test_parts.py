@@ -9,13 +9,13 @@ import torch
 import nerkit
 from nerkit import Document, Entity
 from nerkit.config.building import build
-from nerkit.inference.decision import fitting as tuning
-from nerkit.inference.decision.calibration import Calibration, Thresholds
-from nerkit.training.loader import StepBatches
-from nerkit.training.plan import Plan
-from nerkit.training.processes import start_accelerator
-from nerkit.training.settings import TrainerSettings
-from nerkit.training.updating import Updater
+from nerkit.decision import fitting as tuning
+from nerkit.decision.calibration import Calibration, Thresholds
+from nerkit.training.inputs.loader import StepBatches
+from nerkit.training.inputs.plan import Plan
+from nerkit.training.loop.processes import start_accelerator
+from nerkit.training.loop.settings import TrainerSettings
+from nerkit.training.loop.updating import Updater
 from tests.tiny import model_config, sentence, untrained
 
 

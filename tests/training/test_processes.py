@@ -15,7 +15,7 @@ from safetensors.torch import load_file
 
 import nerkit
 from nerkit.cores import thread_count
-from nerkit.training import processes
+from nerkit.training.loop import processes
 from tests.cli import output_of
 from tests.documents import annotated
 from tests.tiny import AWKWARD, experiment, write_corpus
@@ -25,7 +25,7 @@ import json, os
 from safetensors.torch import save_file
 import nerkit
 from nerkit.models.saving import weights_of
-from nerkit.training.updating import Updater
+from nerkit.training.loop.updating import Updater
 
 rank, seen, update = os.environ["RANK"], [], Updater.__call__
 

@@ -14,9 +14,9 @@ import torch
 
 import nerkit
 from nerkit.models import saving
-from nerkit.training import checkpoints
-from nerkit.training.loader import Loader
-from nerkit.training.updating import Updater
+from nerkit.training.inputs.loader import Loader
+from nerkit.training.loop import checkpoints
+from nerkit.training.loop.updating import Updater
 from tests.tiny import AWKWARD, experiment, write_corpus
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")

@@ -1,7 +1,7 @@
 """Texts that are in two splits."""
 
 import nerkit
-from nerkit.training import trainer
+from nerkit.training.loop import trainer
 from tests.documents import annotated
 from tests.tiny import AWKWARD, experiment
 

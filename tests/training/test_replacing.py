@@ -8,7 +8,7 @@ import torch
 
 import nerkit
 from nerkit.runs.folder import RunFolder
-from nerkit.training.updating import Updater
+from nerkit.training.loop.updating import Updater
 from tests.tiny import AWKWARD, experiment
 
 
@@ -42,7 +42,7 @@ def run(finished, tmp_path):
         ("nerkit.training.callbacks.jsonl.JsonLinesLog.on_start", KeyboardInterrupt),
         ("torch.optim.AdamW.__init__", ValueError),
         ("nerkit.models.model.Model.forward", torch.OutOfMemoryError),
-        ("nerkit.training.trainer.validate", RuntimeError),
+        ("nerkit.training.loop.trainer.validate", RuntimeError),
     ],
 )
 def test_whatever_fails_at_the_start_leaves_the_earlier_run(config, finished, run, monkeypatch, place, error):

@@ -11,11 +11,11 @@ from safetensors.torch import load_file
 
 import nerkit
 from nerkit import Document
-from nerkit.inference.decision.calibration import Calibration
-from nerkit.inference.decision.decision import Decision
+from nerkit.decision.calibration import Calibration
+from nerkit.decision.decision import Decision
 from nerkit.runs.folder import RunFolder
 from nerkit.training.experiment import check_experiment
-from nerkit.training.processes import start_accelerator
+from nerkit.training.loop.processes import start_accelerator
 from tests.documents import annotated
 from tests.tiny import AWKWARD, experiment, write_corpus
 
@@ -173,7 +173,7 @@ def test_the_best_epoch_is_kept(config, tmp_path, monkeypatch):
         counts = dict.fromkeys(("precision", "recall", "gold", "predicted", "correct"), 1)
         return Decision(pipeline.model.new_selector()), counts | {"f1": next(scores)}
 
-    monkeypatch.setattr("nerkit.training.trainer.validate", validate)
+    monkeypatch.setattr("nerkit.training.loop.trainer.validate", validate)
     assert nerkit.train(config, tmp_path, overrides={"trainer.epochs": 3}, device="cpu")["best_epoch"] == 2
     saved = next(nerkit.load(tmp_path, device="cpu")._source.model.parameters())
     assert [torch.equal(saved, tensor) for tensor in seen] == [False, True, False]
@@ -239,7 +239,7 @@ def test_tensorboard_gets_the_curves(config, tmp_path):
 
 
 def test_many_hours_on_a_cpu_name_the_small_config(config, tmp_path, monkeypatch, caplog):
-    monkeypatch.setattr("nerkit.training.display._MANY_HOURS", 0)
+    monkeypatch.setattr("nerkit.training.loop.display._MANY_HOURS", 0)
     caplog.set_level(logging.WARNING)
     nerkit.train(config, tmp_path, overrides={"trainer.batch_pieces": 8}, device="cpu")
     assert caplog.text.count("br_genia_small") == 1
@@ -288,9 +288,7 @@ def test_a_second_threshold_needs_a_first_that_is_tuned(config, tmp_path, overri
 
 
 def test_an_epochs_scores_are_the_saved_models_even_under_the_floor(config, tmp_path, monkeypatch):
-    monkeypatch.setattr(
-        "nerkit.inference.decision.fitting.fit_calibration", lambda *_: Calibration((1, 5), (1, 5))
-    )
+    monkeypatch.setattr("nerkit.decision.fitting.fit_calibration", lambda *_: Calibration((1, 5), (1, 5)))
     metrics = nerkit.train(config, tmp_path, overrides={"trainer.epochs": 1, "model.selector.threshold": 0.5})
     assert metrics["history"][0]["validation"]["predicted"] == metrics["validation"]["predicted"] > 0
 
@@ -307,7 +305,7 @@ def test_a_full_device_says_what_to_change(config, tmp_path, monkeypatch):
 def test_a_threshold_of_their_own_is_saved_and_a_given_one_replaces_it(
     tiny_run, tiny_corpus, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("nerkit.inference.decision.fitting.best_threshold", lambda *_: 1.0)
+    monkeypatch.setattr("nerkit.decision.fitting.best_threshold", lambda *_: 1.0)
     config = experiment(
         tiny_corpus, epochs=1, start_from=str(tiny_run), optimizer={"lr": 0}, discontinuous_threshold=True
     )

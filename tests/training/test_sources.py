@@ -6,14 +6,14 @@ from collections import Counter
 import pytest
 
 import nerkit
+from nerkit.annotation.teaching import Teachers
 from nerkit.config.building import build
 from nerkit.data.readers.terms import Term
-from nerkit.inference.sources.terms import save_terms
-from nerkit.inference.teaching import Teachers
 from nerkit.runs.splits import DataSettings
+from nerkit.sources.terms import save_terms
 from nerkit.text.folding import Folding
-from nerkit.training.plan import Plan
-from nerkit.training.settings import TrainerSettings
+from nerkit.training.inputs.plan import Plan
+from nerkit.training.loop.settings import TrainerSettings
 from tests.documents import annotated
 from tests.tiny import AWKWARD, experiment, sentence, write_corpus
 

@@ -9,8 +9,8 @@ import sys
 import pytest
 
 import nerkit
-from nerkit.training.checkpoints import read_record
-from nerkit.training.interrupts import Interrupts
+from nerkit.training.loop.checkpoints import read_record
+from nerkit.training.loop.interrupts import Interrupts
 from tests.tiny import experiment, model_config, untrained
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs fork and a pseudo-terminal")
@@ -18,7 +18,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs fork and 
 HANGING_UP = """
 import json, os, pty, signal, sys
 import nerkit
-from nerkit.training import trainer
+from nerkit.training.loop import trainer
 from tests.tiny import AWKWARD
 
 signal.signal(signal.SIGHUP, signal.SIG_DFL)

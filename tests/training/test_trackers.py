@@ -7,7 +7,7 @@ import pytest
 
 import nerkit
 from nerkit.training.callbacks.jsonl import JsonLinesLog
-from nerkit.training.trainer import Trainer
+from nerkit.training.loop.trainer import Trainer
 from tests.tiny import experiment
 
 

@@ -1,0 +1,1 @@
+"""Getting training data: which documents to annotate next, and labels from terms and teachers."""

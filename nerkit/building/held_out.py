@@ -1,0 +1,96 @@
+"""The data to fit an ensemble to: annotated documents that none of its members was trained on."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+from nerkit.annotation.teaching import Teachers
+from nerkit.data.document import Document
+from nerkit.data.readers.opening import read_documents
+from nerkit.errors import NerkitError
+from nerkit.models.folder import ModelFolder
+from nerkit.runs.fingerprints import comparable_text, fingerprint, training_fingerprints
+from nerkit.runs.folder import RunFolder
+from nerkit.runs.splits import read_split_again
+
+logger = logging.getLogger(__name__)
+
+
+def given_validation(models: Sequence[Path], documents: Sequence[Document]) -> list[Document]:
+    """Those of the documents that can be used. If they have no entities, raise an error that says why."""
+    annotated = [document for document in documents if document.entities is not None]
+    if not _has_entities(annotated):
+        raise NerkitError(
+            "The validation data has no entities, so nothing can be fitted. Give annotated data."
+        )
+    if unused := len(documents) - len(annotated):
+        logger.warning("%d of the validation documents are not annotated, and are not used.", unused)
+    unseen, cause = _unseen(models, annotated)
+    if not unseen:
+        raise NerkitError(
+            f"{cause}, so the ensemble would trust that member too much. Give other data as --validation, or "
+            "leave that option out."
+        )
+    return unseen
+
+
+def shared_validation(models: Sequence[Path]) -> list[Document]:
+    """The validation data of the members' runs, if all have the same. Otherwise no documents."""
+    files = [RunFolder.around(model).gold("validation") for model in models]
+    cause = "The models do not come from finished runs with the same validation data"
+    if all(file.is_file() for file in files):
+        first, *others = (list(read_documents(str(file), "jsonl")) for file in files)
+        if all(documents == first for documents in others):
+            unseen, cause = _unseen(models, first)
+            if unseen:
+                logger.info("Fitting to the %d validation documents that the members share.", len(unseen))
+                return unseen
+    logger.warning(
+        "%s, so the ensemble is not calibrated and its threshold comes from its members'. To fit both, and "
+        "to see whether it beats its members, give --validation data that no member was trained on.",
+        cause,
+    )
+    return []
+
+
+def _unseen(models: Sequence[Path], documents: list[Document]) -> tuple[list[Document], str]:
+    """The documents that no member was trained on. If those have no entities, none, and the cause."""
+    for model in models:
+        seen = _trained_on(model, documents)
+        unseen = [document for document in documents if comparable_text(document) not in seen]
+        left_out = len(documents) - len(unseen)
+        cause = f"The model {model} was trained on {left_out:,} of {len(documents):,} validation documents"
+        if not _has_entities(unseen):
+            return [], cause
+        if left_out:
+            logger.warning("%s, which are not used.", cause)
+        documents = unseen
+    return documents, ""
+
+
+def _trained_on(model: Path, documents: Sequence[Document]) -> set[str]:
+    """The texts that a model is known to have been trained on, as `comparable_text` gives them."""
+    run = RunFolder.around(model)
+    data = run.read_metrics().get("data", {}) if run.trained(model) else {}
+    folder = ModelFolder(model)
+    # A hash still tells, where the model or its training files have been moved.
+    if fingerprint(documents) in {*training_fingerprints(data), *folder.training_data()}:
+        return set(map(comparable_text, documents))
+    if not data:
+        if folder.source["type"] != "terms" or folder.training_data():
+            logger.warning("Whether %s was made from some of the validation data cannot be checked.", model)
+        return set()
+    try:
+        texts = set(map(comparable_text, read_split_again(run, "train", Teachers(run.teacher_answers))))
+    except (NerkitError, OSError) as error:
+        logger.warning("The training data of %s cannot be checked. %s", model, error)
+        return set()
+    for split in run.predicted_splits():
+        # Training leaves out the texts that its files share with these splits, and records that it did.
+        if data.get(split, {}).get("trained_on") == 0:
+            texts.difference_update(map(comparable_text, read_documents(str(run.gold(split)), "jsonl")))
+    return texts
+
+
+def _has_entities(documents: Sequence[Document]) -> bool:
+    return any(document.entities for document in documents)

@@ -1,0 +1,95 @@
+"""The one owner of the selector, the calibration and the thresholds."""
+
+import copy
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+from nerkit.config.building import build
+from nerkit.data.document import Document, Entity
+from nerkit.decision.calibration import Calibration, Thresholds, check_threshold
+from nerkit.decision.candidates import Candidates
+from nerkit.decision.selecting import select
+from nerkit.models.folder import ModelFolder
+from nerkit.modules.selectors.base import Selector
+
+UNTUNED_THRESHOLD = 0.5
+# Candidates are never collected under the first. The near misses that a trace shows reach down to the second.
+_LOWEST_FLOOR = 1e-4
+_NEAR_MISS_FLOOR = 0.1
+
+
+@dataclass(frozen=True)
+class Decision:
+    """Turns candidates into entities: it selects among them, calibrates their scores and applies thresholds.
+
+    It holds no weights, so `dataclasses.replace` changes it without any training.
+
+    Attributes:
+        selector: Settles conflicts between candidates. Its ``threshold`` is that of continuous entities.
+        calibration: Turns the raw scores into probabilities.
+        discontinuous_threshold: That of discontinuous entities, if they have one of their own.
+    """
+
+    selector: Selector
+    calibration: Calibration = field(default_factory=Calibration)
+    discontinuous_threshold: float | None = None
+
+    @classmethod
+    def load(cls, folder: ModelFolder) -> "Decision":
+        """The decision that was saved with a model."""
+        selector = build(Selector, folder.selector_config(), overlap_counts=folder.overlap_counts())
+        manifest = folder.manifest
+        with folder.reading():
+            selector.threshold = manifest["threshold"]
+            lines = {kind: tuple(line) for kind, line in manifest["calibration"].items()}
+            return cls(selector, Calibration(**lines), manifest.get("discontinuous_threshold"))
+
+    def to_json(self) -> dict[str, Any]:
+        """Its keys in a model's manifest. The selector's own config is among the model's."""
+        return {
+            "threshold": self.selector.threshold,
+            "discontinuous_threshold": self.discontinuous_threshold,
+            "calibration": asdict(self.calibration),
+        }
+
+    @property
+    def thresholds(self) -> Thresholds:
+        common = UNTUNED_THRESHOLD if self.selector.threshold is None else self.selector.threshold
+        return Thresholds(common, self.discontinuous_threshold or common)
+
+    def with_threshold(self, threshold: float) -> "Decision":
+        """A copy that has this one threshold for all entities."""
+        check_threshold(threshold)
+        selector = copy.copy(self.selector)
+        selector.threshold = threshold
+        return replace(self, selector=selector, discontinuous_threshold=None)
+
+    def with_selector(self, selector: Selector) -> "Decision":
+        """A copy with another selector. The thresholds stay, unless that selector has one of its own."""
+        changed = replace(self, selector=selector)
+        if selector.threshold is not None:
+            return changed.with_threshold(selector.threshold)
+        changed = changed.with_threshold(self.thresholds.continuous)
+        return replace(changed, discontinuous_threshold=self.discontinuous_threshold)
+
+    def floor(self, trace: bool = False) -> float:
+        """The raw score down to which a source must give candidates for this decision."""
+        # A little lower than is needed, since calibrated scores are rounded.
+        floor = max(_LOWEST_FLOOR, 0.99 * self.calibration.lowest_reaching(self.thresholds))
+        if trace or self.selector.reads_near_misses:
+            return min(floor, _NEAR_MISS_FLOOR)
+        return floor
+
+    def __call__(self, document: Document, candidates: Candidates) -> Document:
+        """A copy of ``document`` whose entities are those that are chosen among its ``candidates``."""
+        thresholds = self.thresholds
+        entities = []
+        for label, fragments, raw_score, meta in select(self.selector, document.text, candidates):
+            discontinuous = len(fragments) > 1
+            score = self.calibration(raw_score, discontinuous)
+            if thresholds.keep(score, discontinuous):
+                # Given its text now, the entity need not be made a second time by its document.
+                text = " ".join([document.text[start:end] for start, end in fragments])
+                entities.append(Entity(label, fragments, score, dict(meta or {}), text))
+        traced = document.meta if candidates.trace is None else {**document.meta, "trace": candidates.trace}
+        return replace(document, entities=entities, meta=traced, annotated_only=None)

@@ -1,0 +1,225 @@
+"""Writing a whole network as ONNX graphs. ``standalone/source.py`` lists their inputs and outputs."""
+
+import logging
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from nerkit.atomic import write_json
+from nerkit.config import Component
+from nerkit.config.checking import components_in
+from nerkit.decision.decision import Decision
+from nerkit.deployment.export.graphs import relative_error, write_graph
+from nerkit.deployment.export.stand_ins import put_stand_ins
+from nerkit.errors import NerkitError
+from nerkit.features.batch import Batch
+from nerkit.models.folder import ModelFolder
+from nerkit.models.model import Model
+from nerkit.models.saving import Pipeline, plugins_in
+from nerkit.modules.decoders.gaps import GapDecoder
+from nerkit.modules.decoders.tagger import Tagger
+from nerkit.modules.layers.spans import Rows, Spans
+from nerkit.modules.span_detectors.boundary_regression import BoundaryRegression
+from nerkit.modules.token_embedders.transformer import TransformerEmbedder
+from nerkit.sources.standalone.featurizers import TOKENIZER_FILE, describe_featurizer
+from nerkit.sources.standalone.source import (
+    FEATURIZERS_FILE,
+    GAPS_FILE,
+    NETWORK_FILE,
+    StandaloneSource,
+    gap_inputs,
+    graph_inputs,
+)
+from nerkit.text.sentence import Sentence
+
+logger = logging.getLogger(__name__)
+
+TRACEABLE = {
+    "token_embedder": ("transformer", "word_vectors", "characters", "pos", "position"),
+    "contextualizer": ("convolution", "lstm", "mlp", "none"),
+    "decoder": ("spans", "gaps", "tagger"),
+    "span_detector": ("biaffine", "boundary_regression"),
+    "feature_maps": ("parallel", "stacked"),
+    "span_proposer": ("listed", "series", "interval", "exhaustive"),
+    "span_extractor": ("pooled",),
+    "regressor": ("start_length", "edges", "none"),
+}
+_NOT_IN_THE_GRAPH = ("loss", "selector")
+_SAMPLE_WORDS = "The first of 2 new reports on hydrochlorothiazide was read in May , and then again ."
+_SAMPLE_FLOOR = 0.05
+
+
+def refuse_untraceable(pipeline: Pipeline) -> None:
+    """Raise an error that names the first part of the model which a standalone export cannot hold."""
+    parts = [
+        (cls, config["type"])
+        for cls, config in components_in(Model, pipeline.config["model"])
+        if issubclass(cls, Component)
+    ]
+    for cls, name in parts:
+        is_built_in = cls.__module__.startswith("nerkit.")
+        if cls.kind not in _NOT_IN_THE_GRAPH and not (is_built_in and name in TRACEABLE.get(cls.kind, ())):
+            raise NerkitError(
+                f"A standalone export cannot hold the {cls.kind} '{name}'. Leave out --standalone, to export "
+                "only the encoder. Or teach a student that it can hold: nerkit train distill "
+                "--var teacher=MODEL --var text=PATH"
+            )
+    for embedder in pipeline.model.embedders:
+        if isinstance(embedder, TransformerEmbedder) and not hasattr(embedder.tokenizer, "backend_tokenizer"):
+            raise NerkitError(
+                f"A standalone export cannot hold the tokenizer {type(embedder.tokenizer).__name__}, which "
+                "needs transformers. Leave out --standalone, or teach a student with 'nerkit train distill'."
+            )
+
+
+def write_standalone(pipeline: Pipeline, decision: Decision, output: Path, precision: str) -> float:
+    """Write the export's folder, and return the greatest relative error of its token states.
+
+    This uses the pipeline's model up: it cannot be run afterwards.
+    """
+    model = pipeline.model
+    decoder = model.decoder
+    samples = _sample_batches(pipeline)
+    with torch.no_grad():
+        expected_states = [model.token_states(batch) for batch in samples]
+
+    folder = ModelFolder(output)
+    output.mkdir()
+    _write_host_files(pipeline, folder)
+    int8 = precision == "int8"
+    put_stand_ins(model, int8)
+    logger.info("Exporting the network.")
+    network = _Network(model, samples[0])
+    examples = [_as_tensors(graph_inputs(batch, _SAMPLE_FLOOR)) for batch in samples]
+    # A transformer's layers cost much more than a call does, so they lose little by running on one sentence
+    # at a time. A network without any would lose a third of its speed.
+    has_layers = any(
+        isinstance(embedder, TransformerEmbedder) and embedder.encoder.config.num_hidden_layers
+        for embedder in model.embedders
+    )
+    write_graph(
+        network, examples, output / NETWORK_FILE, int8, network.output_names, for_batches=not has_layers
+    )
+    if isinstance(decoder, GapDecoder):
+        write_graph(
+            _Gaps(decoder), _gap_examples(expected_states), output / GAPS_FILE, False, _Gaps.output_names
+        )
+
+    config = pipeline.config
+    decoder_config = config["model"]["decoder"]
+    caps = {key: decoder_config[key] for key in ("max_spans", "max_outer_spans") if key in decoder_config}
+    source = {"type": "standalone", "labels": decoder.labels, "decoder": decoder_config["type"], "caps": caps}
+    manifest = {
+        "plugins": plugins_in(config),
+        "source": source,
+        "export": {"runtime": "onnx", "precision": precision},
+        "preprocessor": config["preprocessor"],
+        "selector": config["model"]["selector"],
+    }
+    folder.write_manifest(manifest | decision.to_json())
+    return _state_error(StandaloneSource(ModelFolder(output)), samples, expected_states)
+
+
+class _Network(nn.Module):
+    """What the main graph is traced from."""
+
+    def __init__(self, model: Model, sample: Batch) -> None:
+        super().__init__()
+        self.model = model
+        self._array_names = [list(arrays) for arrays in sample.inputs]
+        if isinstance(model.decoder, Tagger):
+            self.output_names = ["states", "tags", "scores"]
+        elif isinstance(model.decoder.detector, BoundaryRegression):
+            self.output_names = ["states", "spans", "scores", "proposals"]
+        else:
+            self.output_names = ["states", "spans", "scores"]
+
+    def forward(self, **inputs: Tensor) -> tuple[Tensor, ...]:
+        mask = inputs["mask"]
+        word_vectors = [
+            embedder({name: inputs[f"{name}_{number}"] for name in self._array_names[number]}, mask)
+            for number, embedder in enumerate(self.model.embedders)
+        ]
+        states = self.model.contextualizer(torch.cat(word_vectors, -1), mask)
+        decoder: Any = self.model.decoder
+        if isinstance(decoder, Tagger):
+            return states, *decoder.best_tags(states, mask)
+        detections = decoder.detector.detect_all(Rows(states, mask), inputs["floor"])
+        found = detections.spans
+        outputs = [states, torch.stack([found.row, found.start, found.end, found.label], 1), found.score]
+        proposed, moved = detections.proposed, detections.moved
+        if proposed is not None:
+            outputs.append(
+                torch.stack([proposed.row, proposed.start, proposed.end, moved.start, moved.end], 1)
+            )
+        return tuple(outputs)
+
+
+class _Gaps(nn.Module):
+    """What the graph that places gaps is traced from."""
+
+    output_names = ("pointers", "counts")
+
+    def __init__(self, decoder: GapDecoder) -> None:
+        super().__init__()
+        self.pointers = decoder.pointers
+
+    def forward(self, states: Tensor, outer_spans: Tensor, positions: Tensor) -> tuple[Tensor, Tensor]:
+        log_probabilities, log_further = self.pointers(
+            states, Spans(*outer_spans.unbind(1)), positions.shape[0]
+        )
+        return log_probabilities.exp(), 1 + log_further.exp()
+
+
+def _write_host_files(pipeline: Pipeline, folder: ModelFolder) -> None:
+    model = pipeline.model
+    pipeline.preprocessor.save(folder.pos_tagger)
+    write_json(folder.vocabulary, {"overlaps": model.vocabulary.to_json().get("overlaps")})
+    write_json(folder.path / FEATURIZERS_FILE, list(map(describe_featurizer, model.batcher.featurizers)))
+    for number, embedder in enumerate(model.embedders):
+        if isinstance(embedder, TransformerEmbedder):
+            own_folder = folder.embedders / str(number)
+            own_folder.mkdir(parents=True)
+            embedder.tokenizer.backend_tokenizer.save(str(own_folder / TOKENIZER_FILE), pretty=False)
+
+
+def _sample_batches(pipeline: Pipeline) -> list[Batch]:
+    """Batches of ordinary words in which every dimension varies. The first is the one that is traced."""
+    longest = min(pipeline.preprocessor.window, 192)
+    words = _SAMPLE_WORDS.split() * math.ceil(longest / 10 + 1)
+    batches = []
+    for lengths in [(11, 7, 9), (1,), (5, 5), (4, 17, 3, 8, 13), (longest, 6)]:
+        sentences = [Sentence(words[:length], [(n, n + 1) for n in range(length)]) for length in lengths]
+        pipeline.preprocessor.tag(sentences)
+        batches.append(pipeline.model.batcher(sentences))
+    return batches
+
+
+def _gap_examples(states: Sequence[Tensor]) -> list[dict[str, Tensor]]:
+    first = gap_inputs(states[0].numpy(), [(0, 1, 8, 0, 1.0), (1, 0, 3, 0, 1.0)])
+    second = gap_inputs(states[2].numpy(), [(0, 0, 4, 0, 1.0)])
+    return [_as_tensors(first), _as_tensors(second)]
+
+
+def _as_tensors(arrays: dict[str, np.ndarray]) -> dict[str, Tensor]:
+    return {name: torch.from_numpy(array) for name, array in arrays.items()}
+
+
+def _state_error(source: StandaloneSource, samples: Sequence[Batch], expected: Sequence[Tensor]) -> float:
+    errors = []
+    for batch, states in zip(samples, expected, strict=True):
+        try:
+            found = torch.from_numpy(source.run_network(batch, _SAMPLE_FLOOR)["states"])
+        except Exception as failure:  # ONNX Runtime's errors have no other base in common.
+            raise NerkitError(
+                f"ONNX Runtime cannot run the exported network on every shape of input ({failure!s:.200}), "
+                "so nothing was written. Leave out --standalone."
+            ) from failure
+        is_real = torch.from_numpy(batch.mask)[..., None]  # (sentences, words, 1)
+        errors.append(relative_error((states * is_real).flatten(1), (found * is_real).flatten(1)))
+    return max(errors)

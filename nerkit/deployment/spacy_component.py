@@ -1,0 +1,122 @@
+"""The spaCy pipeline component, ``nlp.add_pipe("nerkit", config={"model": ...})``.
+
+spaCy imports this module, by its entry point, for every pipeline that it makes. So it imports no torch.
+"""
+
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from spacy.language import Language
+from spacy.tokens import Doc, Span, SpanGroup
+from spacy.util import minibatch
+
+import nerkit
+from nerkit.data.document import Entity
+
+if TYPE_CHECKING:
+    from nerkit.prediction.predictor import Predictor
+
+_ENTITIES = "nerkit"
+
+
+class SpacyComponent:
+    """Puts a span for each entity in ``doc.spans[key]``, and one for each fragment in ``key_fragments``.
+
+    The model reads ``doc.text`` with its own tokenizer, so it finds what ``nerkit predict`` finds.
+
+    Args:
+        predictor: The model.
+        spans_key: The key in ``doc.spans``.
+        reload: Loads the same model again. With it, a pickle holds this function in place of the model,
+            which lets ``nlp.pipe`` send any model to a spawned process.
+    """
+
+    def __init__(
+        self, predictor: "Predictor", spans_key: str, reload: Callable[[], "Predictor"] | None = None
+    ) -> None:
+        self._loaded: Predictor | None = predictor
+        self._key = spans_key
+        self._reload = reload
+        self._process = os.getpid()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | ({"_loaded": None} if self._reload else {})
+
+    @property
+    def _predictor(self) -> "Predictor":
+        if self._process != os.getpid():
+            self._process = os.getpid()
+            _use_one_thread()
+        if self._loaded is None:
+            assert self._reload is not None
+            self._loaded = self._reload()
+        return self._loaded
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(self._predictor.labels)
+
+    def __call__(self, doc: Doc) -> Doc:
+        return next(self.pipe([doc]))
+
+    def pipe(self, docs: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
+        for batch in minibatch(docs, batch_size):
+            found = list(self._predictor.pipe(doc.text for doc in batch))
+            for doc, document in zip(batch, found, strict=True):
+                self._annotate(doc, document.entities or [])
+                yield doc
+
+    def _annotate(self, doc: Doc, entities: list[Entity]) -> None:
+        wholes = []
+        fragments = []
+        records = {}
+        for number, entity in enumerate(entities):
+            # spaCy keys a span's attributes by its bounds, which two entities can share. Ids are distinct.
+            name = f"{self._key}:{number}"
+            records[name] = [entity.label, list(map(list, entity.fragments)), entity.score, entity.text]
+            wholes.append(_span(doc, entity.start, entity.end, entity.label, name))
+            fragments += [_span(doc, start, end, entity.label, name) for start, end in entity.fragments]
+        attributes = {"scores": [entity.score for entity in entities], _ENTITIES: records}
+        doc.spans[self._key] = SpanGroup(doc, name=self._key, spans=wholes, attrs=attributes)
+        doc.spans[f"{self._key}_fragments"] = fragments
+
+
+def _use_one_thread() -> None:
+    """A fork copies torch's team of threads without the threads, and would wait for them for ever.
+
+    Spawned processes do not hang, but each would otherwise take every core.
+    """
+    if "torch" in sys.modules:
+        sys.modules["torch"].set_num_threads(1)
+    else:
+        os.environ["OMP_NUM_THREADS"] = "1"
+
+
+def _span(doc: Doc, start: int, end: int, label: str, name: str) -> Span:
+    """Widened to whole tokens where spaCy's are coarser than the model's."""
+    covered = doc.char_span(start, end, alignment_mode="expand")
+    return Span(doc, covered.start, covered.end, label=label, span_id=name)
+
+
+def _entity_of(span: Span) -> Entity | None:
+    group = span.doc.spans.get(span.id_.rpartition(":")[0])
+    if group is None or (record := group.attrs.get(_ENTITIES, {}).get(span.id_)) is None:
+        return None
+    label, fragments, score, text = record
+    return Entity(label, fragments, score, text=text)
+
+
+Span.set_extension("nerkit", getter=_entity_of, force=True)
+
+
+@Language.factory(
+    "nerkit", default_config={"spans_key": "sc", "threshold": None, "device": None}, assigns=["doc.spans"]
+)
+def make_component(
+    nlp: Language, name: str, model: str, spans_key: str, threshold: float | None, device: str | None
+) -> SpacyComponent:
+    load = partial(nerkit.load, model, device=device, threshold=threshold)
+    return SpacyComponent(load(), spans_key, load)

@@ -1,0 +1,1 @@
+"""From text to entities: the predictor, loading one from a folder, scoring it, and bulk jobs."""

@@ -1,0 +1,1 @@
+"""A network in torch as a source of candidates."""

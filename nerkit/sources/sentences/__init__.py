@@ -1,0 +1,1 @@
+"""What the sources that read a sentence at a time share."""

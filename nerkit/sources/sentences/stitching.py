@@ -1,0 +1,45 @@
+"""Joining what was found in windows into sentences, and in sentences into a document."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from nerkit.decision.candidates import Candidate, Candidates
+from nerkit.modules.decoders.decoded import Decoded
+from nerkit.text.sentence import Sentence
+from nerkit.text.windows import Window
+
+
+def stitch_windows(windows: Sequence[Window], parts: Sequence[Decoded]) -> Decoded:
+    """Join the results of one sentence's windows. A span is taken from the one where it is most central."""
+    if len(windows) == 1:
+        return parts[0]
+    whole = Decoded()
+    for window, part in zip(windows, parts, strict=True):
+        entities = (entity.shifted(window.start) for entity in part.entities)
+        whole.entities += [entity for entity in entities if window.owns(entity.start, entity.end)]
+        for key, items in part.trace_items().items():
+            shifted = (item.shifted(window.start) for item in items)
+            whole.trace.setdefault(key, []).extend(item for item in shifted if window.owns(*item.anchor))
+    return whole
+
+
+def stitch_sentences(sentences: Sequence[Sentence], results: Sequence[Decoded], trace: bool) -> Candidates:
+    """Join the results of one document's sentences, in characters."""
+    found = [
+        Candidate(entity.label, tuple(map(sentence.characters, entity.fragments)), entity.score)
+        for sentence, decoded in zip(sentences, results, strict=True)
+        for entity in decoded.entities
+    ]
+    words = [sentence.offsets for sentence in sentences]
+    return Candidates(found, words, _trace(sentences, results) if trace else None)
+
+
+def _trace(sentences: Sequence[Sentence], results: Sequence[Decoded]) -> dict[str, Any]:
+    # A document with no words has the keys that every trace has.
+    trace: dict[str, Any] = {key: [] for key in Decoded().trace_items()}
+    for sentence, decoded in zip(sentences, results, strict=True):
+        for key, items in decoded.trace_items().items():
+            trace.setdefault(key, []).extend(item.to_json(sentence) for item in items)
+    # How many spans an exhaustive search would score, for comparison.
+    trace["spans"] = sum(len(sentence) * (len(sentence) + 1) // 2 for sentence in sentences)
+    return trace

@@ -1,0 +1,1 @@
+"""A token classifier of the transformers library as a source of candidates."""

@@ -1,0 +1,1 @@
+"""The training loop: updates, validation, checkpoints, interrupts and what it shows."""

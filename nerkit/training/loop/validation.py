@@ -1,0 +1,59 @@
+"""Validation at the end of an epoch: fitting the decision, and scoring the model with it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from accelerate import Accelerator
+from accelerate.utils import gather_object
+
+from nerkit.data.document import Document
+from nerkit.decision.candidates import Candidates
+from nerkit.decision.decision import Decision
+from nerkit.decision.fitting import fit_decision, fitting_floor
+from nerkit.metrics.scoring import score_documents
+from nerkit.models.saving import Pipeline
+from nerkit.prediction.groups import find_candidates
+from nerkit.sources.network.source import NetworkSource
+from nerkit.training.loop.settings import TrainerSettings
+
+_RECORDED = ("precision", "recall", "f1", "gold", "predicted", "correct")
+
+
+def validate(
+    pipeline: Pipeline, documents: Sequence[Document], settings: TrainerSettings, accelerator: Accelerator
+) -> tuple[Decision, dict[str, Any]]:
+    """A decision, fitted to the documents if the settings say to tune, and its exact-match scores on them.
+
+    Every process must call this. Each reads a share of the documents, and all get the same result.
+    """
+    processes = accelerator.num_processes
+    own_share = documents[accelerator.process_index :: processes]
+    # The order in which the shares are gathered.
+    gold = [document for rank in range(processes) for document in documents[rank::processes]]
+    source = NetworkSource(pipeline)
+
+    def collect(floor: float) -> list[Candidates]:
+        with accelerator.autocast():
+            return gather_object([found for _, found in find_candidates(source, own_share, floor)])
+
+    selector = pipeline.model.new_selector()
+    if settings.tune:
+        floor = fitting_floor(selector)
+        candidates = collect(floor)
+        decision = fit_decision(
+            selector,
+            gold,
+            candidates,
+            calibrate=settings.calibrate,
+            second_threshold=settings.discontinuous_threshold,
+        )
+        if decision.floor() < floor:
+            # The threshold of discontinuous entities may admit candidates that were not collected.
+            candidates = collect(decision.floor())
+    else:
+        decision = Decision(selector)
+        decision = decision.with_threshold(decision.thresholds.continuous)
+        candidates = collect(decision.floor())
+    pairs = ((truth, decision(truth, own)) for truth, own in zip(gold, candidates, strict=True))
+    scores = score_documents(pairs, [])
+    return decision, {key: scores[key] for key in _RECORDED}
