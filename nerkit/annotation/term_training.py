@@ -16,7 +16,7 @@ from nerkit.data.document import Coverage, Document, Span
 from nerkit.decision.decision import Decision
 from nerkit.modules.selectors.threshold import ThresholdSelector
 from nerkit.prediction.predictor import Predictor
-from nerkit.reporting.progress import counted, tracked
+from nerkit.reporting.progress import counted
 from nerkit.sources.terms import TermSource
 from nerkit.text.invisible import VisibleText
 from nerkit.text.tokenizers.words import WordTokenizer
@@ -35,7 +35,7 @@ def annotate_with_terms(source: TermSource, documents: Iterable[Document]) -> li
     typical = _typical_words(source, matched)
     abbreviations = {word for document in matched for word in _abbreviations(document, typical)}
     doubtful = typical | abbreviations
-    return [_without_doubtful(document, doubtful, source.labels) for document in tracked(matched, "Marking")]
+    return [_without_doubtful(document, doubtful, source.labels) for document in counted(matched, "Marking")]
 
 
 def _words(text: str) -> Iterator[tuple[Span, str]]:

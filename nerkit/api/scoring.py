@@ -12,7 +12,7 @@ from nerkit.data.readers.predictions import read_predictions, read_sides
 from nerkit.errors import NerkitError
 from nerkit.metrics.pairing import pair_documents
 from nerkit.metrics.scoring import score_documents, standard_metrics
-from nerkit.reporting.progress import tracked
+from nerkit.reporting.progress import counted
 
 if TYPE_CHECKING:
     from nerkit.prediction.predictor import Predictor
@@ -79,7 +79,7 @@ def score_as_read(
     pairs = pair_documents(
         documents_of(gold, reading), predictions, gold_path or "the gold data", predicted_name
     )
-    return score_documents(tracked(pairs, "Scoring"), chosen_metrics)
+    return score_documents(counted(pairs, "Scoring"), chosen_metrics)
 
 
 def evaluate(

@@ -21,7 +21,7 @@ from nerkit.modules.selectors.base import Selector
 from nerkit.outputs import creating
 from nerkit.prediction.groups import pools
 from nerkit.prediction.loading import open_member
-from nerkit.reporting.progress import tracked
+from nerkit.reporting.progress import counted
 from nerkit.sources.ensemble import EnsembleSource
 
 
@@ -94,7 +94,7 @@ def _fit(
     source: EnsembleSource, selector: Selector, gold: Sequence[Document]
 ) -> tuple[Decision, dict[str, Any], list[dict[str, Any]]]:
     """The decision that fits the gold, the scores that it gives there, and each member's own scores."""
-    answers = [own for pool in pools(tracked(gold, "Predicting")) for own in source.answers(pool)]
+    answers = [own for pool in pools(counted(gold, "Predicting")) for own in source.answers(pool)]
     candidates = [source.vote(own, floor=0) for own in answers]
     # A label that the gold lacks was not annotated. To count it as wrong would drag all scores down.
     gold_labels = {entity.label for document in gold for entity in document.entities or ()}

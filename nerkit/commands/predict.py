@@ -31,6 +31,9 @@ from nerkit.errors import NerkitError
 if TYPE_CHECKING:
     from nerkit.prediction.jobs.job import Job
 
+# A job that prints its answers says how many there were only from this many documents on.
+_LONG_JOB = 200
+
 
 def predict(
     model: Model,
@@ -91,7 +94,6 @@ def predict(
 ) -> None:
     """Find the entities in texts."""
     from nerkit.prediction.jobs.job import Job
-    from nerkit.reporting.progress import LONG_JOB
 
     include(include_package)
     if not inputs and not texts and ray is None and sys.stdin.isatty():
@@ -125,7 +127,7 @@ def predict(
         tally = job.write()
     if output is not None:
         typer.echo(f"Wrote {tally} to {output}.", err=True)
-    elif tally.documents >= LONG_JOB:
+    elif tally.documents >= _LONG_JOB:
         typer.echo(f"Wrote {tally}.", err=True)
 
 

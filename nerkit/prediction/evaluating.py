@@ -16,7 +16,7 @@ from nerkit.metrics.average_precision import AveragePrecision
 from nerkit.metrics.base import Metric
 from nerkit.metrics.scoring import score_documents
 from nerkit.prediction.predictor import Predictor
-from nerkit.reporting.progress import tracked
+from nerkit.reporting.progress import counted
 from nerkit.runs.folder import RunFolder
 
 logger = logging.getLogger(__name__)
@@ -51,7 +51,7 @@ def evaluate(
         apply_threshold = partial(above, thresholds=thresholds)
         threshold = min(CANDIDATE_FLOOR, *thresholds)
     found = map(choice.apply, predictor.pipe(gold, threshold=threshold, trace=needs_trace))
-    return score_documents(zip(tracked(gold, "Predicting"), found, strict=True), metrics, apply_threshold)
+    return score_documents(zip(counted(gold, "Predicting"), found, strict=True), metrics, apply_threshold)
 
 
 def evaluate_and_write(
@@ -61,7 +61,7 @@ def evaluate_and_write(
     trace = any(metric.needs_trace for metric in metrics)
     thresholds = _thresholds(predictor)
     found = predictor.pipe(gold, threshold=min(CANDIDATE_FLOOR, *thresholds), trace=trace)
-    pairs = list(zip(tracked(gold, f"Predicting {split}"), found, strict=True))
+    pairs = list(zip(counted(gold, f"Predicting {split}"), found, strict=True))
     candidates = [replace(document, meta=truth.meta) for truth, document in pairs]
     # A run that is recovered may have written some of these already.
     write_documents(gold, run.gold(split), force=True)

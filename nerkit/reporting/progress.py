@@ -2,13 +2,13 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sized
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import TypeVar
 
 from rich.console import Console
-from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn, track
+from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
 from nerkit.data.document import Document
 
@@ -18,17 +18,7 @@ T = TypeVar("T")
 Total = Callable[[], int | None]
 """Gives the best estimate so far of a stream's length, or None."""
 
-LONG_JOB = 200
-"""With fewer documents than this, a job shows no bar."""
-
 _SECONDS_BETWEEN_LINES = 60
-
-
-def tracked(items: Sequence[T], description: str) -> Iterable[T]:
-    console = Console(stderr=True)
-    if len(items) < LONG_JOB or not console.is_terminal:
-        return items
-    return track(items, description, console=console, transient=True)
 
 
 def counted(
@@ -41,8 +31,10 @@ def counted(
         description: What is being done, such as "Predicting".
         unit: What the items are.
         total: How many there will be, or a function that estimates it. With it, the time that is left is
-            shown too.
+            shown too. By default, the length of ``items`` if they have one.
     """
+    if total is None and isinstance(items, Sized):
+        total = len(items)
     console = Console(stderr=True)
     if console.is_terminal:
         return _on_terminal(items, description, unit, total, console)

@@ -22,7 +22,7 @@ from nerkit.modules.token_embedders.onnx_graph import GRAPH_FILE, OnnxGraph
 from nerkit.outputs import creating
 from nerkit.prediction.loading import load
 from nerkit.prediction.predictor import Predictor
-from nerkit.reporting.progress import tracked
+from nerkit.reporting.progress import counted
 from nerkit.sources.network.source import NetworkSource
 
 logger = logging.getLogger(__name__)
@@ -151,7 +151,7 @@ def _check_state_error(error: float, precision: str) -> None:
 
 
 def _predict(predictor: Predictor, documents: Sequence[Document], name: str) -> list[Document]:
-    return list(predictor.pipe(tracked(documents, f"Predicting with the {name}")))
+    return list(predictor.pipe(counted(documents, f"Predicting with the {name}")))
 
 
 def _doubts(report: dict[str, Any]) -> list[str]:

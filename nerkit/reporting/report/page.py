@@ -11,7 +11,7 @@ from nerkit.metrics.calibration import Calibration
 from nerkit.metrics.overlap_match import OverlapMatch
 from nerkit.metrics.scoring import score_documents
 from nerkit.reporting.pages import render_page
-from nerkit.reporting.progress import tracked
+from nerkit.reporting.progress import counted
 from nerkit.reporting.report import charts
 from nerkit.reporting.report.passages import passages
 from nerkit.reporting.report.systems import System
@@ -48,7 +48,7 @@ def _analyse(systems: Sequence[System]) -> tuple[list[dict[str, Any]], list[dict
     """Each system's counts of errors, and the passages."""
     outcomes: list[list[Outcome]] = [[] for _ in systems]
     shown: list[dict[str, Any]] = []
-    for index, (gold, _) in enumerate(tracked(systems[0].pairs, "Drawing")):
+    for index, (gold, _) in enumerate(counted(systems[0].pairs, "Drawing")):
         found = [find_outcomes(*system.pairs[index]) for system in systems]
         for own, more in zip(outcomes, found, strict=True):
             own += more

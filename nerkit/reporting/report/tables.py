@@ -11,7 +11,7 @@ from nerkit.metrics.by_length import ByLength, BySentenceLength
 from nerkit.metrics.by_structure import ByStructure
 from nerkit.metrics.counts import Counts
 from nerkit.metrics.exact_match import ExactMatch
-from nerkit.reporting.progress import tracked
+from nerkit.reporting.progress import counted
 from nerkit.reporting.report.systems import System
 from nerkit.reporting.scores import group_title, slice_title
 
@@ -40,7 +40,7 @@ def score_rows(systems: Sequence[System]) -> list[Row]:
 
     counts = np.zeros((len(systems), documents, len(slices) + 1, 3))
     for index, system in enumerate(systems):
-        for number, (gold, predicted) in enumerate(tracked(system.pairs, "Scoring")):
+        for number, (gold, predicted) in enumerate(counted(system.pairs, "Scoring")):
             for metric in metrics:
                 for name, found in metric.count(gold, predicted).items():
                     counts[index, number, columns[metric.key, name]] = (
