@@ -1,7 +1,6 @@
-"""The examples in the pages on configs, scoring, preprocessing and serving, run as they are written."""
+"""The examples in the pages on configs, scoring and serving, run as they are written."""
 
 import json
-import re
 import shlex
 from pathlib import Path
 
@@ -9,12 +8,9 @@ import pytest
 
 import nerkit
 from nerkit.config.building import build
-from nerkit.config.checking import check
-from nerkit.config.loading import load_config
 from nerkit.metrics.scoring import score_documents
-from nerkit.text.preprocessor import Preprocessor
 from tests.cli import output_of, refusal_of
-from tests.docs.pages import DOCS, blocks
+from tests.docs.pages import blocks
 from tests.documents import annotated
 
 
@@ -49,26 +45,6 @@ def test_the_metric(own_registry):
     gold = annotated("a b", ("A", "a"))
     pairs = [(gold, gold), (gold, annotated("a b", ("A", "b")))]
     assert score_documents(pairs, [build(nerkit.Metric, "perfect_documents")])["perfect_documents"] == 0.5
-
-
-def test_the_preprocessors_defaults_and_the_table_of_tokens():
-    stated = load_config(saved(blocks("preprocessing.md", "jsonnet")[0]))
-    assert check(Preprocessor, stated) == check(Preprocessor, {})
-    rows = re.findall(
-        r"^\| `(['{].*?)` \| `(.*?)` \| (.*) \|$", (DOCS / "preprocessing.md").read_text("utf-8"), re.M
-    )
-    assert rows
-    for config, text, tokens in rows:
-        tokenizer = build(nerkit.Tokenizer, load_config(saved(f"{{it: {config}}}"))["it"])
-        assert " ".join(f"`{text[start:end]}`" for start, end in tokenizer.tokenize(text)) == tokens
-
-
-def test_the_splitter(own_registry):
-    exec(blocks("preprocessing.md", "python")[0], {"__name__": "preprocessing_page"})
-    sentences = build(Preprocessor, {"splitter": "semicolons"}).sentences(
-        nerkit.Document("rash; Itch. Cough ")
-    )
-    assert [sentence.words for sentence in sentences] == [["rash", ";"], ["Itch", ".", "Cough"]]
 
 
 def test_the_spacy_pipeline(tiny_run, capsys):

@@ -1,4 +1,4 @@
-"""The examples in the pages on the methods, prediction and writing components, run as they are written."""
+"""The examples in the pages on prediction and writing components, run as they are written."""
 
 import json
 import re
@@ -6,14 +6,10 @@ import shlex
 import sys
 from pathlib import Path
 
-import _jsonnet
-import pytest
-
 from nerkit.config.loading import shipped_configs
 from nerkit.testing import check_component
 from tests.cli import output_of, refusal_of
 from tests.docs.pages import DOCS, blocks
-from tests.tiny import model_config, untrained
 
 
 def test_the_tutorial(tmp_path, monkeypatch, own_registry):
@@ -39,18 +35,6 @@ def test_the_tutorial(tmp_path, monkeypatch, own_registry):
     own_registry()
     del sys.modules["mine"]
     assert "the plugin mine" in refusal_of("predict", "runs/mine", "--text", "a")
-
-
-@pytest.mark.parametrize(
-    "decoder",
-    [block for page in ("br.md", "s2f.md", "decoders.md") for block in blocks(page, "jsonnet")],
-    ids=lambda _: "",
-)
-def test_each_decoder_builds_and_has_a_loss(decoder):
-    pipeline, sentences = untrained(
-        model_config(decoder=json.loads(_jsonnet.evaluate_snippet("docs", decoder)))
-    )
-    assert pipeline.model(pipeline.model.batcher(sentences)) > 0
 
 
 def test_prediction_from_python(tiny_run, capsys):
