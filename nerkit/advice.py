@@ -5,15 +5,20 @@ Messages are written with the flags that most commands share: ``--option NAME=VA
 other ways, and each has a function here that rewrites a message for it.
 """
 
+import inspect
 import json
 import re
 import shlex
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
 
 from nerkit.config.assignments import parse_assignments
 from nerkit.errors import NerkitError
+
+P = ParamSpec("P")
+R = TypeVar("R")
 
 Spelling = Callable[[str], str]
 """Rewrites the advice in a message."""
@@ -26,6 +31,11 @@ _FORMAT = re.compile(r"--format (\w+)")
 _RENAME = re.compile(rf"--rename ({_WORD})")
 _ROWS = re.compile(r"--rows (\w+)")
 _SWITCH = re.compile(r"--(skip-broken|drop|force)\b")
+_SETTING = re.compile(rf"(?<![\w-])(-o|--var) (?='?\w[\w.]*=)({_WORD})")
+_FLAG = re.compile(r"(?<![\w/-])(--[a-z][a-z-]*|-[so])(?![\w/-])")
+_KEYWORDS = {"-s": "folder", "-o": "overrides", "--var": "variables"}
+# A whole command that a message offers, such as "run: nerkit train auto --var train=DATA".
+_COMMAND = re.compile(r"((?<=: )nerkit .*|'nerkit [^']*')")
 
 
 def as_flags(message: str) -> str:
@@ -47,6 +57,44 @@ def in_python(message: str) -> str:
     message = _RENAME.sub(lambda found: f"rename={_renamed(found[1])!r}", message)
     message = _ROWS.sub(r"rows='\1'", message)
     return _SWITCH.sub(lambda found: f"{found[1].replace('-', '_')}=True", message)
+
+
+def for_python(function: Callable[P, R]) -> Callable[P, R]:
+    """Decorate the function behind a command, so that its errors name its keywords instead of flags.
+
+    ``--done-label`` becomes ``done_label`` and ``--seed`` becomes ``seeds``, if the function has those. The
+    command calls `in_shell` of the function, and so does any other function that a command may reach.
+    """
+    parameters = inspect.signature(function).parameters
+    keywords = {*parameters, *(("format", "labels", "rename") if "reading" in parameters else ())}
+
+    def setting(found: re.Match[str]) -> str:
+        keyword = _KEYWORDS[found[1]]
+        return f"{keyword}={parse_assignments([_unquoted(found[2])])!r}" if keyword in keywords else found[0]
+
+    def flag(found: re.Match[str]) -> str:
+        name = _KEYWORDS.get(found[0]) or found[0].lstrip("-").replace("-", "_")
+        if name in parameters and parameters[name].default is False:
+            return f"{name}=True"
+        return next((f"`{keyword}`" for keyword in (name, f"{name}s") if keyword in keywords), found[0])
+
+    def spell(message: str) -> str:
+        # Splitting leaves the prose at the even places, and the commands, which keep their flags, between.
+        parts = _COMMAND.split(message)
+        parts[::2] = [_FLAG.sub(flag, _SETTING.sub(setting, in_python(prose))) for prose in parts[::2]]
+        return "".join(parts)
+
+    @wraps(function)
+    def called_from_python(*args: P.args, **kwargs: P.kwargs) -> R:
+        with advising(spell):
+            return function(*args, **kwargs)
+
+    return called_from_python
+
+
+def in_shell(function: Callable[P, R]) -> Callable[P, R]:
+    """The function without `for_python`, whose errors name flags."""
+    return inspect.unwrap(function)
 
 
 def predicted_in_python(options: Mapping[str, Any]) -> Spelling:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, cast, overload
+from typing import Any, Literal, cast, overload
 
 from nerkit.advice import advising, in_python
 from nerkit.data.document import Document
@@ -15,9 +15,6 @@ from nerkit.data.readers.tables.memory import MemoryReader, documents_if_table
 from nerkit.data.records import only_documents
 from nerkit.data.writers.opening import write_documents
 from nerkit.errors import NerkitError
-
-if TYPE_CHECKING:
-    pass
 
 Table = Iterable[Any]
 """A table in memory: a ``datasets.Dataset``, a data frame, a dict of columns or a list of rows as dicts."""
@@ -63,7 +60,7 @@ def read(
         stream: Return an iterator that reads as it goes, instead of a list.
         **options: Arguments of the reader, such as ``text_column``.
     """
-    reading = reading_in_python(format, options, labels, rename, skip_broken)
+    reading = reading_from(format=format, labels=labels, rename=rename, skip_broken=skip_broken, **options)
     documents = documents_of(source, reading, purpose=None)
     return documents if stream else list(documents)
 
@@ -95,13 +92,21 @@ def write(
         )
 
 
-def reading_in_python(
-    format: str | None,
-    options: Mapping[str, Any],
-    labels: Collection[str] | None,
-    rename: Mapping[str, str] | None,
-    skip_broken: bool,
+def reading_from(
+    *,
+    reading: Reading | None = None,
+    format: str | None = None,
+    labels: Collection[str] | None = None,
+    rename: Mapping[str, str] | None = None,
+    skip_broken: bool = False,
+    **options: Any,
 ) -> Reading:
+    """How to read, from the ``**reading`` of a public function.
+
+    A Python caller gives the keywords of `read`. A command gives only ``reading``, made of its flags.
+    """
+    if reading is not None:
+        return reading
     kept = [labels] if isinstance(labels, str) else labels
     return Reading(format, options, LabelChoice(kept, rename or {}), skip_broken, spelling=in_python)
 

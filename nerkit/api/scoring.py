@@ -1,12 +1,12 @@
 """Scoring predictions, and models."""
 
 import os
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from nerkit.advice import predicted_in_python
-from nerkit.api.data import Data, documents_of, reading_in_python
+from nerkit.advice import for_python, in_shell, predicted_in_python
+from nerkit.api.data import Data, documents_of, reading_from
 from nerkit.data.readers.opening import Reading
 from nerkit.data.readers.predictions import read_predictions, read_sides
 from nerkit.errors import NerkitError
@@ -18,18 +18,15 @@ if TYPE_CHECKING:
     from nerkit.prediction.predictor import Predictor
 
 
+@for_python
 def score(
     gold: Data,
     predicted: Data | None = None,
     *,
     metrics: Sequence[str] = (),
-    format: str | None = None,
     predicted_format: str | None = None,
     predicted_options: Mapping[str, Any] | None = None,
-    labels: Collection[str] | None = None,
-    rename: Mapping[str, str] | None = None,
-    skip_broken: bool = False,
-    **options: Any,
+    **reading: Any,
 ) -> dict[str, Any]:
     """Score predictions against gold data, and return what ``nerkit score --json`` prints.
 
@@ -38,50 +35,32 @@ def score(
         predicted: Predictions on the same texts, given likewise. Without them, ``gold`` is the path
             of a file in conlleval's columns, with a gold and a predicted tag on each line.
         metrics: The names of metrics to add to the standard ones.
-        format: The reader of the gold data. By default it is detected.
         predicted_format: The reader of the predictions. By default it is detected.
         predicted_options: Arguments of that reader. By default the gold's, where the format is the same.
-        labels: Score only these labels.
-        rename: From a label in either to the one to use.
-        skip_broken: Skip and log broken records, instead of raising an error at the first.
-        **options: Arguments of the reader of the gold data.
+        **reading: How to read the gold data: the keywords of `nerkit.read`, such as ``format``.
+            ``labels`` and ``rename`` apply to the predictions too.
     """
-    reading = reading_in_python(format, options, labels, rename, skip_broken)
-    return score_as_read(gold, predicted, reading, metrics, predicted_format, predicted_options)
-
-
-def score_as_read(
-    gold: Data,
-    predicted: Data | None,
-    reading: Reading,
-    metrics: Sequence[str] = (),
-    predicted_format: str | None = None,
-    predicted_options: Mapping[str, Any] | None = None,
-) -> dict[str, Any]:
-    """`score`, with the way of reading the gold data in one argument."""
+    how = reading_from(**reading)
     chosen_metrics = standard_metrics(metrics)
     gold_path = os.fspath(gold) if isinstance(gold, str | os.PathLike) else None
     if predicted is None:
         if gold_path is None or predicted_format or predicted_options:
             raise NerkitError("There is nothing to score. Give the predictions after the gold data.")
-        return score_as_read(*read_sides(gold_path, reading), Reading(), metrics)
+        return in_shell(score)(*read_sides(gold_path, how), metrics=metrics)
     if isinstance(predicted, str | os.PathLike):
         predicted_name = os.fspath(predicted)
-        predictions = read_predictions(
-            predicted_name, gold_path, reading, predicted_format, predicted_options
-        )
+        predictions = read_predictions(predicted_name, gold_path, how, predicted_format, predicted_options)
     else:
         predicted_name = "the prediction"
         options = predicted_options or {}
-        labels = reading.labels.for_predictions()
+        labels = how.labels.for_predictions()
         in_memory = Reading(predicted_format, options, labels, spelling=predicted_in_python(options))
         predictions = documents_of(predicted, in_memory, "predictions")
-    pairs = pair_documents(
-        documents_of(gold, reading), predictions, gold_path or "the gold data", predicted_name
-    )
+    pairs = pair_documents(documents_of(gold, how), predictions, gold_path or "the gold data", predicted_name)
     return score_documents(counted(pairs, "Scoring"), chosen_metrics)
 
 
+@for_python
 def evaluate(
     model: "str | os.PathLike[str] | Predictor",
     data: Data | None = None,
@@ -92,11 +71,7 @@ def evaluate(
     device: str | None = None,
     precision: str | None = None,
     selector: str | Mapping[str, Any] | None = None,
-    format: str | None = None,
-    labels: Collection[str] | None = None,
-    rename: Mapping[str, str] | None = None,
-    skip_broken: bool = False,
-    **options: Any,
+    **reading: Any,
 ) -> dict[str, Any]:
     """Score a model on annotated data, and return what ``nerkit evaluate --json`` prints.
 
@@ -109,44 +84,15 @@ def evaluate(
         device: Where to load the model.
         precision: The encoder's precision: fp32, bf16 or fp16.
         selector: The name or the config of a selector to use in place of the model's own.
-        format: The reader of the data. By default it is detected.
-        labels: Score only these labels.
-        rename: From a label of the data or the model to the one to use.
-        skip_broken: Skip and log broken records, instead of raising an error at the first.
-        **options: Arguments of the reader.
+        **reading: How to read the data: the keywords of `nerkit.read`, such as ``format``.
+            ``labels`` and ``rename`` apply to the model's entities too.
     """
-    reading = reading_in_python(format, options, labels, rename, skip_broken)
-    return evaluate_as_read(
-        model,
-        data,
-        reading,
-        split,
-        metrics,
-        threshold=threshold,
-        device=device,
-        precision=precision,
-        selector=selector,
-    )
-
-
-def evaluate_as_read(
-    model: "str | os.PathLike[str] | Predictor",
-    data: Data | None,
-    reading: Reading,
-    split: str | None = None,
-    metrics: Sequence[str] = (),
-    *,
-    threshold: float | None = None,
-    device: str | None = None,
-    precision: str | None = None,
-    selector: str | Mapping[str, Any] | None = None,
-) -> dict[str, Any]:
-    """`evaluate`, with the way of reading the data in one argument."""
     from nerkit.models.locating import find_model
 
+    how = reading_from(**reading)
     if (data is None) == (split is None):
         raise NerkitError("Give either a file of annotated data, or --split with train, validation or test.")
-    if split and (reading.format or reading.options or reading.skip_broken):
+    if split and (how.format or how.options or how.skip_broken):
         raise NerkitError(
             "--split reads the data as the run did. Leave out --format, --option and --skip-broken."
         )
@@ -163,8 +109,8 @@ def evaluate_as_read(
         data, chosen_metrics = own_split(located, split, metrics)
     else:
         chosen_metrics = standard_metrics(["proposals", *metrics])
-    gold = list(documents_of(data, reading))
+    gold = list(documents_of(data, how))
     if isinstance(located, Path):
         predictor = load(located, device=device, threshold=threshold, precision=precision, selector=selector)
-        return evaluating.evaluate(predictor, gold, chosen_metrics, reading.labels)
-    return evaluating.evaluate(located, gold, chosen_metrics, reading.labels, threshold)
+        return evaluating.evaluate(predictor, gold, chosen_metrics, how.labels)
+    return evaluating.evaluate(located, gold, chosen_metrics, how.labels, threshold)

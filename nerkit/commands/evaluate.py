@@ -49,20 +49,20 @@ def evaluate(
     include_package: IncludePackage = None,
 ) -> None:
     """Score a model on annotated data."""
-    from nerkit.api.scoring import evaluate_as_read
+    from nerkit.advice import in_shell
+    from nerkit.api import scoring
 
     check_one_output(as_json, table)
     include(include_package)
-    reading = reading_of(format, option, labels, rename, skip_broken)
-    scores = evaluate_as_read(
+    scores = in_shell(scoring.evaluate)(
         model,
         data,
-        reading,
-        split,
-        metrics or (),
+        split=split,
+        metrics=metrics or (),
         threshold=threshold,
         device=device,
         precision=precision,
         selector=selector_of(selector),
+        reading=reading_of(format, option, labels, rename, skip_broken),
     )
     show_scores(scores, as_json, table)

@@ -44,12 +44,18 @@ def score(
     include_package: IncludePackage = None,
 ) -> None:
     """Score predictions against gold data, with no model."""
-    from nerkit.api.scoring import score_as_read
+    from nerkit.advice import in_shell
+    from nerkit.api import scoring
     from nerkit.config.assignments import parse_assignments
 
     check_one_output(as_json, table)
     include(include_package)
-    reading = reading_of(format, option, labels, rename, skip_broken)
-    predicted_options = parse_assignments(predicted_option)
-    scores = score_as_read(gold, predicted, reading, metrics or (), predicted_format, predicted_options)
+    scores = in_shell(scoring.score)(
+        gold,
+        predicted,
+        metrics=metrics or (),
+        predicted_format=predicted_format,
+        predicted_options=parse_assignments(predicted_option),
+        reading=reading_of(format, option, labels, rename, skip_broken),
+    )
     show_scores(scores, as_json, table)
