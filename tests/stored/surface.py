@@ -1,6 +1,7 @@
-"""Lists what programs, plugins and configs can depend on: ``python -m tests.stored.surface > FILE``.
+"""Lists the names that the manual shows: ``python -m tests.stored.surface > FILE``.
 
-Each line is one promise. It is run on a release, and the test holds every later version to those lines.
+It is run on a release, and the test holds later versions to its lines. A line is taken out of the file
+only along with an upgrade step in the changelog.
 """
 
 import dataclasses
@@ -16,7 +17,10 @@ import nerkit
 from nerkit.commands.main import app
 from nerkit.config import Component, Lazy
 from nerkit.config.describing import sections_of
+from nerkit.config.loading import shipped_configs
 from nerkit.training.experiment import Experiment
+
+TAUGHT = ["register", "by_name", "inherits_arguments"]
 
 
 def arguments(function):
@@ -26,27 +30,26 @@ def arguments(function):
         yield parameter.name, place, parameter.default
 
 
+def members(cls):
+    """What the API reference shows of a class, and what the guide to components teaches of its parents."""
+    own = [name for name in vars(cls) if not name.startswith("_")]
+    return own + (TAUGHT if issubclass(cls, Component) else [])
+
+
+def described(name, value):
+    yield f"name {name}"
+    is_record = inspect.isclass(value) and (dataclasses.is_dataclass(value) or issubclass(value, tuple))
+    if is_record or inspect.isfunction(value) or inspect.ismethod(value):
+        yield from (f"argument {name} {argument} {place}" for argument, place, _ in arguments(value))
+
+
 def public_names():
-    for package in ("nerkit", "nerkit.data", "nerkit.testing"):
-        for name in importlib.import_module(package).__all__:
-            yield f"name {package}.{name}"
-            found = getattr(importlib.import_module(package), name)
-            if package == "nerkit.data" and (inspect.isclass(found) or inspect.isfunction(found)):
-                yield f"path {found.__module__}.{found.__qualname__}"
-            members = {"": found} if inspect.isfunction(found) else {}
-            if inspect.isclass(found):
-                ours = [cls for cls in found.__mro__ if cls.__module__.startswith("nerkit.")]
-                members = {
-                    f".{key}": getattr(found, key) for cls in ours for key in vars(cls) if key[0] != "_"
-                }
-                if dataclasses.is_dataclass(found) or issubclass(found, tuple):
-                    members[""] = found
-            for suffix, member in members.items():
-                if suffix:
-                    yield f"name {package}.{name}{suffix}"
-                if not suffix or inspect.isfunction(member) or inspect.ismethod(member):
-                    for argument, place, _ in arguments(member):
-                        yield f"argument {package}.{name}{suffix} {argument} {place}"
+    for package in map(importlib.import_module, ("nerkit", "nerkit.data", "nerkit.testing")):
+        for name in package.__all__:
+            found = getattr(package, name)
+            yield from described(f"{package.__name__}.{name}", found)
+            for member in members(found) if inspect.isclass(found) else ():
+                yield from described(f"{package.__name__}.{name}.{member}", getattr(found, member))
 
 
 def keys(title, cls):
@@ -63,14 +66,10 @@ def components():
     for name in nerkit.__all__:
         base = getattr(nerkit, name)
         if inspect.isclass(base) and issubclass(base, Component) and "kind" in vars(base):
-            yield f"path {base.__module__}.{base.__qualname__}"
             for registered in base.list_available():
                 cls = base.by_name(registered)
                 if cls.__module__.startswith(("nerkit.", "nerkit_readers.")):
-                    yield f"path {cls.__module__}.{cls.__qualname__}"
                     yield from keys(f"{base.kind}/{registered}".replace(" ", "_"), cls)
-        elif inspect.isclass(base) or inspect.isfunction(base):
-            yield f"path {base.__module__}.{base.__qualname__}"
     for title, section in {"config": Experiment, **dict(sections_of(Experiment))}.items():
         yield from keys(title, section)
 
@@ -84,22 +83,17 @@ def flags(command, title):
         yield from flags(subcommand, f"{title} {name}")
 
 
-def shipped_configs():
-    package = Path(nerkit.__file__).parent
-    for folder in (package / "training_configs", package.parent / "training_configs"):
-        yield from (f"config {path.relative_to(folder).as_posix()}" for path in folder.rglob("*sonnet"))
-
-
 def routes():
     """Read from the source, so that the list does not depend on the serve extra."""
-    for path in (Path(nerkit.__file__).parent / "deployment" / "server").glob("*.py"):
+    for path in Path(nerkit.__file__).parent.glob("*/server/*.py"):
         for method, route in re.findall(r'@\w+\.(get|post)\(\s*"([^"]+)"', path.read_text(encoding="utf-8")):
             yield f"route {method.upper()} {route}"
 
 
 def surface():
     commands = flags(typer.main.get_command(app), "nerkit")
-    return sorted({*public_names(), *components(), *commands, *shipped_configs(), *routes()})
+    configs = (f"config {name}" for name in shipped_configs())
+    return sorted({*public_names(), *components(), *commands, *configs, *routes()})
 
 
 if __name__ == "__main__":
