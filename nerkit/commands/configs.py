@@ -45,18 +45,12 @@ def _listing() -> Iterator[str]:
     from nerkit.config.catalog import catalog
 
     groups = catalog()
-    entries = [entry for group in groups.values() for entry in group]
-    name_width = max(len(entry.name) for entry in entries)
-    for title, group in groups.items():
+    name_width = max(len(name) for group in groups.values() for name in group)
+    for title, summaries in groups.items():
         yield title
-        for entry in group:
-            score = "" if entry.f1 is None else f"{entry.f1:.1f}{'*' if entry.changes else ''}"
-            yield f"  {entry.name:<{name_width}}  {score:<5}  {entry.summary}".rstrip()
+        for name, summary in summaries.items():
+            yield f"  {name:<{name_width}}  {summary}".rstrip()
         yield ""
-    yield "A number is the config's F1 on its corpus's test set, from docs/results.md."
-    for entry in entries:
-        if entry.changes:
-            yield f"* {entry.name} was measured with {entry.changes}."
     yield "To read one, run: nerkit configs NAME"
 
 

@@ -1,7 +1,6 @@
-"""The shipped configs in groups, each with its summary and its measured score."""
+"""The shipped configs in groups, each with its summary."""
 
 import tomllib
-from dataclasses import dataclass
 from pathlib import Path
 
 from nerkit.config.loading import shipped_configs, shipped_folder
@@ -9,33 +8,13 @@ from nerkit.config.loading import shipped_configs, shipped_folder
 UNGROUPED = "Others"
 
 
-@dataclass(frozen=True)
-class Entry:
-    """One shipped config.
-
-    Args:
-        name: What ``nerkit train`` takes.
-        summary: The first line of the config's opening comment.
-        f1: Its F1 on test, in percent, if that was measured.
-        changes: The options that the measured run added to ``nerkit train NAME``, if any.
-    """
-
-    name: str
-    summary: str
-    f1: float | None = None
-    changes: str | None = None
-
-
-def catalog() -> dict[str, list[Entry]]:
-    """Every shipped config, by the title of its group, in the order of ``catalog.toml``."""
+def catalog() -> dict[str, dict[str, str]]:
+    """Each shipped config's summary by its name, under the titles and in the order of ``catalog.toml``."""
     index = tomllib.loads((shipped_folder() / "catalog.toml").read_text(encoding="utf-8"))
-    entries = {
-        name: Entry(name, _summary(path), **index["scores"].get(name, {}))
-        for name, path in shipped_configs().items()
-    }
-    groups = {title: [entries.pop(name) for name in names] for title, names in index["groups"].items()}
-    if entries:
-        groups[UNGROUPED] = list(entries.values())
+    summaries = {name: _summary(path) for name, path in shipped_configs().items()}
+    groups = {title: {name: summaries.pop(name) for name in names} for title, names in index.items()}
+    if summaries:
+        groups[UNGROUPED] = summaries
     return groups
 
 

@@ -1,6 +1,0 @@
-// The sequence-to-forest paper's recipe on CADEC, for a GPU.
-local papers = import 'papers.libsonnet';
-local parts = import 'parts.libsonnet';
-
-function(encoder=parts.base_encoder, epochs=80, seed=13)
-  papers.s2f({ type: 'cadec' }, 3, encoder, epochs, seed)
