@@ -1,4 +1,4 @@
-# Serves a standalone export, which is mounted at /model. docs/exporting.md has the commands.
+# Serves a standalone export, which is mounted at /model. docs/deploying.md has the commands.
 FROM python:3.12-slim
 
 COPY standalone-requirements.txt /source/

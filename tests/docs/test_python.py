@@ -1,4 +1,4 @@
-"""The examples in the page on Python, run as they are written."""
+"""The examples in docs/python.md, run as they are written."""
 
 import nerkit
 from tests.docs.pages import blocks

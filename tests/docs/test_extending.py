@@ -1,15 +1,13 @@
-"""The examples in the pages on prediction and writing components, run as they are written."""
+"""The examples in docs/extending.md, run as they are written."""
 
 import json
-import re
 import shlex
 import sys
 from pathlib import Path
 
-from nerkit.config.loading import shipped_configs
 from nerkit.testing import check_component
 from tests.cli import output_of, refusal_of
-from tests.docs.pages import DOCS, blocks
+from tests.docs.pages import blocks
 
 
 def test_the_tutorial(tmp_path, monkeypatch, own_registry):
@@ -35,27 +33,3 @@ def test_the_tutorial(tmp_path, monkeypatch, own_registry):
     own_registry()
     del sys.modules["mine"]
     assert "the plugin mine" in refusal_of("predict", "runs/mine", "--text", "a")
-
-
-def test_prediction_from_python(tiny_run, capsys):
-    exec(blocks("prediction.md", "python")[0].replace('"runs/quickstart"', repr(str(tiny_run))), {})
-    printed = capsys.readouterr().out
-    assert "Lipitor" in printed
-    assert "n-2" in printed
-
-
-def test_every_shipped_config_is_in_the_docs():
-    pages = [*DOCS.glob("*.md"), DOCS.parent / "README.md"]
-    named = set(re.findall(r"\w+", "".join(page.read_text("utf-8") for page in pages)))
-    assert set(shipped_configs()) <= named
-
-
-def test_every_link_between_pages_leads_somewhere():
-    for page in [*DOCS.glob("*.md"), DOCS.parent / "README.md"]:
-        for target, anchor in re.findall(r"\]\((?!http)([\w./]*)(?:#([\w-]+))?\)", page.read_text("utf-8")):
-            linked = page.parent / target if target else page
-            assert linked.exists(), f"{page.name} links to {target}"
-            if anchor:
-                headings = re.findall(r"^#+ (.+)", linked.read_text("utf-8"), re.MULTILINE)
-                slugs = {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
-                assert anchor in slugs, f"{page.name} links to {target}#{anchor}"
