@@ -38,9 +38,9 @@ nav:
   - tutorial.md
   - few-labels.md
   - python.md
-  - Data: [data.md, formats.md, tables.md, corpora.md, preprocessing.md]
+  - Data: [data.md, formats.md]
   - Training: [training.md, configs.md, evaluating.md]
   - Using a model: [predicting.md, deploying.md]
-  - Methods: [br.md, s2f.md, decoders.md, results.md, ablations.md, benchmarks.md, references.md]
+  - Methods: [methods.md, results.md]
   - Extending: [extending.md, architecture.md]
   - Reference: [components.md, api.md, glossary.md]

@@ -1,7 +1,7 @@
 // The boundary regression paper's recipe on GENIA.
 //
 // "Full-span named entity recognition with boundary regression" (2023). The sections and equations
-// below are that paper's, and docs/br.md lists where nerkit departs from it. A key that is left out
+// below are that paper's, and docs/methods.md lists where nerkit departs from it. A key that is left out
 // has its default: `nerkit validate br_genia --json` prints them all.
 function(encoder='google-bert/bert-large-cased', epochs=30, seed=13, vectors='glove') {
   seed: seed,

@@ -1,7 +1,7 @@
 // The sequence-to-forest paper's recipe on CADEC.
 //
 // "S2F-NER: Exploring Sequence-to-Forest Generation for Complex Entity Recognition". The sections and
-// equations below are that paper's, and docs/s2f.md lists where nerkit departs from it. A key that is
+// equations below are that paper's, and docs/methods.md lists where nerkit departs from it. A key that is
 // left out has its default: `nerkit validate s2f_cadec --json` prints them all.
 //
 // The paper's encoder for this corpus is a BERT trained on Yelp reviews (appendix A).

@@ -7,18 +7,18 @@ from nerkit import DatasetReader, DatasetWriter
 from tests.samples import found, read, write
 
 DOCS = Path(__file__).parents[2] / "docs"
+DATA = (DOCS / "data.md").read_text(encoding="utf-8")
 FORMATS = (DOCS / "formats.md").read_text(encoding="utf-8")
 
 
 def test_every_reader_and_writer_is_documented():
-    pages = FORMATS + (DOCS / "corpora.md").read_text(encoding="utf-8")
     for base in (DatasetReader, DatasetWriter):
         ours = [name for name in base.list_available() if base.by_name(name).__module__.startswith("nerkit")]
-        assert [name for name in ours if f"`{name}`" not in pages and name != "auto"] == []
+        assert [name for name in ours if f"`{name}`" not in DATA + FORMATS and name != "auto"] == []
 
 
 def test_the_native_example_reads(tmp_path):
-    path = write(tmp_path, {"a.jsonl": re.search(r"```json\n(.*?)```", FORMATS, re.DOTALL)[1]})
+    path = write(tmp_path, {"a.jsonl": re.search(r"```json\n(.*?)```", DATA, re.DOTALL)[1]})
     assert found(read(path)[0]) == [("ADR", "Severe joint pain")]
 
 
