@@ -3,6 +3,7 @@
 import glob
 import gzip
 import io
+import json
 import os
 import re
 import sys
@@ -10,18 +11,19 @@ import tempfile
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any, BinaryIO, TextIO
 from xml.etree.ElementTree import Element
 
 from nerkit.data.io import json_values, xml_elements
 from nerkit.data.io.archives import UnpackedArchive, archive_holding, archive_stem, is_archive, is_litter
-from nerkit.data.io.decoding import encoding_of, named_encoding, undecodable
 from nerkit.data.io.limits import MAX_RECORD, MAX_UNPACKED, check_unpacked, read_zlib, too_long
-from nerkit.data.io.problems import DataError, Place, excerpt, note_opened
+from nerkit.data.io.problems import NAME_THE_ENCODING, DataError, Place, excerpt, note_opened
 
 STDIN = "-"
 _HEAD = 1 << 16
+_MARKED_ENCODINGS = ("utf-8-sig", "utf-16", "utf-32")
 _ABOUT = re.compile(
     r"(?i)(readme|licen[cs]e)(\..*)?|.*\.conf|thumbs\.db|desktop\.ini|tag_names\.txt"
     # What Hugging Face's datasets keeps beside the data. Its caches hold the same rows again.
@@ -45,15 +47,16 @@ _BINARY = {
 
 
 class DataFile:
-    """One input file, gzipped or not. It is UTF-8 unless a byte-order mark or the reader names an encoding.
+    """One input file, gzipped or not. It is UTF-8 unless a byte-order mark or ``encoding`` says otherwise.
 
     ``name`` is what to call a document that fills the file: its path below the folder that the user gave,
     without suffixes. ``suffix`` is in lower case, and looks past ``.gz``. ``path`` can be opened, while
     ``str(file)`` is for messages: they differ for the member of an archive, which is a temporary copy.
     """
 
-    def __init__(self, path: str | Path, name: str | None = None) -> None:
+    def __init__(self, path: str | Path, name: str | None = None, encoding: str | None = None) -> None:
         self.path = Path(path)
+        self.encoding = encoding
         plain = self.path.with_suffix("") if self.path.suffix.lower() == ".gz" else self.path
         self.suffix = plain.suffix.lower()
         self.name = name or plain.stem
@@ -73,15 +76,15 @@ class DataFile:
         stem = str(self.path)[: str(self.path).lower().rindex(self.suffix)] if self.suffix else self.path
         for ending in (suffix, suffix.upper(), f"{suffix}.gz"):
             if (path := Path(f"{stem}{ending}")).is_file():
-                return DataFile(path, self.name)
+                return DataFile(path, self.name, self.encoding)
         return None
 
     def near(self, relative: str) -> "DataFile | None":
         """The file at a path from this one's folder, if there is one. It is never outside its archive."""
         path = Path(os.path.normpath(self.path.parent / relative))
-        if self._archive and not path.is_relative_to(self._archive.folder):
-            return None
-        return DataFile(path) if os.path.isfile(path) else None  # noqa: PTH113 (Path raises on a long name)
+        is_file = os.path.isfile(path)  # noqa: PTH113 (Path raises on a long name)
+        is_outside = self._archive and not path.is_relative_to(self._archive.folder)
+        return DataFile(path, encoding=self.encoding) if is_file and not is_outside else None
 
     def text(self) -> str:
         """The whole file, with its line ends as they are."""
@@ -93,17 +96,14 @@ class DataFile:
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Each line's number and its text without the line end."""
-        with self._open() as handle:
-            for number, line in enumerate(iter(lambda: handle.readline(MAX_RECORD + 1), ""), 1):
-                if len(line) > MAX_RECORD:
-                    raise too_long(self.at(number))
-                # Files joined with cat keep their byte-order marks.
-                yield number, line.rstrip("\n").removeprefix("\ufeff")
+        for number, line in enumerate(self.raw_lines(), 1):
+            # Files joined with cat keep their byte-order marks.
+            yield number, line.rstrip("\r\n").removeprefix("\ufeff")
 
     def raw_lines(self) -> Iterator[str]:
         """Each line with its line end as it is, for a parser such as the csv module's."""
         with self._open(newline="") as handle:
-            for number, line in enumerate(iter(lambda: handle.readline(MAX_RECORD + 1), ""), 1):
+            for number, line in enumerate(iter(partial(handle.readline, MAX_RECORD + 1), ""), 1):
                 if len(line) > MAX_RECORD:
                     raise too_long(self.at(number))
                 yield line
@@ -160,7 +160,7 @@ class DataFile:
     def elements(self, tag: str) -> Iterator[tuple[Place, Element]]:
         """The XML elements named ``tag``, one at a time. Entity declarations are refused."""
         # Given bytes, the parser goes by the XML declaration, which the user's word overrides.
-        with self._open(newline="") if named_encoding.get() else self._bytes() as handle:
+        with self._open(newline="") if self.encoding else self._bytes() as handle:
             yield from xml_elements.elements(handle, tag, str(self))
 
     def head(self, size: int = _HEAD, *, one_line: bool = False) -> str:
@@ -190,7 +190,9 @@ class DataFile:
                 # A gzipped file is as far read as the file under it.
                 note_opened(self.path, getattr(handle, "fileobj", handle))
             start = handle.peek(64)[:64]
-            encoding = encoding_of(start)
+            # No one codec honours every mark. For a file without one, the answer is a guess, and is not used.
+            marked = json.detect_encoding(start)
+            encoding = marked if marked in _MARKED_ENCODINGS else self.encoding or "utf-8"
             if start[:4] in _BINARY and 0 in start:
                 raise DataError(_BINARY[start[:4]], self.at())
             # NUL is valid in UTF-8, so decoding alone would pass these files as text.
@@ -200,7 +202,12 @@ class DataFile:
                 # Peeking only tells the format, so a bad byte can wait for the reading.
                 yield io.TextIOWrapper(handle, encoding, "replace" if peek else "strict", newline)
             except UnicodeError as error:
-                raise undecodable(start, self.at(self._undecodable_line(encoding))) from error
+                message = f"this is not valid {encoding.removesuffix('-sig').upper()}"
+                if marked in _MARKED_ENCODINGS:
+                    message += ", which its byte-order mark names. Save it again."
+                else:
+                    message += f". {NAME_THE_ENCODING}"
+                raise DataError(message, self.at(self._undecodable_line(encoding))) from error
 
     def _undecodable_line(self, encoding: str) -> int | None:
         """The line of the first bad byte, if the file can be read again and split into lines as bytes."""
@@ -243,13 +250,16 @@ class _Pipe:
         return Replay()
 
 
-def find_files(source: str, *, unpack: bool = True) -> tuple[list[DataFile], bool]:
+def find_files(
+    source: str, encoding: str | None = None, *, unpack: bool = True
+) -> tuple[list[DataFile], bool]:
     """The files of a file, folder, archive or glob, in order, and whether they came from listing a folder.
 
     An archive stands for a folder, and the path may go on inside it: ``corpus.zip/train/*.ann``.
 
     Args:
         source: The path, or ``-`` for standard input.
+        encoding: The encoding that the user named for the files.
         unpack: Whether archives give their members. If not, each is one file, as it is on the disk.
     """
     if not source:
@@ -257,11 +267,12 @@ def find_files(source: str, *, unpack: bool = True) -> tuple[list[DataFile], boo
     path = Path(os.path.expanduser(source))  # noqa: PTH111 (Path.expanduser raises on an unknown user)
     archive = next(filter(is_archive, (path, *path.parents)), None)
     if archive:
-        return _members(archive, path.relative_to(archive)) if unpack else ([DataFile(archive)], False)
+        inner = path.relative_to(archive)
+        return _members(archive, inner, encoding) if unpack else ([DataFile(archive)], False)
     matches = [path] if source == STDIN else _matches(path)
     if not matches:
         raise DataError(f"there is no file or folder '{source}' (looked from {Path.cwd()}).")
-    files, listed = _files_of(path, matches)
+    files, listed = _files_of(path, matches, encoding)
     archives = {file.path for file in files if is_archive(file.path)} if unpack else set()
     if len(archives) < len(files):
         # An archive that lies among a folder's other files is most often the one that they came from.
@@ -276,21 +287,21 @@ def _matches(path: Path) -> list[Path]:
     return [Path(name) for name in glob.glob(str(path), recursive=True)]  # noqa: PTH207
 
 
-def _files_of(path: Path, matches: list[Path]) -> tuple[list[DataFile], bool]:
+def _files_of(path: Path, matches: list[Path], encoding: str | None) -> tuple[list[DataFile], bool]:
     """The files that ``path`` matched or holds, named from the last folder that it spells out."""
     if matches == [path] and not path.is_dir():
-        return [DataFile(path)], False
+        return [DataFile(path, encoding=encoding)], False
     paths = sorted({found for match in matches for found in (_walk(match) if match.is_dir() else [match])})
     root = path
     while not root.is_dir():
         root = root.parent
-    files = [DataFile(found) for found in paths]
+    files = [DataFile(found, encoding=encoding) for found in paths]
     for file in files:
         file.name = (file.path.parent.relative_to(root) / file.name).as_posix()
     return files, any(match.is_dir() for match in matches)
 
 
-def _members(archive: Path, inner: Path) -> tuple[list[DataFile], bool]:
+def _members(archive: Path, inner: Path, encoding: str | None) -> tuple[list[DataFile], bool]:
     """The files at the path ``inner`` of an archive."""
     unpacked = UnpackedArchive(archive)
     path = unpacked.folder / inner if inner.parts else unpacked.top
@@ -298,13 +309,13 @@ def _members(archive: Path, inner: Path) -> tuple[list[DataFile], bool]:
     if not matches:
         entries = sorted(entry.relative_to(unpacked.folder).as_posix() for entry in unpacked.top.iterdir())
         raise DataError(f"it holds no '{inner}'. It holds {excerpt(entries)}.", Place(str(archive)))
-    return _files_of(path, matches)
+    return _files_of(path, matches, encoding)
 
 
 def _opened(archive: DataFile) -> list[DataFile]:
     """The files of one archive among several, named as if it were a folder."""
     folder = PurePosixPath(archive.name).parent / archive_stem(archive.path)
-    members, _ = _members(archive.path, Path())
+    members, _ = _members(archive.path, Path(), archive.encoding)
     for member in members:
         member.name = str(folder / member.name)
     return members

@@ -20,6 +20,9 @@ logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 BROKEN = "broken record"
+NAME_THE_ENCODING = (
+    "Name its encoding, as with --option encoding=cp1252 for Western Windows, or gbk for Chinese."
+)
 _LOGGED_OF_A_KIND = 5
 
 

@@ -8,9 +8,8 @@ from xml.etree.ElementTree import Element, ParseError, TreeBuilder
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import XMLParser
 
-from nerkit.data.io.decoding import NAME_THE_ENCODING
 from nerkit.data.io.limits import MAX_DEPTH, MAX_RECORD, too_deep, too_long
-from nerkit.data.io.problems import DataError, Place
+from nerkit.data.io.problems import NAME_THE_ENCODING, DataError, Place
 
 _CHUNK = 1 << 16
 _BAD_CHARACTER = f"Look for a bare & or <. Or is the file not UTF-8? {NAME_THE_ENCODING}"

@@ -9,12 +9,11 @@ from overrides import override
 from nerkit.config.building import build
 from nerkit.config.signatures import arguments
 from nerkit.data.document import Document
-from nerkit.data.io.decoding import NAME_THE_ENCODING, in_encoding, is_text_encoding
 from nerkit.data.io.files import DataFile, find_files
 from nerkit.data.io.offsets import OffsetUnit
-from nerkit.data.io.problems import DataError
+from nerkit.data.io.problems import NAME_THE_ENCODING, DataError
 from nerkit.data.readers.base import DatasetReader
-from nerkit.data.readers.file import Evidence, FileReader, Sample
+from nerkit.data.readers.file import Evidence, FileReader, Sample, is_text_encoding
 from nerkit.data.readers.foreign_keys import guess_text_keys, is_whole_table, wrapped_records
 from nerkit.errors import suggest
 
@@ -48,10 +47,7 @@ class AutoReader(DatasetReader):
 
     @override
     def read(self, source: str) -> Iterator[Document]:
-        return in_encoding(self.text_encoding, self._read(source))
-
-    def _read(self, source: str) -> Iterator[Document]:
-        formats = detect(source, presume_text=self.purpose == "tagging")
+        formats = detect(source, self.text_encoding, presume_text=self.purpose == "tagging")
         readers = file_readers()
         accepted = {name: arguments(readers[name]) for name in formats}
         # An option may be meant for another of the sources that share these settings.
@@ -76,9 +72,9 @@ def file_readers() -> dict[str, type[FileReader]]:
     return {name: reader for name, reader in readers.items() if issubclass(reader, FileReader)}
 
 
-def detect(source: str, presume_text: bool = False) -> dict[str, list[DataFile]]:
+def detect(source: str, encoding: str | None = None, presume_text: bool = False) -> dict[str, list[DataFile]]:
     """The files of ``source`` by the name of their format."""
-    files, listed = find_files(source)
+    files, listed = find_files(source, encoding)
     readers = file_readers()
     if len(files) == 1 and not listed:
         # Not a broken record to be skipped: there is nothing else to read.

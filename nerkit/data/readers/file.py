@@ -11,7 +11,6 @@ from overrides import override
 
 from nerkit.data.document import Document
 from nerkit.data.io import json_values
-from nerkit.data.io.decoding import in_encoding, is_text_encoding
 from nerkit.data.io.files import DataFile, find_files
 from nerkit.data.io.problems import DataError, Problems
 from nerkit.data.readers.base import DatasetReader
@@ -99,6 +98,14 @@ def _start_of(file: DataFile) -> str:
     return file.head(_SIZE)
 
 
+def is_text_encoding(name: object) -> bool:
+    try:
+        "".encode(str(name))
+    except (LookupError, ValueError):
+        return False
+    return True
+
+
 class FileReader(DatasetReader):
     """A reader of one format, from files, folders, globs and standard input. Implement `read_file`.
 
@@ -130,7 +137,7 @@ class FileReader(DatasetReader):
 
     @override
     def read(self, source: str) -> Iterator[Document]:
-        files, listed = find_files(source)
+        files, listed = find_files(source, self.text_encoding)
         if listed and self.suffixes:
             wanted = self.suffixes + self.companions
             endings = " or ".join(filter(None, wanted))
@@ -140,7 +147,7 @@ class FileReader(DatasetReader):
             files = [file for file in files if file.suffix in wanted]
         if not files:
             raise DataError(f"'{source}' holds no files of this format.")
-        yield from in_encoding(self.text_encoding, iter(self.read_files(files)))
+        yield from self.read_files(files)
 
     def read_files(self, files: Sequence[DataFile]) -> Iterator[Document]:
         """Override this when several files make one document."""

@@ -13,9 +13,8 @@ from nerkit.config.building import build
 from nerkit.config.signatures import parameters
 from nerkit.data.document import Document
 from nerkit.data.io.archives import is_archive
-from nerkit.data.io.decoding import NAME_THE_ENCODING, SAVE_IT_AS_UTF8, in_encoding
 from nerkit.data.io.files import find_files
-from nerkit.data.io.problems import DataError, Problems
+from nerkit.data.io.problems import NAME_THE_ENCODING, DataError, Problems
 from nerkit.data.readers.base import DatasetReader, Purpose
 from nerkit.errors import suggest
 from nerkit.printable import printable
@@ -24,6 +23,10 @@ logger = logging.getLogger(__name__)
 
 # Such a file is read with the text that lies beside it.
 _STAND_OFF_SUFFIXES = (".ann", ".a1", ".a2")
+_SAVE_IT_AS_UTF8 = (
+    "Save this file again as UTF-8. A named encoding applies to every file that is read, and garbles those "
+    "in UTF-8. Only if there are none, add --option encoding=NAME."
+)
 
 
 @dataclass(frozen=True)
@@ -170,9 +173,7 @@ def read_with(
     choice = LabelChoice(labels, rename or {})
     seen: Counter[str] = Counter()
     with advising(advice):
-        # For a plugin that has replaced FileReader.read, which would otherwise apply the encoding.
-        documents = in_encoding(reader.text_encoding, iter(reader.read(str(source))))
-        for document in problems.watch(documents):
+        for document in problems.watch(iter(reader.read(str(source)))):
             if not isinstance(document, Document):
                 raise DataError(
                     f"{type(reader).__name__}.read must yield Documents, not {type(document).__name__}."
@@ -212,7 +213,7 @@ def advice_for(source: str, is_shared: bool, spelling: Spelling) -> Spelling:
 
     def advice(message: str) -> str:
         if NAME_THE_ENCODING in message and (is_shared or not is_one_file()):
-            message = message.replace(NAME_THE_ENCODING, SAVE_IT_AS_UTF8)
+            message = message.replace(NAME_THE_ENCODING, _SAVE_IT_AS_UTF8)
         return spelling(message)
 
     return advice

@@ -49,7 +49,7 @@ class AceReader(FileReader):
                     yield self._document(apf, Path(found[1]))
 
     def _document(self, apf: DataFile, stem: Path) -> Document:
-        source = DataFile(f"{stem}.sgm").beside(".sgm")
+        source = DataFile(f"{stem}.sgm", encoding=apf.encoding).beside(".sgm")
         if source is None:
             raise DataError(f"its text is missing. Put {stem.name}.sgm beside it.", apf.at())
         text = _TAG.sub("", source.text())

@@ -93,7 +93,8 @@ class KnowtatorReader(FileReader):
         names = [name for stem in stems if stem for name in (stem, f"{stem}.txt")]
         if self.texts:
             folder = Path(self.texts).expanduser().absolute()
-            candidates = [DataFile(folder).near(f"{folder.name}/{name}") for name in names]
+            anchor = DataFile(folder, encoding=file.encoding)
+            candidates = [anchor.near(f"{folder.name}/{name}") for name in names]
         else:
             candidates = [file.near(name) for name in names]
             candidates += [listed[name][0] for name in names if len(listed.get(name, ())) == 1]

@@ -1,4 +1,3 @@
-import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -73,12 +72,11 @@ def pair(files: Sequence[DataFile]) -> dict[str, tuple[DataFile, list[DataFile]]
     for name, (file, *_) in annotations.items():
         if name not in reports:
             with file.at():
-                beside = [file.path.parent / f"{name}{suffix}" for suffix in (".txt", ".TXT", ".text")]
-                # Path.is_file raises on a name that is too long.
-                found = [path for path in beside if os.path.isfile(path) and path != file.path]  # noqa: PTH113
+                beside = [file.near(f"{name}{suffix}") for suffix in (".txt", ".TXT", ".text")]
+                found = [report for report in beside if report and report.path.name != file.path.name]
                 if not found:
                     raise DataError(f"the report {name[:80]!r} is missing. Give a folder that also holds it.")
-                reports[name] = DataFile(found[0])
+                reports[name] = found[0]
     return {name: (reports[name], annotations[name]) for name in sorted(reports)}
 
 

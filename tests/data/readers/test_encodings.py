@@ -12,7 +12,7 @@ from nerkit.config.building import build
 from nerkit.data import DataError, DataFile, FileReader
 from nerkit.data.readers.opening import read_with
 from nerkit.runs.splits import DataSettings
-from tests.samples import found, json_lines, write
+from tests.samples import SAMPLES, found, json_lines, write
 
 FRENCH = "céphalée sévère – 5 €"
 CHINESE = "服用阿司匹林后头痛"
@@ -76,6 +76,20 @@ def test_it_reaches_both_files_of_a_pair_in_an_archive(tmp_path):
         assert found(nerkit.read(tmp_path / source, encoding="gbk")) == [("药物", "阿司匹林")]
 
 
+def test_it_reaches_texts_that_lie_in_a_folder_of_their_own(tmp_path):
+    sample = SAMPLES["knowtator2"]
+    path = write(tmp_path, {"a.xml": sample.files["a.xml"].encode("cp1252")})
+    write(tmp_path / "elsewhere", {"a.txt": sample.files["a.txt"].encode("cp1252")})
+    documents = nerkit.read(path, encoding="cp1252", texts=str(tmp_path / "elsewhere"))
+    assert texts(documents) == [sample.files["a.txt"]]
+
+
+@pytest.mark.parametrize("sample", SAMPLES.values(), ids=SAMPLES)
+def test_it_reaches_the_files_that_a_reader_finds_beside_the_one_given(tmp_path, sample):
+    path = sample.save(tmp_path, lambda text: text.encode("cp1252"))
+    assert found(nerkit.read(path, encoding="cp1252")) == sample.entities
+
+
 def test_it_reaches_detection_and_standard_input(monkeypatch):
     # In Shift JIS the second byte of this character is a backslash, which would escape the quote.
     content = json_lines({"text": "表", "spans": [{"start": 0, "end": 1, "label": "X"}], "answer": "accept"})
@@ -133,14 +147,14 @@ def register():
     del DatasetReader._registry[DatasetReader]["plugin"]
 
 
-def test_a_plugin_that_opens_files_for_itself_takes_it_unchanged(tmp_path, register):
+def test_a_plugin_that_opens_files_for_itself_passes_it_on(tmp_path, register):
     @register
     class Prefixing(FileReader):
         def __init__(self, prefix: str = ""):
             self.prefix = prefix
 
         def read(self, source):
-            yield Document(self.prefix + DataFile(source).text())
+            yield Document(self.prefix + DataFile(source, encoding=self.text_encoding).text())
 
     path = write(tmp_path, {"a": FRENCH.encode("cp1252")})
     assert texts(nerkit.read(path, "plugin", prefix="> ", encoding="cp1252")) == [f"> {FRENCH}"]

@@ -6,12 +6,7 @@ from typing import Any
 
 from nerkit.data.io.problems import DataError, excerpt, option_for
 from nerkit.data.io.tables.cells import as_text
-from nerkit.data.readers.tables.head import (
-    NUMBER_OR_DATE,
-    TEXT_NAME,
-    Head,
-    plain_name,
-)
+from nerkit.data.readers.tables.head import NUMBER_OR_DATE, TEXT_NAME, Head, plain_name
 
 _ID_NAMES = (re.compile(r"id"), re.compile(r"doc(ument)? ?id"), re.compile(r".+ id|pmid|u[ug]id|guid"))
 _ID_OR_LABEL_NAME = re.compile(r"(.+ )?(id|tags?|labels?)")

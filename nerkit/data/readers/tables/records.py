@@ -39,7 +39,7 @@ class AsRecords(DataFile):
     """
 
     def __init__(self, file: DataFile, head: Head, rows: Iterable[Row], keys: Mapping[int, str]) -> None:
-        super().__init__(file.path, file.name)
+        super().__init__(file.path, file.name, file.encoding)
         self.suffix = ".jsonl"
         self._head = head
         self._rows = rows

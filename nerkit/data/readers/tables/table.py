@@ -17,13 +17,7 @@ from nerkit.data.readers.file import FileReader
 from nerkit.data.readers.tables.columns import id_column_of, obvious_text_column, text_column_of
 from nerkit.data.readers.tables.documents import RowLayout, is_our_output, row_documents
 from nerkit.data.readers.tables.entity_rows import check_rows_are_documents
-from nerkit.data.readers.tables.head import (
-    TEXT_NAME,
-    TOKEN_NAME,
-    Head,
-    Wanted,
-    is_empty,
-)
+from nerkit.data.readers.tables.head import TEXT_NAME, TOKEN_NAME, Head, Wanted, is_empty
 from nerkit.data.readers.tables.records import (
     TOKEN_LISTS,
     AsRecords,

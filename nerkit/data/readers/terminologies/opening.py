@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from nerkit.advice import advising
-from nerkit.data.io.decoding import in_encoding
 from nerkit.data.io.files import DataFile, find_files
 from nerkit.data.io.problems import DataError, Problems
 from nerkit.data.readers.opening import LabelChoice, Reading, advice_for, reader_for
@@ -53,18 +52,19 @@ def read_terminology(source: str, reading: Reading | None = None) -> list[Concep
             f"Terms are not read from the format '{reading.format}'. {suggest(str(reading.format), FORMATS)} "
             "For the entities of annotated data, add --from-entities."
         )
-    files, is_folder = find_files(source)
+    encoding = reader_for("lines", options={"encoding": reading.options.get("encoding")}).text_encoding
+    files, is_folder = find_files(source, encoding)
     if is_folder:
         files = [file for file in files if NAMES_FILE.fullmatch(file.path.name)] or files
     advice = advice_for(source, reading.is_shared, reading.spelling)
     problems = Problems(reading.skip_broken, spelling=advice)
-    encoding = reader_for("lines", options={"encoding": reading.options.get("encoding")}).text_encoding
     labels_seen: set[str] = set()
     concepts: list[Concept] = []
-    for file in files:
-        own = problems.watch(in_encoding(encoding, _read_file(file, reading)))
-        with advising(advice):
-            concepts += _labelled(own, file, reading.labels, labels_seen)
+    with advising(advice):
+        for file in files:
+            concepts += _labelled(
+                problems.watch(_read_file(file, reading)), file, reading.labels, labels_seen
+            )
     if problems.counts.total() > 1:
         logger.warning("%s", printable(f"{source}: {problems.summary()}."))
     if labels_seen:
