@@ -13,7 +13,7 @@ from .io.offsets import from_tokens as from_tokens
 from .io.offsets import locate as locate
 from .io.problems import DataError as DataError
 from .io.problems import Place as Place
-from .io.problems import option_for as option_for
+from .io.problems import option_choices as option_choices
 from .io.tags import Tag as Tag
 from .io.tags import TagScheme as TagScheme
 from .readers.corpus import CorpusReader as CorpusReader

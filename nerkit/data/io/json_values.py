@@ -116,8 +116,7 @@ def records(handle: TextIO, file: str, under: str | None = None) -> Iterator[tup
         if isinstance(value, dict):
             yield place, value
         else:
-            with place:
-                raise ValueError(f"expected a JSON object, not {excerpt(value)}")
+            place.refuse(f"expected a JSON object, not {excerpt(value)}")
 
 
 def _line_values(lines: Iterator[str], file: str, first_number: int) -> Iterator[tuple[Place, Any]]:

@@ -3,9 +3,11 @@
 import logging
 import shlex
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextvars import ContextVar
+from collections.abc import Callable, Iterable, Iterator
+from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from types import TracebackType
 from typing import BinaryIO, TypeVar
@@ -24,6 +26,7 @@ NAME_THE_ENCODING = (
     "Name its encoding, as with --option encoding=cp1252 for Western Windows, or gbk for Chinese."
 )
 _LOGGED_OF_A_KIND = 5
+_MOST_CHOICES = 6
 
 
 def excerpt(value: object) -> str:
@@ -35,6 +38,11 @@ def excerpt(value: object) -> str:
 def option_for(option: str, value: str) -> str:
     """The flag that gives a reader's option this value, for a message's advice. It can be pasted as it is."""
     return f"--option {shlex.quote(f'{option}={value}')}"
+
+
+def option_choices(option: str, values: Iterable[str]) -> str:
+    """`option_for` each of the first few values, with "or" between them."""
+    return " or ".join(option_for(option, value[:200]) for value in islice(values, _MOST_CHOICES))
 
 
 class DataError(NerkitError):
@@ -69,6 +77,11 @@ class Place:
     def warn(self, kind: str, message: str) -> None:
         """Report something that was repaired or looks wrong. Problems are counted by ``kind``."""
         (_current.get() or Problems()).add(Problem(self, kind, message))
+
+    def refuse(self, message: str) -> None:
+        """Report a broken record. That stops the reading, unless the user asked to skip such records."""
+        with self:
+            raise ValueError(message)
 
     def __enter__(self) -> "Place":
         if problems := _current.get():
@@ -123,16 +136,11 @@ class Problems:
 
     def watch(self, items: Iterator[T]) -> Iterator[T]:
         """Pass ``items`` on, receiving the problems met while each is made."""
-        while True:
-            # Set only while the reader runs: the caller may be reading something else in between.
-            token = _current.set(self)
-            try:
-                item = next(items)
-            except StopIteration:
-                return
-            finally:
-                _current.reset(token)
-            yield item
+        # The reader runs in a context of its own: the caller may be reading something else in between.
+        context = copy_context()
+        context.run(_current.set, self)
+        next_item = partial(context.run, next, items)
+        return iter(next_item, object())  # No item equals this, so it ends when the reader does.
 
     def summary(self) -> str:
         return ", ".join(f"{kind}: {count:,}" for kind, count in self.counts.most_common())

@@ -9,7 +9,7 @@ from nerkit import DatasetReader, Document
 from nerkit.data import CorpusReader, DataError, DataFile, fetch
 from nerkit_readers.corpora.github import addresses
 from nerkit_readers.corpora.id_lists import choose
-from nerkit_readers.formats.brat import read_pair
+from nerkit_readers.formats.brat.standoff import read_pair
 
 _REPOSITORY = "daixiangau/acl2020-transition-discontinuous-ner"
 _COMMIT = "b59d710d975b2bc84072ce749e6ff3b0d0f66815"

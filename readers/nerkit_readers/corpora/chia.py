@@ -9,7 +9,7 @@ from overrides import override
 
 from nerkit import DatasetReader, Document
 from nerkit.data import CorpusReader, DataFile, Place, fetch
-from nerkit_readers.formats.brat import BratReader
+from nerkit_readers.formats.brat.reader import BratReader
 
 _ARCHIVE = "chia_without_scope.zip"
 _URL = "https://ndownloader.figshare.com/files/21728853"

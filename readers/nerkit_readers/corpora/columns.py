@@ -10,7 +10,7 @@ from overrides import override
 from nerkit import DatasetReader, Document
 from nerkit.data import CorpusReader, DataError, DataFile, fetch
 from nerkit_readers.corpora.github import addresses
-from nerkit_readers.formats.conll import ConllReader
+from nerkit_readers.formats.conll.reader import ConllReader
 
 
 def _numbered(path: Path, split: str) -> Iterator[Document]:

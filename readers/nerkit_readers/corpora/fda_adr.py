@@ -11,7 +11,7 @@ from overrides import override
 
 from nerkit import DatasetReader, Document
 from nerkit.data import CorpusReader, DataError, DataFile, DownloadError, fetch
-from nerkit_readers.formats.brat import read_pair
+from nerkit_readers.formats.brat.standoff import read_pair
 
 _COMMIT = "8a5f8501666be32ebd5c5e29e588c317a40e9eb9"
 _URLS = [

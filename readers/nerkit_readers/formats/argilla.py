@@ -8,8 +8,19 @@ from typing import Any
 from overrides import override
 
 from nerkit import DatasetReader, Document
-from nerkit.data import DataError, DataFile, Mention, OffsetUnit, Place, Sample, locate, take, take_meta
-from nerkit_readers.formats.fields import CharacterJsonReader, has_words, name, objects_with, option_choices
+from nerkit.data import (
+    DataError,
+    DataFile,
+    Mention,
+    OffsetUnit,
+    Place,
+    Sample,
+    locate,
+    option_choices,
+    take,
+    take_meta,
+)
+from nerkit_readers.formats.fields import CharacterJsonReader, has_words, name, objects_with
 
 _OWN_KEYS = {"id", "external_id", "_server_id", "status", "inserted_at", "updated_at", "metadata"}
 _QUESTION_ENDINGS = (".responses.users", ".responses.status", "-suggestion-metadata")
@@ -36,7 +47,6 @@ class ArgillaReader(CharacterJsonReader):
     Args:
         field: The field that holds the text, where records have several.
         question: The span question to read, where a dataset has several.
-        offsets: What offsets count. By default, code points.
         unfinished: Also read the spans of pending records, where the export does not say who submitted them.
     """
 

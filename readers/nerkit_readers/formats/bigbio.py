@@ -8,9 +8,7 @@ from overrides import override
 from nerkit import DatasetReader, Document
 from nerkit.data import (
     DataFile,
-    FileReader,
     Mention,
-    OffsetUnit,
     Place,
     Sample,
     TagScheme,
@@ -20,7 +18,7 @@ from nerkit.data import (
     take,
     take_meta,
 )
-from nerkit_readers.formats.fields import name
+from nerkit_readers.formats.fields import CharacterReader, name
 from nerkit_readers.formats.huggingface.reader import DATASET_SUFFIXES
 
 _KEYS = {"id", "passages", "entities", "events", "coreferences", "relations"}
@@ -30,17 +28,10 @@ _LONGEST_PADDING = 1_000_000
 
 
 @DatasetReader.register("bigbio")
-class BigBioReader(FileReader):
-    """BigBio's ``kb`` schema, as JSON or a table: ``passages``, and ``entities`` with lists of ``offsets``.
-
-    Args:
-        offsets: What offsets count, where no quoted text shows it. By default, code points.
-    """
+class BigBioReader(CharacterReader):
+    """BigBio's ``kb`` schema, as JSON or a table: ``passages``, and ``entities`` with their ``offsets``."""
 
     suffixes = DATASET_SUFFIXES
-
-    def __init__(self, offsets: OffsetUnit | None = None) -> None:
-        self.offsets = offsets
 
     @classmethod
     @override

@@ -13,11 +13,12 @@ from nerkit.data import (
     Place,
     Sample,
     locate,
+    option_choices,
     take,
     take_meta,
     with_ends_judged,
 )
-from nerkit_readers.formats.fields import CharacterJsonReader, name, objects_with, option_choices, triple
+from nerkit_readers.formats.fields import CharacterJsonReader, listed_mention, name, objects_with
 
 # The key has changed between versions and project types.
 _ENTITY_KEYS = ("entities", "label", "labels", "annotations")
@@ -142,5 +143,4 @@ def _mention(entity: Any, key: str, place: Place) -> Mention:
     if isinstance(entity, dict):
         span = take(entity, "start_offset", int), take(entity, "end_offset", int)
         return Mention(name(entity, "label") or "", [span], place)
-    start, end, label = triple(entity, key)
-    return Mention(label, [(start, end)], place)
+    return listed_mention(entity, key, place)

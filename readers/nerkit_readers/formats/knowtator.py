@@ -12,8 +12,17 @@ from xml.etree.ElementTree import Element
 from overrides import override
 
 from nerkit import DatasetReader, Document
-from nerkit.data import DataError, DataFile, Evidence, FileReader, Mention, Place, Sample, locate
-from nerkit_readers.formats.fields import option_choices
+from nerkit.data import (
+    DataError,
+    DataFile,
+    Evidence,
+    FileReader,
+    Mention,
+    Place,
+    Sample,
+    locate,
+    option_choices,
+)
 
 _PROLOG = r"(?s)\s*(?:(?:<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^<>]*>)\s*)*+"
 _VERSION_1 = re.compile(_PROLOG + r"<annotations\s[^<>]*textSource")

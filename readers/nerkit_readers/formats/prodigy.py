@@ -20,11 +20,7 @@ _VIEWS_WITHOUT_SPANS = ("classification", "choice", "text", "text_input")
 
 @DatasetReader.register("prodigy")
 class ProdigyReader(CharacterJsonReader):
-    """Prodigy's JSON Lines: ``text`` and ``spans``. Rejected and ignored tasks and spans are left out.
-
-    Args:
-        offsets: What offsets count, where no quoted text shows it. By default, code points.
-    """
+    """Prodigy's JSON Lines: ``text`` and ``spans``. Rejected and ignored tasks and spans are left out."""
 
     @classmethod
     @override

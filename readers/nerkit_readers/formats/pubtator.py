@@ -6,22 +6,16 @@ from typing import Any
 from overrides import override
 
 from nerkit import DatasetReader, Document
-from nerkit.data import DataError, DataFile, Evidence, FileReader, Mention, OffsetUnit, Place, Sample, locate
+from nerkit.data import DataError, DataFile, Evidence, Mention, Place, Sample, locate
+from nerkit_readers.formats.fields import CharacterReader
 
 _PASSAGE = re.compile(r"([^\s|]+)\|([ta])\|(.*)", re.DOTALL)
 _OFFSET = re.compile(r" *-?\d+ *")
 
 
 @DatasetReader.register("pubtator")
-class PubTatorReader(FileReader):
-    """PubTator: ``ID|t|title``, ``ID|a|abstract``, then a line of tab-separated fields for each entity.
-
-    Args:
-        offsets: What offsets count, where no quoted text shows it. By default, code points.
-    """
-
-    def __init__(self, offsets: OffsetUnit | None = None) -> None:
-        self.offsets = offsets
+class PubTatorReader(CharacterReader):
+    """PubTator: ``ID|t|title``, ``ID|a|abstract``, then a line of tab-separated fields for each entity."""
 
     @classmethod
     @override

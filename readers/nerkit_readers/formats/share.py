@@ -7,7 +7,8 @@ from typing import Any
 from overrides import override
 
 from nerkit import DatasetReader, Document
-from nerkit.data import DataError, DataFile, FileReader, Mention, OffsetUnit, Place, Sample, locate
+from nerkit.data import DataError, DataFile, Mention, Place, Sample, locate
+from nerkit_readers.formats.fields import CharacterReader
 
 _LABEL = "Disease_Disorder"
 _LINE_2013 = re.compile(r"([^|\s]+)\|\|([^|]+)\|\|([^|]*)((?:\|\|\d+\|\|\d+)+)\|*")
@@ -17,7 +18,7 @@ _ENDINGS = re.compile(r"(?i)(\.(pipe|txt|text|gz))+$")
 
 
 @DatasetReader.register("share")
-class ShareReader(FileReader):
+class ShareReader(CharacterReader):
     """ShARe/CLEF 2013 and 2014: reports, and pipe-separated lines that name a report and offsets in it.
 
     Give a folder that holds both, in any layout.
@@ -28,9 +29,6 @@ class ShareReader(FileReader):
 
     suffixes = (".txt", ".pipe")
     companions = (".txt", ".text")
-
-    def __init__(self, offsets: OffsetUnit | None = None) -> None:
-        self.offsets = offsets
 
     @classmethod
     @override

@@ -18,11 +18,12 @@ from nerkit.data import (
     Place,
     Sample,
     locate,
+    option_choices,
     take,
     take_meta,
     with_ends_judged,
 )
-from nerkit_readers.formats.fields import JSON_SUFFIXES, name, objects_with, option_choices, triple
+from nerkit_readers.formats.fields import CharacterJsonReader, listed_mention, name, objects_with
 
 _KEYS = {"id", "text", "ents", "entities", "spans", "tokens", "sents", "known_stretches"}
 # Where spaCy's recognizer, and Prodigy on its behalf, keep the spans that are known to be wrong.
@@ -66,23 +67,20 @@ class DocBinReader(FileReader):
 
 
 @DatasetReader.register("spacy_json")
-class SpacyJsonReader(FileReader):
+class SpacyJsonReader(CharacterJsonReader):
     """spaCy's JSON: pairs of a text and ``{"entities": [[start, end, label]]}``, or ``Doc.to_json()``.
 
     Args:
         group: The one span group to read, or ``ents`` for the entities. By default, all of them.
-        offsets: What offsets count. By default, code points.
         inclusive_ends: Whether an end is the offset of an entity's last character. By default it is not,
             unless the words show it.
     """
 
-    suffixes = JSON_SUFFIXES
-
     def __init__(
         self, group: str | None = None, offsets: OffsetUnit | None = None, inclusive_ends: bool | None = None
     ) -> None:
+        super().__init__(offsets)
         self.group = group
-        self.offsets = offsets
         self.inclusive_ends = inclusive_ends
 
     @classmethod
@@ -254,8 +252,7 @@ def _offsets(span: Any) -> tuple[int, int]:
 
 def _mention(span: Any, place: Place) -> Mention:
     if not isinstance(span, dict):
-        start, end, label = triple(span, "entities")
-        return Mention(label, [(start, end)], place)
+        return listed_mention(span, "entities", place)
     concept = name(span, "kb_id")
     meta = {"concepts": [concept]} if concept else {}
     return Mention(take(span, "label", str), [_offsets(span)], place, take(span, "text", str, None), meta)

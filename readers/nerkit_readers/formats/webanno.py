@@ -8,8 +8,17 @@ from itertools import accumulate
 from overrides import override
 
 from nerkit import DatasetReader, Document
-from nerkit.data import DataError, DataFile, Evidence, FileReader, Mention, Place, Sample, locate
-from nerkit_readers.formats.fields import option_choices
+from nerkit.data import (
+    DataError,
+    DataFile,
+    Evidence,
+    FileReader,
+    Mention,
+    Place,
+    Sample,
+    locate,
+    option_choices,
+)
 
 Span = tuple[int, int]
 

@@ -67,18 +67,16 @@ def delimited_rows(file: DataFile, dialect: Dialect, trust_quotes: bool = True) 
         except StopIteration:
             return
         except csv.Error as error:
-            with place:
-                raise ValueError(
-                    f"the quotes are wrong between here and line {reader.line_num} ({error}). Close the "
-                    "quote, and double any quote inside a quoted cell. If quotes are ordinary text in this "
-                    "file, add --option quoted=false"
-                ) from error
+            place.refuse(
+                f"the quotes are wrong between here and line {reader.line_num} ({error}). Close the "
+                "quote, and double any quote inside a quoted cell. If quotes are ordinary text in this "
+                "file, add --option quoted=false"
+            )
         else:
             if trust_quotes or reader.line_num == place.line or not joins_whole_rows(cells):
                 yield place, cells
-                continue
-            with place:
-                raise ValueError(
+            else:
+                place.refuse(
                     f"a quote opens here and closes on line {reader.line_num}, but each of those lines looks "
                     "like a row. If quotes are ordinary text in this file, add --option quoted=false. If "
                     "the lines are one cell, add --option quoted=true"

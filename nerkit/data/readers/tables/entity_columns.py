@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from nerkit.data.io.problems import DataError, Place, excerpt, option_for
+from nerkit.data.io.problems import DataError, Place, excerpt, option_choices, option_for
 from nerkit.data.io.tables.cells import ENTITIES, Row
 from nerkit.data.readers.tables.columns import USE_KB_SCHEMA
 from nerkit.data.readers.tables.head import Head, plain_name
@@ -32,7 +32,7 @@ def entities_column_of(head: Head, name: str | None, text_column: int, is_any_wa
     cells = {c: [spans_in(cell) for cell in head.values(c) if not is_missing(cell)] for c in columns}
     filled = [c for c in columns if any(_holds_entities(cell, names[c]) for cell in head.values(c))]
     if len(filled) > 1 and not set(named) & set(filled):
-        choices = " or ".join(option_for("entities_column", names[column]) for column in filled)
+        choices = option_choices("entities_column", [names[column] for column in filled])
         raise DataError(f"several columns hold entities. Choose one with {choices}.", head.place)
     if filled:
         return min(filled, key=lambda column: column not in named)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from overrides import override
 
 from nerkit.data.io.files import DataFile
-from nerkit.data.io.problems import DataError, option_for
+from nerkit.data.io.problems import DataError, option_choices
 from nerkit.data.io.tables.workbooks import Workbook, open_workbook
 from nerkit.data.readers.base import DatasetReader
 from nerkit.data.readers.file import Evidence, Sample
@@ -60,18 +60,15 @@ class ExcelReader(TableReader):
         # A sheet of remarks is often one column under a heading such as "Notes".
         chosen = [sheet for sheet in named if len(filled[sheet].cells) > 1] or named or shown
         if len(chosen) > 1:
-            raise DataError(f"it has the sheets {_listed(chosen)}. Choose one with {_choices(chosen)}.")
+            choices = option_choices("sheet", chosen)
+            raise DataError(f"it has the sheets {_listed(chosen)}. Choose one with {choices}.")
         if others := [sheet for sheet in filled if sheet != chosen[0]]:
             file.at().warn(
                 "sheet left out",
                 f"the sheet '{chosen[0]}' is read, and not {_listed(others)}. "
-                f"Choose another with {_choices(others)}.",
+                f"Choose another with {option_choices('sheet', others)}.",
             )
         return chosen[0]
-
-
-def _choices(sheets: list[str]) -> str:
-    return " or ".join(option_for("sheet", sheet) for sheet in sheets[:5])
 
 
 def _listed(sheets: list[str]) -> str:

@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from nerkit.data.io.problems import DataError, Place, option_for
+from nerkit.data.io.problems import DataError, Place, option_choices
 from nerkit.data.io.tables.cells import Row, as_text
 from nerkit.data.io.tables.literals import is_nested
 
@@ -23,7 +23,6 @@ _WORD_BREAK = re.compile(r"[\s_-]+|(?<=[a-z])(?=[A-Z])")
 _LIST_OF_WORDS = re.compile(r"""\s*[\[{][^'"]*['"]""")
 _PROSE_WORDS = 4
 _LISTED_NAMES = 30
-_MOST_CHOICES = 5
 _MOST_TITLE_ROWS = 10
 NUMBER_OR_DATE = re.compile(r"[-+]?\d[\d.,:/ T-]*")
 
@@ -109,8 +108,7 @@ class Head:
 
     def question(self, cause: str, option: str, likely: Sequence[int] = ()) -> DataError:
         """The error that asks for ``option``, and spells it out for each of the ``likely`` columns."""
-        choices = [option_for(option, self.names[column]) for column in likely[:_MOST_CHOICES]]
-        advice = " or ".join(choices) or option_for(option, "NAME")
+        advice = option_choices(option, [self.names[column] for column in likely] or ["NAME"])
         names = ", ".join(f"'{name:.40}'" for name in self.names[:_LISTED_NAMES])
         more = " and more" if len(self.cells) > _LISTED_NAMES else ""
         message = f"{cause}. The columns are {names}{more}. Choose one with {advice}."

@@ -34,11 +34,10 @@ def _fitted(head: Head, rows: Iterator[Row], needed: Collection[int]) -> Iterato
         goes_on_text = follows_row and 0 < len(cells) <= min(needed, default=0) and " " in cells[0].strip()
         follows_row = not is_empty(cells)
         if goes_on_text:
-            with place:
-                raise ValueError(
-                    f"the row has {len(cells)} cell(s) where the header has {width}. If a text runs over "
-                    "several lines, put it in double quotes. Leave out a note with --skip-broken"
-                )
+            place.refuse(
+                f"the row has {len(cells)} cell(s) where the header has {width}. If a text runs over "
+                "several lines, put it in double quotes. Leave out a note with --skip-broken"
+            )
         elif len(cells) == width:
             if width > 1 and cells == head.cells and head.place.line:
                 place.warn("repeated header", "this row repeats the header, and is not read.")
@@ -57,11 +56,10 @@ def _fitted(head: Head, rows: Iterator[Row], needed: Collection[int]) -> Iterato
         elif is_empty(cells[width:]):
             yield place, cells[:width]
         else:
-            with place:
-                raise ValueError(
-                    f"the row has {len(cells)} cells where the header has {width}. Put double quotes around "
-                    "any cell that holds the delimiter"
-                )
+            place.refuse(
+                f"the row has {len(cells)} cells where the header has {width}. Put double quotes around "
+                "any cell that holds the delimiter"
+            )
 
 
 def _without_failed_cells(rows: Iterator[Row], needed: Collection[int]) -> Iterator[Row]:

@@ -21,11 +21,10 @@ def read_list(file: DataFile, separator: str | None = "|") -> Iterator[Concept]:
     for number, line in lines:
         names = split_names(_BULLET.sub("", line) if has_bullets else line, separator)
         if separator == "|" and "\t" in "".join(names):
-            with file.at(number):
-                raise ValueError(
-                    "this line has a tab, and a list has only a term on each line. For a table, add "
-                    "--format tsv. If the tab is a space, add --option separator=null"
-                )
+            file.at(number).refuse(
+                "this line has a tab, and a list has only a term on each line. For a table, add "
+                "--format tsv. If the tab is a space, add --option separator=null"
+            )
         elif names:
             yield Concept(tuple(names))
 

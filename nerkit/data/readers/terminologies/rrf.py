@@ -116,11 +116,10 @@ def _atoms(file: DataFile) -> Iterator[_Atom]:
                 name = cells[14].strip()
                 yield _Atom(cells[0], cells[1], cells[11], name, cells[16] in _SUPPRESSED, _preference(cells))
         elif any(cells):
-            with file.at(number):
-                raise ValueError(
-                    f"this row has {len(cells) - (not cells[-1])} columns, and a row of names has 18. Give "
-                    "the whole of MRCONSO.RRF or RXNCONSO.RRF. If only this row is damaged, add --skip-broken"
-                )
+            file.at(number).refuse(
+                f"this row has {len(cells) - (not cells[-1])} columns, and a row of names has 18. Give "
+                "the whole of MRCONSO.RRF or RXNCONSO.RRF. If only this row is damaged, add --skip-broken"
+            )
 
 
 def _preference(cells: list[str]) -> int:
@@ -143,6 +142,5 @@ def _semantic_types(file: DataFile) -> dict[str, list[str]]:
         if len(cells) > 3:
             types_of[cells[0]].append(sys.intern(cells[3]))
         elif line.strip():
-            with types_file.at(number):
-                raise ValueError("this row has no semantic type. Mend it, or add --skip-broken")
+            types_file.at(number).refuse("this row has no semantic type. Mend it, or add --skip-broken")
     return types_of

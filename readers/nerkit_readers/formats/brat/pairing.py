@@ -5,8 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from nerkit.data import DataError, DataFile
-from nerkit_readers.formats.fields import option_choices
+from nerkit.data import DataError, DataFile, option_choices
 
 ANNOTATIONS = (".ann", ".a1", ".a2")
 

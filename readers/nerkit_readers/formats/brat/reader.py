@@ -5,17 +5,17 @@ from collections.abc import Iterator, Sequence
 from overrides import override
 
 from nerkit import DatasetReader, Document
-from nerkit.data import DataError, DataFile, Evidence, FileReader, OffsetUnit, Sample
+from nerkit.data import DataError, DataFile, Evidence, OffsetUnit, Sample
 from nerkit_readers.formats.brat.pairing import ANNOTATIONS, pair_files
 from nerkit_readers.formats.brat.standoff import read_pair
+from nerkit_readers.formats.fields import CharacterReader
 
 
 @DatasetReader.register("brat")
-class BratReader(FileReader):
+class BratReader(CharacterReader):
     """brat stand-off: ``NAME.txt`` with ``NAME.ann``, or with ``NAME.a1`` and ``NAME.a2``.
 
     Args:
-        offsets: What offsets count, where no quoted text shows it. By default, code points.
         annotation_folder: The name of the folder to read, where several annotate the same texts.
         keep_layout: Also read the ``Title`` and ``Paragraph`` lines with which BioNLP files divide a text.
     """
@@ -29,7 +29,7 @@ class BratReader(FileReader):
         annotation_folder: str | None = None,
         keep_layout: bool = False,
     ) -> None:
-        self.offsets = offsets
+        super().__init__(offsets)
         self.annotation_folder = annotation_folder
         self.keep_layout = keep_layout
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from nerkit.data import DataError, Place, TagScheme, option_for
+from nerkit.data import DataError, Place, TagScheme, option_choices
 
 Record = dict[str, Any]
 
@@ -91,10 +91,8 @@ def _obvious_tags(records: Sequence[Record], tokens: str, keys: list[str], place
         chosen = [(usual or candidates)[0]]
         chosen += [key for key in candidates if _NESTED_KEY.fullmatch(key) and key not in chosen]
         if place and (others := [key for key in candidates if key not in chosen]):
-            place.warn(
-                "other tags",
-                f"the tags of '{chosen[0]}' are read. For others, add {_choices('tag_columns', others)}.",
-            )
+            choices = option_choices("tag_columns", others)
+            place.warn("other tags", f"the tags of '{chosen[0]}' are read. For others, add {choices}.")
         return chosen
     if place and candidates:
         raise _question("several columns hold tags", "tag_columns", candidates, keys, place)
@@ -156,10 +154,7 @@ def _is_unfilled(records: Sequence[Record], key: str) -> bool:
     return all(record.get(key) in (None, []) for record in records)
 
 
-def _choices(option: str, keys: Sequence[str]) -> str:
-    return " or ".join(option_for(option, key) for key in keys or ["NAME"])
-
-
 def _question(cause: str, option: str, choices: Sequence[str], keys: list[str], place: Place) -> DataError:
     names = ", ".join(f"'{key:.40}'" for key in keys[:15])
-    return DataError(f"{cause}. The columns are {names}. Choose with {_choices(option, choices[:5])}.", place)
+    advice = option_choices(option, choices or ["NAME"])
+    return DataError(f"{cause}. The columns are {names}. Choose with {advice}.", place)

@@ -22,7 +22,7 @@ from nerkit.data import (
     take,
     take_meta,
 )
-from nerkit_readers.formats.fields import JSON_SUFFIXES, name
+from nerkit_readers.formats.fields import JSON_SUFFIXES, has_words, name
 from nerkit_readers.formats.huggingface.columns import (
     Columns,
     Record,
@@ -65,8 +65,8 @@ class HuggingFaceReader(FileReader):
     @classmethod
     @override
     def recognizes(cls, sample: Sample) -> bool:
-        has_words = any(isinstance(token, str) for token in sample.members("tokens"))
-        has_only_words = has_words and all(record.keys() <= {"id", "tokens"} for record in sample.records)
+        has_no_other_keys = all(record.keys() <= {"id", "tokens"} for record in sample.records)
+        has_only_words = has_no_other_keys and has_words(sample.members("tokens"))
         return has_only_words or any(map(has_tagged_tokens, sample.records))
 
     @override

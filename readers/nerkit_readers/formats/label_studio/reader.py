@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from overrides import override
 
 from nerkit import DatasetReader, Document
-from nerkit.data import DataFile, OffsetUnit, Sample, locate, take, take_meta
-from nerkit_readers.formats.fields import CharacterJsonReader, option_choices
+from nerkit.data import DataFile, OffsetUnit, Sample, locate, option_choices, take, take_meta
+from nerkit_readers.formats.fields import CharacterJsonReader
 from nerkit_readers.formats.label_studio.regions import Result, mentions_of
 from nerkit_readers.formats.label_studio.tasks import Task, is_task, read_tasks
 
@@ -25,7 +25,6 @@ class LabelStudioReader(CharacterJsonReader):
     Args:
         text_key: The field of a task that holds the text. By default each field that regions are marked
             in, or else ``text``, or the only one there is.
-        offsets: What offsets count, where no quoted text shows it. By default, code points.
     """
 
     def __init__(self, text_key: str | None = None, offsets: OffsetUnit | None = None) -> None:
@@ -100,9 +99,8 @@ def _fields_of_tags(tasks: Sequence[Task], text_key: str | None) -> dict[str, st
             quote = result.quote
             found = {key: _holds(text, quote, result) if quote else 0 for key, text in task.texts.items()}
             if result.target and result.target in task.data:
-                found.setdefault(
-                    result.target, 0
-                )  # A null there is an error, and no cause to look elsewhere.
+                # A null there is an error, and no cause to look elsewhere.
+                found.setdefault(result.target, 0)
             quotes_found[_tag(result)].update(found)
     fields = {}
     for tag, counts in quotes_found.items():
