@@ -9,8 +9,8 @@ from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processor
 from nerkit.config.building import deferred
 from nerkit.data.records import to_record
 from nerkit.decision.decision import Decision
-from nerkit.models.model import Model
 from nerkit.models.saving import save_pipeline
+from nerkit.models.settings import ModelSettings
 from nerkit.prediction.predictor import Predictor
 from nerkit.runs.splits import WeightedDocuments
 from nerkit.sources.network.source import NetworkSource
@@ -169,15 +169,15 @@ def untrained(model, documents=AWKWARD, **preprocessor):
     """A pipeline and its training sentences."""
     torch.manual_seed(0)
     sources = [WeightedDocuments(documents)]
-    return prepare(deferred(Model, model), deferred(Preprocessor, preprocessor), sources)[:2]
+    return prepare(deferred(ModelSettings, model), deferred(Preprocessor, preprocessor), sources)[:2]
 
 
 def predictor_of(pipeline):
-    return Predictor(NetworkSource(pipeline), Decision(pipeline.model.new_selector()))
+    return Predictor(NetworkSource(pipeline), Decision(pipeline.new_selector()))
 
 
 def save_untrained(pipeline, folder):
-    save_pipeline(pipeline, folder, Decision(pipeline.model.new_selector()).to_json())
+    save_pipeline(pipeline, folder, Decision(pipeline.new_selector()).to_json())
 
 
 def sentence(*words, entities=()):

@@ -9,13 +9,13 @@ from typing import Any
 from nerkit.config import Configurable
 from nerkit.config.checking import components_in
 from nerkit.models.hub_configs import without_paths
-from nerkit.models.model import Model
+from nerkit.models.settings import ModelSettings
 from nerkit.modules.token_embedders.transformer import TransformerEmbedder
 from nerkit.modules.token_embedders.word_vectors import WordVectors
 from nerkit.text.pos_taggers.spacy import SpacyTagger
 from nerkit.text.preprocessor import Preprocessor
 
-SECTIONS: dict[str, type[Configurable]] = {"preprocessor": Preprocessor, "model": Model}
+SECTIONS: dict[str, type[Configurable]] = {"preprocessor": Preprocessor, "model": ModelSettings}
 """The keys of a pipeline's config, with their classes."""
 
 HIDDEN = "<local>"
@@ -38,7 +38,7 @@ def without_local_paths(config: Mapping[str, Any]) -> dict[str, Any]:
     public = copy.deepcopy(dict(config))
     for part, key in _local_keys(public):
         part[key] = HIDDEN
-    for cls, part in components_in(Model, public["model"]):
+    for cls, part in components_in(ModelSettings, public["model"]):
         if issubclass(cls, TransformerEmbedder) and part.get("tokenizer_options"):
             part["tokenizer_options"] = without_paths(part["tokenizer_options"])
     return public

@@ -1,14 +1,12 @@
 """The one network: embedders, a contextualizer and a decoder."""
 
 import logging
-from collections.abc import Iterable
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from nerkit.config import Configurable, Lazy, Rate
 from nerkit.errors import NerkitError
 from nerkit.features.batch import Batch, Batcher
 from nerkit.features.vocabulary import Vocabulary
@@ -16,7 +14,6 @@ from nerkit.modules.contextualizers.base import Contextualizer
 from nerkit.modules.decoders.base import Decoder
 from nerkit.modules.decoders.decoded import Decoded
 from nerkit.modules.layers.transfer import to_device
-from nerkit.modules.selectors.base import Selector
 from nerkit.modules.token_embedders.base import TokenEmbedder, featurizer_of
 
 logger = logging.getLogger(__name__)
@@ -24,48 +21,25 @@ logger = logging.getLogger(__name__)
 _PRECISION_NAMES = {torch.float16: "fp16", torch.bfloat16: "bf16"}
 
 
-class Model(nn.Module, Configurable):
-    """The network. Boundary regression, sequence-to-forest and the hybrids differ only in these keys.
-
-    Args:
-        embedders: Each gives a word a vector, and the vectors are concatenated.
-        contextualizer: Mixes the word vectors of a sentence into token states.
-        decoder: Finds scored candidates in the token states.
-        selector: Chooses the entities among the candidates.
-        dropout: The dropout rate on the word vectors and on the token states.
-    """
-
-    provided = ("vocabulary", "saved")
+class Model(nn.Module):
+    """Finds scored candidates in sentences. `ModelSettings.build_network` makes one from a config."""
 
     def __init__(
         self,
         vocabulary: Vocabulary,
-        embedders: list[Lazy[TokenEmbedder]],
-        contextualizer: Lazy[Contextualizer] = Lazy("none"),
-        decoder: Lazy[Decoder] = Lazy("spans"),
-        selector: Lazy[Selector] = Lazy("threshold"),
-        dropout: Rate = 0.1,
-        saved: Path | None = None,
+        embedders: Sequence[TokenEmbedder],
+        contextualizer: Contextualizer,
+        decoder: Decoder,
+        dropout: float,
     ) -> None:
         super().__init__()
         self.vocabulary = vocabulary
-        built = [
-            embedder.build(vocabulary=vocabulary, saved=saved and saved / str(number))
-            for number, embedder in enumerate(embedders)
-        ]
-        self.embedders: Any = nn.ModuleList(built)
-        self.embedding_dim = sum(embedder.output_dim for embedder in built)
-        self.contextualizer = contextualizer.build(input_dim=self.embedding_dim)
-        self.decoder = decoder.build(input_dim=self.contextualizer.output_dim, vocabulary=vocabulary)
+        self.embedders: Any = nn.ModuleList(embedders)
+        self.embedding_dim = sum(embedder.output_dim for embedder in embedders)
+        self.contextualizer = contextualizer
+        self.decoder = decoder
         self.dropout = nn.Dropout(dropout)
-        self.batcher = Batcher([featurizer_of(embedder) for embedder in built], vocabulary.labels)
-        # Configs name the selector here, but the network stops at candidates. A `Decision` holds it.
-        self._selector = selector
-
-    @classmethod
-    def check_config(cls, config: dict[str, Any]) -> Iterable[str]:
-        if not config["embedders"]:
-            yield "list at least one embedder in 'embedders'."
+        self.batcher = Batcher([featurizer_of(embedder) for embedder in embedders], vocabulary.labels)
 
     @property
     def device(self) -> torch.device:
@@ -103,10 +77,6 @@ class Model(nn.Module, Configurable):
         """What the decoder reads: (sentences, words, the contextualizer's output_dim)."""
         mask = self._on_device(batch.mask)
         return self._contextualize(self._embed(batch, mask), mask)
-
-    def new_selector(self) -> Selector:
-        """A selector as the config describes it, for a `Decision` to own."""
-        return self._selector.build(overlap_counts=self.vocabulary.overlaps)
 
     def pretrained_parameters(self) -> list[nn.Parameter]:
         return [parameter for embedder in self.embedders for parameter in embedder.pretrained_parameters()]

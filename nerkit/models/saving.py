@@ -19,6 +19,8 @@ from nerkit.models.folder import ModelFolder
 from nerkit.models.hub_configs import remove_paths_from_configs
 from nerkit.models.local_paths import SECTIONS, without_local_paths
 from nerkit.models.model import Model
+from nerkit.models.settings import ModelSettings
+from nerkit.modules.selectors.base import Selector
 from nerkit.modules.token_embedders.onnx_graph import load_graph, save_graph
 from nerkit.text.preprocessor import Preprocessor
 
@@ -40,6 +42,11 @@ class Pipeline:
 
     def __post_init__(self) -> None:
         self.config = without_local_paths(self.config)
+
+    def new_selector(self) -> Selector:
+        """The selector that the config names, for a `Decision` to own."""
+        overlap_counts = self.model.vocabulary.overlaps
+        return build(Selector, self.config["model"]["selector"], overlap_counts=overlap_counts)
 
 
 def save_pipeline(
@@ -81,7 +88,7 @@ def load_pipeline(path: Path) -> Pipeline:
     folder.verify()
     with folder.reading():
         vocabulary = Vocabulary.from_json(json.loads(folder.vocabulary.read_text(encoding="utf-8")))
-        model = build(Model, config["model"], vocabulary=vocabulary, saved=folder.embedders)
+        model = build(ModelSettings, config["model"]).build_network(vocabulary, saved=folder.embedders)
         for number, embedder in enumerate(model.embedders if folder.is_exported else ()):
             load_graph(embedder, folder.embedders / str(number))
         model.load_state_dict(load_file(folder.weights))

@@ -13,6 +13,7 @@ from torch import nn
 from nerkit.config.building import deferred
 from nerkit.models.model import Model
 from nerkit.models.saving import Pipeline, load_pipeline, save_pipeline
+from nerkit.models.settings import ModelSettings
 from nerkit.modules.decoders.decoded import Decoded
 from nerkit.runs.splits import WeightedDocuments
 from nerkit.testing.samples import sample_documents
@@ -97,7 +98,7 @@ def check_network(cls: type, config: dict[str, Any], device: str) -> None:
 def small_pipeline(config: dict[str, Any]) -> tuple[Pipeline, list[Sentence]]:
     """The untrained model of a config, and the sample sentences."""
     sources = [WeightedDocuments(sample_documents())]
-    pipeline, sentences, _ = prepare(deferred(Model, config), deferred(Preprocessor, {}), sources)
+    pipeline, sentences, _ = prepare(deferred(ModelSettings, config), deferred(Preprocessor, {}), sources)
     return pipeline, sentences
 
 

@@ -12,8 +12,8 @@ from nerkit.errors import ConfigError, NerkitError
 from nerkit.metrics.base import Metric
 from nerkit.metrics.scoring import STANDARD
 from nerkit.models.locating import find_model
-from nerkit.models.model import Model
 from nerkit.models.saving import saved_config
+from nerkit.models.settings import ModelSettings
 from nerkit.runs.splits import DataSettings
 from nerkit.training.loop.settings import TrainerSettings
 
@@ -37,7 +37,7 @@ class Experiment(Configurable):
 
     seed: Count = 13
     data: DataSettings
-    model: Lazy[Model]
+    model: Lazy[ModelSettings]
     metrics: Sequence[Lazy[Metric]] = _METRICS
     trainer: Lazy[TrainerSettings] = Lazy()
     choose_from_data: bool = False

@@ -171,7 +171,7 @@ def test_the_best_epoch_is_kept(config, tmp_path, monkeypatch):
     def validate(pipeline, *_):
         seen.append(next(pipeline.model.parameters()).detach().clone())
         counts = dict.fromkeys(("precision", "recall", "gold", "predicted", "correct"), 1)
-        return Decision(pipeline.model.new_selector()), counts | {"f1": next(scores)}
+        return Decision(pipeline.new_selector()), counts | {"f1": next(scores)}
 
     monkeypatch.setattr("nerkit.training.loop.trainer.validate", validate)
     assert nerkit.train(config, tmp_path, overrides={"trainer.epochs": 3}, device="cpu")["best_epoch"] == 2

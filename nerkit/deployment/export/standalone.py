@@ -21,6 +21,7 @@ from nerkit.features.batch import Batch
 from nerkit.models.folder import ModelFolder
 from nerkit.models.model import Model
 from nerkit.models.saving import Pipeline, plugins_in
+from nerkit.models.settings import ModelSettings
 from nerkit.modules.decoders.gaps import GapDecoder
 from nerkit.modules.decoders.tagger import Tagger
 from nerkit.modules.layers.spans import Rows, Spans
@@ -58,7 +59,7 @@ def refuse_untraceable(pipeline: Pipeline) -> None:
     """Raise an error that names the first part of the model which a standalone export cannot hold."""
     parts = [
         (cls, config["type"])
-        for cls, config in components_in(Model, pipeline.config["model"])
+        for cls, config in components_in(ModelSettings, pipeline.config["model"])
         if issubclass(cls, Component)
     ]
     for cls, name in parts:

@@ -15,6 +15,7 @@ from nerkit.errors import NerkitError
 from nerkit.features.vocabulary import Vocabulary
 from nerkit.models.model import Model
 from nerkit.models.saving import Pipeline, load_pipeline
+from nerkit.models.settings import ModelSettings
 from nerkit.runs.splits import WeightedDocuments
 from nerkit.text.alignment import align
 from nerkit.text.preprocessor import Preprocessor
@@ -39,7 +40,7 @@ class Prepared(NamedTuple):
 
 
 def prepare(
-    lazy_model: Lazy[Model],
+    lazy_model: Lazy[ModelSettings],
     lazy_preprocessor: Lazy[Preprocessor],
     sources: Sequence[WeightedDocuments],
     start_from: Path | None = None,
@@ -64,7 +65,9 @@ def prepare(
             "The training data has no entity that lies on whole words. Check data.labels and the tokenizer; "
             "'nerkit data check' shows what the files hold."
         )
-    needs_pos = any(getattr(cls, "needs_pos", False) for cls, _ in components_in(Model, lazy_model.config))
+    needs_pos = any(
+        getattr(cls, "needs_pos", False) for cls, _ in components_in(ModelSettings, lazy_model.config)
+    )
     if needs_pos and not earlier:
         logger.info("Preparing the part-of-speech tagger.")
         preprocessor.learn_tagger(document for source in sources for document in source.documents)
@@ -83,7 +86,7 @@ def prepare(
         _warn_of_absent_labels({*earlier.model.vocabulary.labels} - {*vocabulary.labels}, sources)
         model = _with_new_labels(earlier, lazy_model, vocabulary, start_from)
     else:
-        model = lazy_model.build(vocabulary=vocabulary)
+        model = lazy_model.build().build_network(vocabulary)
     config = {"preprocessor": lazy_preprocessor.config, "model": lazy_model.config}
     return Prepared(Pipeline(preprocessor, model, config), sentences, weights)
 
@@ -143,7 +146,9 @@ def _warn_of_absent_labels(absent: set[str], sources: Sequence[WeightedDocuments
         )
 
 
-def _with_new_labels(earlier: Pipeline, lazy_model: Lazy[Model], counted: Vocabulary, folder: Path) -> Model:
+def _with_new_labels(
+    earlier: Pipeline, lazy_model: Lazy[ModelSettings], counted: Vocabulary, folder: Path
+) -> Model:
     """The earlier model with any new labels. Those come last, so each old tensor is a corner of a new one."""
     old = earlier.model.vocabulary
     added = {
@@ -152,7 +157,7 @@ def _with_new_labels(earlier: Pipeline, lazy_model: Lazy[Model], counted: Vocabu
     vocabulary = replace(
         old, labels=[*old.labels, *added], density=[*old.density, *added.values()], overlaps=counted.overlaps
     )
-    model = lazy_model.build(vocabulary=vocabulary, saved=folder / "embedders")
+    model = lazy_model.build().build_network(vocabulary, saved=folder / "embedders")
     weights = model.state_dict()
     for name, tensor in earlier.model.state_dict().items():
         corner = weights[name][tuple(map(slice, tensor.shape))] if name in weights else None

@@ -36,7 +36,7 @@ def validate(
         with accelerator.autocast():
             return gather_object([found for _, found in find_candidates(source, own_share, floor)])
 
-    selector = pipeline.model.new_selector()
+    selector = pipeline.new_selector()
     if settings.tune:
         floor = fitting_floor(selector)
         candidates = collect(floor)
