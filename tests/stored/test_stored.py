@@ -15,7 +15,8 @@ from nerkit.models import saving
 from nerkit.training.loop import checkpoints
 from nerkit.training.loop.updating import Updater
 
-VERSIONS = sorted(Path(__file__).parent.glob("v[0-9]"))
+HERE = Path(__file__).parent
+VERSIONS = sorted(HERE.glob("v[0-9]"))
 
 
 @pytest.fixture(params=VERSIONS, ids=lambda folder: folder.name)
@@ -81,15 +82,46 @@ def test_the_json_lines_are_read_whole(stored):
         ]
 
 
-@pytest.mark.parametrize("name", ["br", "tagger", "export"])
-@pytest.mark.parametrize("folder", sorted(Path(__file__).parent.glob("v*-models")), ids=lambda f: f.name)
-def test_the_other_kinds_of_model_predict_the_same(folder, name):
-    if name == "export":
+def answers_of(model):
+    """Each entity by its document's number, as the release predicted it and as the model does now."""
+    before = nerkit.read(HERE / f"{model}.jsonl")
+    now = nerkit.load(HERE / model, device="cpu").pipe(document.text for document in before)
+    return [
+        {
+            (number, entity): entity
+            for number, document in enumerate(documents)
+            for entity in document.entities
+        }
+        for documents in (before, now)
+    ]
+
+
+def scores(answers):
+    return {place: entity.score for place, entity in answers.items()}
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        *(f"v1-models/{name}" for name in ("br", "tagger", "export")),
+        *(f"v1-sources/{name}" for name in ("gaps", "standalone", "standalone-int8", "terms", "ensemble")),
+    ],
+)
+def test_the_other_kinds_of_model_predict_the_same(model):
+    if "export" in model or "standalone" in model:
         pytest.importorskip("onnxruntime", reason="needs the onnx extra")
-    expected = list(read_documents(str(folder / f"{name}.jsonl")))
-    found = nerkit.load(folder / name, device="cpu").pipe(expected)
-    assert sum(len(document.entities) for document in expected) > 10
-    for before, now in zip(expected, found, strict=True):
-        assert {e: e.score for e in now.entities} == pytest.approx(
-            {e: e.score for e in before.entities}, abs=1e-4
-        )
+    before, now = answers_of(model)
+    assert len(before) > 10
+    # In int8, the release's scores depended a little on the other documents of a batch.
+    assert scores(now) == pytest.approx(scores(before), abs=0.05 if "int8" in model else 1e-4)
+    assert all(now[place].meta == entity.meta for place, entity in before.items())
+
+
+def test_a_list_in_an_ensemble_now_abstains_so_the_stored_fit_is_dropped(caplog):
+    before, now = answers_of("v1-sources/ensemble-with-terms")
+    assert "that fit is not used" in caplog.text
+    assert {place: e.meta for place, e in now.items()} == {place: e.meta for place, e in before.items()}
+    by_network, by_list = (answers_of(f"v1-sources/{member}")[0] for member in ("gaps", "terms"))
+    for place, score in scores(by_network).items():
+        mean = (score + 1) / 2 if place in by_list else score
+        assert now[place].score == pytest.approx(mean, abs=1e-4)
