@@ -13,6 +13,7 @@ from nerkit.features.vocabulary import Vocabulary
 from nerkit.modules.contextualizers.base import Contextualizer
 from nerkit.modules.decoders.base import Decoder
 from nerkit.modules.decoders.decoded import Decoded
+from nerkit.modules.decoders.gold import Gold
 from nerkit.modules.layers.transfer import to_device
 from nerkit.modules.token_embedders.base import TokenEmbedder, featurizer_of
 
@@ -55,9 +56,8 @@ class Model(nn.Module):
             )
         mask = self._on_device(batch.mask)  # (sentences, words)
         states = self._contextualize(self._embed(batch, mask), mask)
-        # A decoder that knows only complete gold does not take this argument.
-        partly = {} if targets.annotated is None else {"annotated": self._on_device(targets.annotated)}
-        return self.decoder.loss(states, mask, targets.entities, **partly)
+        annotated = None if targets.annotated is None else self._on_device(targets.annotated)
+        return self.decoder.loss(states, mask, Gold(targets.entities, annotated))
 
     def decode(self, batch: Batch, floor: float, trace: bool = False) -> list[Decoded]:
         """Each sentence's candidates.

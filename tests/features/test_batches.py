@@ -85,3 +85,28 @@ def test_a_decoder_that_knows_only_gold_refuses_soft_targets(own_registry):
     assert model(model.batcher([sentence("a", entities=[TokenEntity("ADR", ((0, 1),))])])).isfinite()
     with pytest.raises(nerkit.NerkitError, match=r"GoldOnly.* only from complete gold"):
         model(model.batcher([sentence("a", entities=[TokenEntity("ADR", ((0, 1),), 0.5)])]))
+
+
+def test_a_decoder_learns_what_was_annotated_from_its_gold(own_registry):
+    @nerkit.Decoder.register("counting")
+    class Counting(nerkit.Decoder):
+        supports_soft_targets = True
+
+        def loss(self, states, mask, gold):
+            return gold.annotated.sum()
+
+    @nerkit.Decoder.register("waiting")
+    class WaitingForAnArgument(nerkit.Decoder):
+        supports_soft_targets = True
+
+        def loss(self, states, mask, gold, annotated=None):
+            return states.sum()
+
+    partly = sentence("a", "b", "c")
+    partly.unannotated = [Unannotated(0, 2)]
+    counting, waiting = (
+        untrained(model_config(decoder={"type": name}))[0].model for name in ("counting", "waiting")
+    )
+    assert counting(counting.batcher([partly])) == len(counting.vocabulary.labels)
+    with pytest.raises(nerkit.NerkitError, match="only from complete gold"):
+        waiting(waiting.batcher([partly]))

@@ -9,6 +9,7 @@ import torch
 from hypothesis import given
 
 from nerkit import TokenEntity
+from nerkit.modules.decoders.gold import Gold
 from tests.modules.test_decoders import LABELS, WORDS, batch, decoder, entities
 
 
@@ -65,7 +66,7 @@ def test_the_loss_is_of_all_answers_that_the_annotation_allows():
         for answer, probability in answers.items()
         if gold in answer and all(other.label == "A" and other.end <= 4 for other in answer)
     )
-    assert (-module.loss(states, mask, [[gold]], annotated)).exp() == pytest.approx(allowed, rel=1e-4)
+    assert (-module.loss(states, mask, Gold([[gold]], annotated))).exp() == pytest.approx(allowed, rel=1e-4)
 
 
 @torch.no_grad()

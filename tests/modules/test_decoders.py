@@ -12,6 +12,7 @@ from nerkit import Detections, Document, Entity, Spans, TokenEntity
 from nerkit.config.building import build
 from nerkit.modules.decoders.forest.backward import _mirror
 from nerkit.modules.decoders.forest.trie import levels
+from nerkit.modules.decoders.gold import Gold
 from nerkit.modules.layers.grid_targets import grid_targets
 from nerkit.text.alignment import align
 from nerkit.text.preprocessor import Preprocessor
@@ -115,9 +116,9 @@ def test_nothing_is_learned_where_nobody_annotated(name):
     module, (states, mask) = decoder(name), batch(1)
     assert module.supports_soft_targets
     annotated = torch.zeros(1, WORDS, len(LABELS), dtype=torch.bool)
-    assert module.loss(states, mask, [[]], annotated) == pytest.approx(0, abs=1e-5)
-    assert module.loss(states, mask, [[TokenEntity("A", ((1, 3),))]], annotated) > 1
-    assert module.loss(states, mask, [[]], ~annotated) == pytest.approx(module.loss(states, mask, [[]]))
+    assert module.loss(states, mask, Gold([[]], annotated)) == pytest.approx(0, abs=1e-5)
+    assert module.loss(states, mask, Gold([[TokenEntity("A", ((1, 3),))]], annotated)) > 1
+    assert module.loss(states, mask, Gold([[]], ~annotated)) == pytest.approx(module.loss(states, mask, [[]]))
 
 
 @torch.no_grad()
@@ -125,9 +126,9 @@ def test_a_backward_forest_is_a_forest_on_the_reversed_sentence():
     states, mask = batch(1)
     annotated = torch.arange(WORDS)[None, :, None].expand(1, -1, len(LABELS)) > 2
     gold = TokenEntity("A", ((0, 1), (3, 5)), 0.7)
-    backward = decoder("backward_forest").loss(states, mask, [[gold]], annotated)
+    backward = decoder("backward_forest").loss(states, mask, Gold([[gold]], annotated))
     mirrored = TokenEntity("A", ((4, 6), (8, 9)), 0.7)
-    assert backward == decoder("forest").loss(states.flip(1), mask, [[mirrored]], annotated.flip(1))
+    assert backward == decoder("forest").loss(states.flip(1), mask, Gold([[mirrored]], annotated.flip(1)))
 
 
 @given(entities(4))

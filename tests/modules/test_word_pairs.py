@@ -9,11 +9,11 @@ from tests.modules.test_decoders import WORDS, batch, decoder, entities
 from tests.modules.test_gaps import same_bounds, words
 
 
-def gradient_at_zero(module, gold, **partly):
+def gradient_at_zero(module, gold):
     """The loss's gradient for each logit: a half minus its target, or 0 where it learns nothing."""
     logits = torch.zeros(len(gold), 3, WORDS, WORDS, requires_grad=True)
     module.grid.forward = lambda *_: logits
-    module.loss(*batch(len(gold)), gold, **partly).backward()
+    module.loss(*batch(len(gold)), gold).backward()
     return logits.grad
 
 

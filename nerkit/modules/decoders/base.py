@@ -1,4 +1,6 @@
+import inspect
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from torch import Tensor, nn
 
@@ -17,13 +19,19 @@ class Decoder(MayLearnSoftTargets, nn.Module, Component):
     kind = "decoder"
     provided = ("input_dim", "vocabulary")
 
+    def __init_subclass__(cls, **arguments: Any) -> None:
+        super().__init_subclass__(**arguments)
+        # Such a loss would never be given the mask, and would learn unannotated words as negatives.
+        if "annotated" in inspect.signature(cls.loss).parameters:
+            cls.supports_soft_targets = False  # type: ignore[assignment, method-assign]
+
     @property
     def supports_soft_targets(self) -> bool:
-        """Whether `loss` learns each entity's score as a probability, and takes the keyword ``annotated``.
+        """Whether `loss` learns each entity's score as a probability, and keeps to ``gold.annotated``.
 
-        ``annotated`` is (sentences, words, labels), false where nobody looked for that label on that word,
-        and is passed only if there is such a word. An entity that touches one is no negative, while a given
-        entity is always a positive. A subclass that overrides `loss` must claim this support again.
+        That is None, or (sentences, words, labels) and false where nobody looked for that label on that
+        word. A span that touches such a word is no negative, while a given entity is always a positive.
+        A subclass that overrides `loss` must claim this support again.
         """
         return False
 

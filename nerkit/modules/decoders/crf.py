@@ -18,6 +18,7 @@ from nerkit.features.vocabulary import Vocabulary
 from nerkit.modules.decoders.base import Decoder
 from nerkit.modules.decoders.decoded import Decoded
 from nerkit.modules.decoders.detections import Cap
+from nerkit.modules.decoders.gold import annotated_in
 from nerkit.modules.decoders.tagger import Tagger, flat_subset
 from nerkit.modules.layers.crf import FORBIDDEN, backward_scores, forward_scores
 from nerkit.modules.layers.grid import allowed_cells
@@ -95,15 +96,9 @@ class CrfTagger(Tagger):
         return decoded
 
     @override
-    def loss(
-        self,
-        states: Tensor,
-        mask: Tensor,
-        gold: Sequence[Sequence[TokenEntity]],
-        annotated: Tensor | None = None,
-    ) -> Tensor:
+    def loss(self, states: Tensor, mask: Tensor, gold: Sequence[Sequence[TokenEntity]]) -> Tensor:
         emissions, transitions, openings = self._scores(states)
-        agrees = self._agreeing_tags(gold, mask, annotated)  # (sentences, words, tags)
+        agrees = self._agreeing_tags(gold, mask, annotated_in(gold))  # (sentences, words, tags)
         # The sum over all sequences, and that over those which agree with the gold, in one pass.
         both = torch.cat([emissions, emissions.masked_fill(~agrees, FORBIDDEN)])
         sums = forward_scores(both, transitions, openings, mask.repeat(2, 1))[:, -1].logsumexp(1)

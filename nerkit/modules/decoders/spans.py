@@ -8,6 +8,7 @@ from nerkit.features.vocabulary import Vocabulary
 from nerkit.modules.decoders.base import Decoder
 from nerkit.modules.decoders.decoded import Decoded
 from nerkit.modules.decoders.detections import Cap, record_proposals
+from nerkit.modules.decoders.gold import annotated_in
 from nerkit.modules.decoders.listed_spans import add_entities
 from nerkit.modules.layers.spans import Rows, Spans
 from nerkit.modules.span_detectors.base import SpanDetector
@@ -51,13 +52,7 @@ class SpanDecoder(Decoder):
         return decoded
 
     @override
-    def loss(
-        self,
-        states: Tensor,
-        mask: Tensor,
-        gold: Sequence[Sequence[TokenEntity]],
-        annotated: Tensor | None = None,
-    ) -> Tensor:
+    def loss(self, states: Tensor, mask: Tensor, gold: Sequence[Sequence[TokenEntity]]) -> Tensor:
         places = []
         scores = []
         for sentence, entities in enumerate(gold):
@@ -65,7 +60,7 @@ class SpanDecoder(Decoder):
                 if len(entity.fragments) == 1 and entity.score > 0:
                     places.append((sentence, entity.start, entity.end, self.labels.index(entity.label)))
                     scores.append(entity.score)
-        rows = Rows(states, mask, annotated=annotated)
+        rows = Rows(states, mask, annotated=annotated_in(gold))
         return self.detector.loss(rows, Spans.of(places, states.device, scores))
 
     @override

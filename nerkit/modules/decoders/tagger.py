@@ -15,6 +15,7 @@ from torch import Tensor, nn
 from nerkit.features.vocabulary import Vocabulary
 from nerkit.modules.decoders.base import Decoder
 from nerkit.modules.decoders.decoded import Decoded
+from nerkit.modules.decoders.gold import annotated_in
 from nerkit.modules.decoders.tags import BEGIN, INSIDE, OUTSIDE, read_tags
 from nerkit.modules.layers.softmax import softmax_losses
 from nerkit.modules.layers.transfer import to_device
@@ -52,17 +53,12 @@ class Tagger(Decoder):
         return tags.masked_fill(~mask, OUTSIDE), scores
 
     @override
-    def loss(
-        self,
-        states: Tensor,
-        mask: Tensor,
-        gold: Sequence[Sequence[TokenEntity]],
-        annotated: Tensor | None = None,
-    ) -> Tensor:
+    def loss(self, states: Tensor, mask: Tensor, gold: Sequence[Sequence[TokenEntity]]) -> Tensor:
         logits = self.output(states).float()  # (sentences, words, tags)
         targets = to_device(
             self._targets(gold, mask.shape[1]), states.device
         )  # (sentences, words, labels, 2)
+        annotated = annotated_in(gold)
         known = None
         if annotated is not None:
             known_labels = annotated | (targets > 0).any(-1)  # (sentences, words, labels)

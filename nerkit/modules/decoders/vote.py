@@ -84,16 +84,8 @@ class VotingDecoder(Decoder):
         return decoded
 
     @override
-    def loss(
-        self,
-        states: Tensor,
-        mask: Tensor,
-        gold: Sequence[Sequence[TokenEntity]],
-        annotated: Tensor | None = None,
-    ) -> Tensor:
-        # A member that knows only complete gold does not take this argument.
-        partly = {} if annotated is None else {"annotated": annotated}
-        return torch.stack([member.loss(states, mask, gold, **partly) for member in self.members]).mean()
+    def loss(self, states: Tensor, mask: Tensor, gold: Sequence[Sequence[TokenEntity]]) -> Tensor:
+        return torch.stack([member.loss(states, mask, gold) for member in self.members]).mean()
 
     @override
     def out_of_reach(self, entities: Sequence[TokenEntity]) -> Mapping[TokenEntity, str]:

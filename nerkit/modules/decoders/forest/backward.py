@@ -9,6 +9,7 @@ from torch import Tensor
 from nerkit.modules.decoders.base import Decoder
 from nerkit.modules.decoders.decoded import Decoded, Node
 from nerkit.modules.decoders.forest.decoder import ForestDecoder
+from nerkit.modules.decoders.gold import Gold, annotated_in
 from nerkit.text.sentence import TokenEntity
 
 
@@ -32,21 +33,16 @@ class BackwardForestDecoder(ForestDecoder):
         return [_turn_round(own, length, trace) for own, length in zip(decoded, lengths, strict=True)]
 
     @override
-    def loss(
-        self,
-        states: Tensor,
-        mask: Tensor,
-        gold: Sequence[Sequence[TokenEntity]],
-        annotated: Tensor | None = None,
-    ) -> Tensor:
+    def loss(self, states: Tensor, mask: Tensor, gold: Sequence[Sequence[TokenEntity]]) -> Tensor:
         lengths = mask.sum(1).tolist()  # Host sync.
         mirrored = [
             [_mirror(entity, length) for entity in entities]
             for entities, length in zip(gold, lengths, strict=True)
         ]
+        annotated = annotated_in(gold)
         if annotated is not None:
             annotated = _reverse(annotated, mask)
-        return super().loss(_reverse(states, mask), mask, mirrored, annotated)
+        return super().loss(_reverse(states, mask), mask, Gold(mirrored, annotated))
 
     @override
     def out_of_reach(self, entities: Sequence[TokenEntity]) -> Mapping[TokenEntity, str]:

@@ -48,6 +48,7 @@ from nerkit.modules.decoders.forest.gate import RootGate
 from nerkit.modules.decoders.forest.paths import Paths, PathStep
 from nerkit.modules.decoders.forest.reading import PredictedLevel, read_forests
 from nerkit.modules.decoders.forest.trie import best_children, levels
+from nerkit.modules.decoders.gold import annotated_in
 from nerkit.modules.layers.spans import Rows, Spans, max_in_groups
 from nerkit.modules.layers.transfer import to_device
 from nerkit.modules.scratchpads.base import Scratchpad
@@ -157,23 +158,17 @@ class ForestDecoder(Decoder):
         return decoded
 
     @override
-    def loss(
-        self,
-        states: Tensor,
-        mask: Tensor,
-        gold: Sequence[Sequence[TokenEntity]],
-        annotated: Tensor | None = None,
-    ) -> Tensor:
+    def loss(self, states: Tensor, mask: Tensor, gold: Sequence[Sequence[TokenEntity]]) -> Tensor:
         trie = levels(gold, self.labels, self.depth)
         fragments = Spans.of(trie[0].spans, states.device, trie[0].scores)
-        rows = Rows(states, mask, annotated=annotated)
+        rows = Rows(states, mask, annotated=annotated_in(gold))
         if self.depth == 1:
             return self.root.loss(rows, fragments)
 
         paths = self.step.begin(states, mask, self.root_scratchpad)
         prepared = self.step.extractor.prepare(states)
         if self.root_scratchpad:
-            rows = replace(paths.rows, annotated=annotated)
+            rows = replace(paths.rows, annotated=rows.annotated)
         loss = self.root.loss(rows, fragments)
         gate_logits = self.gate(states, fragments)  # (roots,)
         loss = loss + _path_loss(

@@ -37,6 +37,7 @@ from nerkit.modules.decoders.decoded import Decoded
 from nerkit.modules.decoders.detections import Cap, record_proposals
 from nerkit.modules.decoders.gaps.pointers import GapPointers
 from nerkit.modules.decoders.gaps.targets import GapTargets, gap_targets, group_by_outer_span
+from nerkit.modules.decoders.gold import annotated_in
 from nerkit.modules.decoders.listed_spans import add_entities
 from nerkit.modules.decoders.outer_spans import divide_spans, place_gaps
 from nerkit.modules.layers.spans import Rows, Spans
@@ -115,14 +116,9 @@ class GapDecoder(Decoder):
         return decoded
 
     @override
-    def loss(
-        self,
-        states: Tensor,
-        mask: Tensor,
-        gold: Sequence[Sequence[TokenEntity]],
-        annotated: Tensor | None = None,
-    ) -> Tensor:
+    def loss(self, states: Tensor, mask: Tensor, gold: Sequence[Sequence[TokenEntity]]) -> Tensor:
         targets = gap_targets(gold, self.labels)
+        annotated = annotated_in(gold)
         if annotated is not None:
             annotated = annotated.repeat_interleave(2, dim=2)  # (sentences, tokens, 2 * labels)
         rows = Rows(states, mask, annotated=annotated)

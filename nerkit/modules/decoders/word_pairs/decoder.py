@@ -28,6 +28,7 @@ from nerkit.modules.decoders.base import Decoder
 from nerkit.modules.decoders.chains import AMBIGUOUS, unambiguous
 from nerkit.modules.decoders.decoded import Decoded
 from nerkit.modules.decoders.detections import Cap
+from nerkit.modules.decoders.gold import annotated_in
 from nerkit.modules.decoders.word_pairs.grid import WordPairGrid
 from nerkit.modules.decoders.word_pairs.reading import read_chains, words_in_order
 from nerkit.modules.layers.grid import allowed_cells
@@ -96,14 +97,8 @@ class WordPairDecoder(Decoder):
         ]
 
     @override
-    def loss(
-        self,
-        states: Tensor,
-        mask: Tensor,
-        gold: Sequence[Sequence[TokenEntity]],
-        annotated: Tensor | None = None,
-    ) -> Tensor:
-        rows = Rows(states, mask, annotated=annotated)
+    def loss(self, states: Tensor, mask: Tensor, gold: Sequence[Sequence[TokenEntity]]) -> Tensor:
+        rows = Rows(states, mask, annotated=annotated_in(gold))
         link_logits, closing_logits = self._logits(states, mask)
         links, closings = self._gold_cells(gold, states)
         link_targets, link_mask = grid_targets(rows, links, labels=1)
