@@ -8,10 +8,9 @@ from typing import Any, Literal, cast, overload
 
 from nerkit.advice import advising, in_python
 from nerkit.data.document import Document
-from nerkit.data.io.tables.frames import is_series, is_table, name_of
 from nerkit.data.readers.base import Purpose
 from nerkit.data.readers.opening import LabelChoice, Reading
-from nerkit.data.readers.tables.memory import MemoryReader, documents_if_table
+from nerkit.data.readers.tables.memory import MemoryReader, documents_if_table, is_series, is_table, name_of
 from nerkit.data.records import only_documents
 from nerkit.data.writers.opening import write_documents
 from nerkit.errors import NerkitError

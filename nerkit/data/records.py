@@ -6,8 +6,8 @@ from typing import Any
 
 from nerkit.data.document import Coverage, Document, Entity, Span
 from nerkit.data.io.json_values import is_whole, take, take_meta
-from nerkit.data.io.offsets import Mention, OffsetUnit, locate
 from nerkit.data.io.problems import Place, excerpt
+from nerkit.data.mentions.offsets import Mention, OffsetUnit, locate
 from nerkit.errors import NerkitError
 
 _KEYS = {"id", "text", "entities", "annotated_only", "tokens", "sentences", "pos", "meta"}

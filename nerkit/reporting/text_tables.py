@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Sequence
 
-from nerkit.data.io.tables.cells import escape_formula
+from nerkit.data.io.cells import escape_formula
 from nerkit.printable import printable
 
 Rows = Sequence[Sequence[str]]

@@ -10,8 +10,7 @@ from typing import Any
 
 from nerkit.atomic import replacing
 from nerkit.data.document import Document
-from nerkit.data.io.tables.frames import is_frame
-from nerkit.data.readers.tables.memory import documents_if_table
+from nerkit.data.readers.tables.memory import documents_if_table, is_frame
 from nerkit.data.records import only_documents, to_record
 from nerkit.errors import NerkitError
 

@@ -4,7 +4,7 @@ import csv
 import io
 import json
 
-from nerkit.data.io.tables.cells import escape_formula
+from nerkit.data.io.cells import escape_formula
 from nerkit.data.writers.opening import write_documents
 from tests.browser import MARKUP
 from tests.cli import output_of

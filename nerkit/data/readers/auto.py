@@ -10,17 +10,16 @@ from nerkit.config.building import build
 from nerkit.config.signatures import arguments
 from nerkit.data.document import Document
 from nerkit.data.io.files import DataFile, find_files
-from nerkit.data.io.offsets import OffsetUnit
 from nerkit.data.io.problems import NAME_THE_ENCODING, DataError
-from nerkit.data.readers.base import DatasetReader
+from nerkit.data.mentions.offsets import OffsetUnit
+from nerkit.data.readers.base import DatasetReader, Purpose
 from nerkit.data.readers.file import Evidence, FileReader, Sample, is_text_encoding
 from nerkit.data.readers.foreign_keys import guess_text_keys, is_whole_table, wrapped_records
+from nerkit.data.readers.jsonl import JsonlReader
+from nerkit.data.readers.text import TextReader
 from nerkit.errors import suggest
 
 Readers = Mapping[str, type[FileReader]]
-
-_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
-_TEXT_SUFFIXES = (".txt", ".text", ".md", "")
 
 
 @DatasetReader.register("auto")
@@ -49,7 +48,6 @@ class AutoReader(DatasetReader):
     def read(self, source: str) -> Iterator[Document]:
         formats = detect(source, self.text_encoding, presume_text=self.purpose == "tagging")
         readers = file_readers()
-        accepted = {name: arguments(readers[name]) for name in formats}
         # An option may be meant for another of the sources that share these settings.
         candidates = readers if self.is_shared else formats
         known_options = {option for name in candidates for option in arguments(readers[name])}
@@ -61,10 +59,16 @@ class AutoReader(DatasetReader):
                 )
         given = self.options | ({"offsets": self.offsets} if self.offsets else {})
         for name, files in formats.items():
-            options = {option: value for option, value in given.items() if option in accepted[name]}
-            reader = build(DatasetReader, {**options, "type": name})
-            assert isinstance(reader, FileReader)
-            yield from reader.used_for(self.purpose).read_files(files)
+            yield from file_reader(name, given, self.purpose).read_files(files)
+
+
+def file_reader(format: str, options: Mapping[str, Any], purpose: Purpose | None) -> FileReader:
+    """The reader of a format, with those of the options that it has."""
+    accepted = arguments(DatasetReader.by_name(format))
+    own_options = {option: value for option, value in options.items() if option in accepted}
+    reader = build(DatasetReader, {**own_options, "type": format})
+    assert isinstance(reader, FileReader)
+    return reader.used_for(purpose)
 
 
 def file_readers() -> dict[str, type[FileReader]]:
@@ -118,7 +122,7 @@ def detect(source: str, encoding: str | None = None, presume_text: bool = False)
 
 def format_of(sample: Sample, readers: Readers, presume_text: bool = False) -> str:
     """The name of the format with the strongest evidence. Where two readings remain, a DataError asks."""
-    evidence = {name: _graded(reader.recognizes(sample)) for name, reader in readers.items()}
+    evidence = evidence_for(sample, readers)
     strongest = max(evidence.values())
     if strongest == Evidence.NONE:
         return _unclaimed_format(sample, readers, presume_text)
@@ -133,10 +137,10 @@ def format_of(sample: Sample, readers: Readers, presume_text: bool = False) -> s
     return names[0]
 
 
-def _graded(answer: object) -> Evidence:
-    if isinstance(answer, Evidence):
-        return answer
-    return Evidence.CONTENT if answer else Evidence.NONE
+def evidence_for(sample: Sample, readers: Readers) -> dict[str, Evidence]:
+    """What each reader says of a file. A reader may answer with a plain yes or no."""
+    answers = {name: reader.recognizes(sample) or Evidence.NONE for name, reader in readers.items()}
+    return {name: one if isinstance(one, Evidence) else Evidence.CONTENT for name, one in answers.items()}
 
 
 def _could_be_prose(sample: Sample) -> bool:
@@ -144,11 +148,6 @@ def _could_be_prose(sample: Sample) -> bool:
     return not (
         sample.records or sample.text.lstrip().startswith(("<", "%PDF", "{\\rtf")) or "\ufffd" in sample.text
     )
-
-
-def _is_named_as_text(sample: Sample) -> bool:
-    file = sample.file
-    return not sample.records and (file.suffix in _TEXT_SUFFIXES or not file.path.is_file())
 
 
 def _unclaimed_format(sample: Sample, readers: Readers, presume_text: bool) -> str:
@@ -161,13 +160,15 @@ def _unclaimed_format(sample: Sample, readers: Readers, presume_text: bool) -> s
             'line for each row, as to_json(orient="records", lines=True) does in pandas.',
             sample.file.at(),
         )
-    broken_json = not sample.records and (sample.is_json or sample.file.suffix in _JSON_SUFFIXES)
+    suffix, is_piped = sample.file.suffix, not sample.file.path.is_file()
+    broken_json = not sample.records and (sample.is_json or suffix in JsonlReader.suffixes)
     # The reader of JSON Lines asks for the keys of any records that hold a text.
-    named_as_json = sample.file.suffix in _JSON_SUFFIXES or not sample.file.path.is_file()
+    named_as_json = suffix in JsonlReader.suffixes or is_piped
     has_texts = named_as_json and any(guess_text_keys(one) or wrapped_records(one) for one in sample.records)
     if sample.has("text") or broken_json or has_texts:
         return "jsonl"
-    if _is_named_as_text(sample) or (presume_text and _could_be_prose(sample)):
+    named_as_text = not sample.records and (suffix in TextReader.suffixes or is_piped)
+    if named_as_text or (presume_text and _could_be_prose(sample)):
         return "text"
     if not sample.text.strip():
         return "jsonl"  # Which finds no documents in it.

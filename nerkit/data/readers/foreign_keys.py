@@ -11,7 +11,7 @@ from dataclasses import replace
 from typing import Any
 
 from nerkit.data.io.json_values import is_whole
-from nerkit.data.io.tables.literals import is_nested, parse_nested
+from nerkit.data.io.literals import is_nested, parse_nested
 from nerkit.data.readers.span_keys import Record, SpanKeys, text_at, value_at
 
 Leaves = dict[str, Any]

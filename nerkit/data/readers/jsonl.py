@@ -5,11 +5,11 @@ from dataclasses import replace
 from overrides import override
 
 from nerkit.data.document import Document
-from nerkit.data.io.ends import Stated, with_ends_judged
 from nerkit.data.io.files import DataFile
-from nerkit.data.io.offsets import OffsetUnit
+from nerkit.data.io.literals import looks_nested
 from nerkit.data.io.problems import DataError, Place, excerpt, option_for
-from nerkit.data.io.tables.literals import looks_nested
+from nerkit.data.mentions.ends import Stated, with_ends_judged
+from nerkit.data.mentions.offsets import OffsetUnit
 from nerkit.data.readers.base import DatasetReader
 from nerkit.data.readers.file import FileReader, Sample
 from nerkit.data.readers.foreign_keys import (

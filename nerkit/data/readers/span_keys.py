@@ -5,9 +5,9 @@ from typing import Any
 
 from nerkit.data.document import Document, Span
 from nerkit.data.io.json_values import take, take_meta
-from nerkit.data.io.offsets import Mention, OffsetUnit, locate
+from nerkit.data.io.literals import parse_nested
 from nerkit.data.io.problems import Place, excerpt, option_for
-from nerkit.data.io.tables.literals import parse_nested
+from nerkit.data.mentions.offsets import Mention, OffsetUnit, locate
 
 Record = dict[str, Any]
 

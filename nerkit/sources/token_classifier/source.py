@@ -12,7 +12,7 @@ import transformers
 from nerkit.data.document import Document
 from nerkit.data.io.hub import first_line
 from nerkit.data.io.problems import excerpt
-from nerkit.data.io.tags import Tag
+from nerkit.data.mentions.tags import Tag
 from nerkit.decision.candidates import Candidates
 from nerkit.errors import NerkitError
 from nerkit.features.batching import sorted_batches

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import regex
 
 from nerkit.data.document import Span
-from nerkit.data.io.tags import Tag, TagScheme, tagged_spans
+from nerkit.data.mentions.tags import Tag, TagScheme, tagged_spans
 from nerkit.decision.candidates import Candidate
 from nerkit.text.tokenizers.words import WordTokenizer
 

@@ -9,7 +9,7 @@ import pytest
 from pyarrow import ipc
 
 import nerkit
-from nerkit.data.io.tables.literals import parse_nested
+from nerkit.data.io.literals import parse_nested
 from nerkit.data.readers.opening import Reading
 from nerkit.errors import NerkitError
 from tests.samples import found, json_lines, read, write

@@ -4,9 +4,9 @@ import re
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
+from nerkit.data.io.cells import as_text
 from nerkit.data.io.problems import DataError, excerpt
-from nerkit.data.io.tables.cells import as_text
-from nerkit.data.readers.tables.head import Head, Wanted, plain_name
+from nerkit.data.readers.rows.head import Head, Wanted, plain_name
 
 # For each option, the names that make it needless. An earlier pattern goes before a later one.
 _USUAL_NAMES = {

@@ -6,9 +6,9 @@ from itertools import compress
 
 from nerkit.data.io.files import DataFile
 from nerkit.data.io.problems import DataError, excerpt
+from nerkit.data.readers.rows.head import plain_name
 from nerkit.data.readers.tables.csv import CsvReader, TsvReader
 from nerkit.data.readers.tables.excel import ExcelReader
-from nerkit.data.readers.tables.head import plain_name
 from nerkit.data.readers.tables.parquet import ParquetReader
 from nerkit.data.readers.terminologies.columns import TERM_NAME, are_ids, are_labels, are_words, is_usual_name
 from nerkit.data.readers.terminologies.rrf import NAMES_FILE, NAMES_ROW

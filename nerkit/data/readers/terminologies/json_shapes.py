@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from nerkit.data.io.cells import as_text
 from nerkit.data.io.files import DataFile
 from nerkit.data.io.json_values import check_depth
 from nerkit.data.io.problems import DataError, Place, excerpt, option_choices
-from nerkit.data.io.tables.cells import as_text
-from nerkit.data.readers.tables.head import named_head, plain_name, read_head
+from nerkit.data.readers.rows.head import named_head, plain_name, read_head
 from nerkit.data.readers.terminologies.columns import TERM_NAME, are_ids, are_labels, is_usual_name
 from nerkit.data.readers.terminologies.concept import Concept
 from nerkit.data.readers.terminologies.patterns import are_patterns, read_patterns

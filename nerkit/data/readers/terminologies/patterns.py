@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from nerkit.data.io.cells import as_text
 from nerkit.data.io.json_values import take
 from nerkit.data.io.problems import Place, excerpt
-from nerkit.data.io.tables.cells import as_text
 from nerkit.data.readers.terminologies.concept import Concept
 
 _WORD_ATTRIBUTES = {"TEXT", "ORTH", "LOWER", "NORM"}

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from nerkit.data.io.cells import FailedCell, Row, as_json_value, as_text
+from nerkit.data.io.literals import parse_nested
 from nerkit.data.io.problems import DataError, Place, excerpt, option_for
-from nerkit.data.io.tables.cells import FailedCell, Row, as_json_value, as_text
-from nerkit.data.io.tables.literals import parse_nested
-from nerkit.data.readers.tables.head import Head, is_empty, plain_name
-from nerkit.data.readers.tables.table import rows_below
+from nerkit.data.readers.rows.body import rows_below
+from nerkit.data.readers.rows.head import Head, is_empty, plain_name
 from nerkit.data.readers.terminologies.columns import (
     COLUMN_OPTIONS,
     TERM_NAME,

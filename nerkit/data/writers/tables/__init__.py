@@ -1,3 +1,3 @@
-"""What the writers of tables share, and those of Parquet and Excel. CSV and TSV are in ``writers/csv.py``."""
+"""The writers of tables: a module for each format, their base class, and the columns of the input."""
 
-from nerkit.data.writers.tables import excel, parquet  # noqa: F401 (This registers them.)
+from nerkit.data.writers.tables import csv, excel, parquet  # noqa: F401 (This registers them.)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from nerkit.data.document import Document
-from nerkit.data.io.tables.cells import Header, IsoDate, IsoDatetime, OtherCells, as_text
+from nerkit.data.io.cells import Header, IsoDate, IsoDatetime, OtherCells, as_text
 
 Kind = Literal["text", "boolean", "integer", "long integer", "float", "date", "datetime"]
 

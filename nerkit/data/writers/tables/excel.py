@@ -6,8 +6,8 @@ from typing import Any, TextIO
 
 from overrides import override
 
+from nerkit.data.io.cells import as_json_value, as_text
 from nerkit.data.io.problems import DataError
-from nerkit.data.io.tables.cells import as_json_value, as_text
 from nerkit.data.writers.base import DatasetWriter
 from nerkit.data.writers.tables.columns import EXACT_AS_FLOAT, Column
 from nerkit.data.writers.tables.table import Entry, TableWriter, bytes_of

@@ -5,7 +5,7 @@ from typing import Any, TextIO
 from overrides import override
 
 from nerkit.data.document import Document
-from nerkit.data.io.tables.cells import as_json_value
+from nerkit.data.io.cells import as_json_value
 from nerkit.data.records import to_record
 from nerkit.data.writers.base import DatasetWriter
 from nerkit.data.writers.tables.columns import Column

@@ -10,8 +10,8 @@ from typing import Any, BinaryIO, ClassVar, Literal, NamedTuple, TextIO
 from overrides import override
 
 from nerkit.data.document import Document, Entity
+from nerkit.data.io.cells import ENTITIES, SUMMARY, as_json_value, as_text
 from nerkit.data.io.problems import DataError, excerpt
-from nerkit.data.io.tables.cells import ENTITIES, SUMMARY, as_json_value, as_text
 from nerkit.data.records import to_record
 from nerkit.data.structure import Layout
 from nerkit.data.writers.base import DatasetWriter

@@ -8,9 +8,9 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
+from nerkit.data.io.cells import Row, as_text
+from nerkit.data.io.literals import is_nested
 from nerkit.data.io.problems import DataError, Place, option_choices
-from nerkit.data.io.tables.cells import Row, as_text
-from nerkit.data.io.tables.literals import is_nested
 
 SAMPLED_ROWS = 100
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from nerkit.data.document import Span
-from nerkit.data.io.counting import misfits
+from nerkit.data.mentions.counting import misfits
 
 # How alike a quote and the text at its offsets must be for the quote to count as a misspelling of it.
 _ALIKE = 0.6

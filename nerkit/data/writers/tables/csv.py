@@ -5,7 +5,7 @@ from typing import Any, ClassVar, TextIO
 
 from overrides import override
 
-from nerkit.data.io.tables.cells import as_json_value, escape_formula
+from nerkit.data.io.cells import as_json_value, escape_formula
 from nerkit.data.writers.base import DatasetWriter
 from nerkit.data.writers.tables.columns import Column
 from nerkit.data.writers.tables.table import ENTITY_COLUMNS, TableWriter

@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterator
 from itertools import chain
 from typing import Any
 
+from nerkit.data.io.cells import FailedCell, Row, as_text
 from nerkit.data.io.problems import Place, excerpt
-from nerkit.data.io.tables.cells import FailedCell, Row, as_text
-from nerkit.data.readers.tables.head import Head, is_empty
+from nerkit.data.readers.rows.head import Head, is_empty
 
 
 def rows_below(head: Head, rest: Iterator[Row], needed: Collection[int] = ()) -> Iterator[Row]:

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 
 from overrides import override
 
-from nerkit.config.building import build
 from nerkit.data.document import Document
+from nerkit.data.io.cells import Row, as_json_value, as_text
 from nerkit.data.io.files import DataFile
 from nerkit.data.io.problems import Place
-from nerkit.data.io.tables.cells import Row, as_json_value, as_text
-from nerkit.data.io.tags import TagScheme
-from nerkit.data.readers.base import DatasetReader, Purpose
-from nerkit.data.readers.file import FileReader
-from nerkit.data.readers.tables.head import TOKEN_NAME, Head, is_empty
+from nerkit.data.mentions.tags import TagScheme
+from nerkit.data.readers.auto import file_reader
+from nerkit.data.readers.base import Purpose
+from nerkit.data.readers.rows.columns import TableOptions
+from nerkit.data.readers.rows.head import TOKEN_NAME, Head, is_empty
 
 _TEXT_NAME = re.compile(r"text")
 _TAG_NAME = re.compile(
@@ -36,14 +36,9 @@ class TokenColumns:
     document: int | None
 
 
-def token_columns_of(
-    head: Head,
-    token: str | None = None,
-    tags: Sequence[str] | None = None,
-    sentence: str | None = None,
-    document: str | None = None,
-) -> TokenColumns | None:
+def token_columns_of(head: Head, options: TableOptions) -> TokenColumns | None:
     """The columns of a table of tokens, or None if it is not one. The names that are given overrule."""
+    token, tags, sentence = options.token_column, options.tag_columns, options.sentence_column
     chosen = token is not None or tags is not None or sentence is not None
     token_column = _column(head, token, "token_column", TOKEN_NAME)
     if token_column is None:
@@ -65,7 +60,7 @@ def token_columns_of(
         tags=tag_columns,
         pos=_column(head, None, "", _POS_NAME),
         sentence=sentence_column,
-        document=_column(head, document, "id_column", _DOCUMENT_NAME),
+        document=_column(head, options.id_column, "id_column", _DOCUMENT_NAME),
     )
 
 
@@ -84,15 +79,12 @@ def token_documents(
             "sentence_column",
         )
     first_tag = 1 if columns.pos is None else 2
-    config = {
-        "type": "conll",
+    options = {
         "token_column": 0,
         "pos_column": None if columns.pos is None else 1,
         "tag_columns": list(range(first_tag, first_tag + len(columns.tags))),
     }
-    reader = build(DatasetReader, config).used_for(purpose)
-    assert isinstance(reader, FileReader)
-    return reader.read_file(_AsConll(head.place, rows, columns))
+    return file_reader("conll", options, purpose).read_file(_AsConll(head.place, rows, columns))
 
 
 def _column(head: Head, name: str | None, option: str, usual: re.Pattern[str]) -> int | None:

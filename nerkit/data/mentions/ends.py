@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 from nerkit.data.document import Span
-from nerkit.data.io.counting import misfits
-from nerkit.data.io.offsets import Mention
 from nerkit.data.io.problems import DataError, Place, excerpt
+from nerkit.data.mentions.counting import misfits
+from nerkit.data.mentions.offsets import Mention
 
 Record = TypeVar("Record")
 Stated = tuple[str, Sequence[Mention]]

@@ -6,7 +6,10 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from nerkit.data.document import Document, Entity, Span
-from nerkit.data.io.counting import (
+from nerkit.data.io.json_values import check_depth
+from nerkit.data.io.limits import MAX_COVER
+from nerkit.data.io.problems import DataError, Place, excerpt
+from nerkit.data.mentions.counting import (
     Convert,
     OffsetUnit,
     counting,
@@ -15,10 +18,7 @@ from nerkit.data.io.counting import (
     unchanged,
     ways_to_count,
 )
-from nerkit.data.io.json_values import check_depth
-from nerkit.data.io.limits import MAX_COVER
-from nerkit.data.io.problems import DataError, Place, excerpt
-from nerkit.data.io.quotes import agrees, covered_text, settle
+from nerkit.data.mentions.quotes import agrees, covered_text, settle
 
 # Each search for a misplaced quote reads the whole text.
 _MOST_SEARCHES = 100

@@ -6,7 +6,7 @@ import re
 import warnings
 from typing import Any
 
-from nerkit.data.io.tables.cells import as_json_value
+from nerkit.data.io.cells import as_json_value
 
 _PIECE = re.compile(
     r"""

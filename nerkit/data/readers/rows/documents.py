@@ -2,13 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any
 
 from nerkit.data.document import Document
-from nerkit.data.io.offsets import OffsetUnit
-from nerkit.data.io.problems import DataError, Place, excerpt
-from nerkit.data.io.tables.cells import (
+from nerkit.data.io.cells import (
     ENTITIES,
     SUMMARY,
     Header,
@@ -18,39 +16,21 @@ from nerkit.data.io.tables.cells import (
     as_text,
     unescape_formula,
 )
-from nerkit.data.io.tables.literals import parse_nested
-from nerkit.data.readers.tables.entity_columns import (
+from nerkit.data.io.literals import parse_nested
+from nerkit.data.io.problems import DataError, Place, excerpt
+from nerkit.data.mentions.offsets import OffsetUnit
+from nerkit.data.readers.rows.columns import TableOptions, id_column_of
+from nerkit.data.readers.rows.entities import (
     entities_column_in_row,
     entities_column_of,
     entities_in,
     is_missing,
     with_other_readings,
 )
-from nerkit.data.readers.tables.head import Head, is_empty
+from nerkit.data.readers.rows.head import Head, is_empty
 from nerkit.data.records import from_record
 
 _TOTAL = re.compile(r"\s*(grand |sub-?)?(totals?|sum)\s*:?\s*", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class RowLayout:
-    """How a row holds its document.
-
-    Args:
-        text: The position of the text.
-        id: The position of the id, if there is one.
-        entities: The column of the entities, as the user named it.
-        is_tagging: Whether only the texts are wanted.
-        offsets: What their offsets count, where the user said so.
-        delimited: Whether the file is CSV or TSV, in which nerkit's writer marks what is not a formula.
-    """
-
-    text: int
-    id: int | None
-    entities: str | None
-    is_tagging: bool
-    offsets: OffsetUnit | None
-    delimited: bool
 
 
 def is_our_output(head: Head) -> bool:
@@ -59,38 +39,43 @@ def is_our_output(head: Head) -> bool:
     return {SUMMARY, ENTITIES} <= names or {ENTITIES, "tokens", "sentences", "pos", "meta"} <= names
 
 
-def row_documents(head: Head, rows: Iterable[Row], layout: RowLayout) -> Iterator[Document]:
-    """A document for each of the rows below the header, which have a cell for every column."""
+def row_documents(
+    head: Head, rows: Iterable[Row], text_column: int, options: TableOptions, is_tagging: bool, is_csv: bool
+) -> Iterator[Document]:
+    """A document for each of the rows below the header, which have a cell for every column.
+
+    With ``is_tagging``, only the texts are wanted. Only in CSV and TSV does nerkit escape formulas.
+    """
+    id_column = id_column_of(head, options.id_column, text_column)
     names = head.names
     is_ours = is_our_output(head)
-    native = {key: column for key, column in _native_columns(head).items() if column != layout.text}
+    native = {key: column for key, column in _native_columns(head).items() if column != text_column}
     # Texts to be tagged keep their other columns as they are, to be written beside what is found.
-    finds_entities = layout.entities is None and not layout.is_tagging and not is_ours
-    entities_column = entities_column_of(head, layout.entities, layout.text, finds_entities)
+    finds_entities = options.entities_column is None and not is_tagging and not is_ours
+    entities_column = entities_column_of(head, options.entities_column, text_column, finds_entities)
     summary_column = names.index(SUMMARY) if is_ours and SUMMARY in names else None
-    taken = {layout.text, layout.id, *native.values(), entities_column, summary_column}
+    taken = {text_column, id_column, *native.values(), entities_column, summary_column}
     others = [(name, column) for column, name in enumerate(names) if column not in taken]
     # Spreadsheets save empty columns beside a table. One without a name counts only where it is filled.
     nameless = [name for name, column in others if not head.cells[column].strip()]
-    left_out = taken - {layout.text, layout.id} | {
-        c for n, c in others if n in nameless and not head.values(c)
-    }
+    empty = {column for name, column in others if name in nameless and not head.values(column)}
+    left_out = (taken - {text_column, id_column}) | empty
     header = Header(
         names=tuple(name for column, name in enumerate(names) if column not in left_out),
-        text=names[layout.text],
-        id=None if layout.id is None else names[layout.id],
+        text=names[text_column],
+        id=None if id_column is None else names[id_column],
     )
-    if not head.values(layout.text) and not all(is_empty(cells) for _, cells in head.below):
+    if not head.values(text_column) and not all(is_empty(cells) for _, cells in head.below):
         head.place.warn(
             "empty text column",
-            f"the column '{names[layout.text]}' is read as the text, and is empty in the first rows. "
+            f"the column '{names[text_column]}' is read as the text, and is empty in the first rows. "
             "If another holds the text, name it with --option text_column=NAME.",
         )
     undecided = [column for _, column in others if finds_entities]
-    has_ids = layout.id is not None and bool(head.values(layout.id))
+    has_ids = id_column is not None and bool(head.values(id_column))
     for place, cells in rows:
         with place:
-            if summary_column is not None and layout.delimited:
+            if summary_column is not None and is_csv:
                 cells = [unescape_formula(cell) for cell in cells]
             if entities_column is None:
                 # The rows that were annotated may all lie below the first ones.
@@ -100,8 +85,8 @@ def row_documents(head: Head, rows: Iterable[Row], layout: RowLayout) -> Iterato
             for name in nameless:
                 if meta.get(name) in ("", None):
                     meta.pop(name, None)
-            text = _text(cells[layout.text])
-            id = None if layout.id is None else as_text(as_json_value(cells[layout.id])).strip() or None
+            text = _text(cells[text_column])
+            id = None if id_column is None else as_text(as_json_value(cells[id_column])).strip() or None
             if not text.strip() and _is_remark(cells, lacks_id=has_ids and id is None):
                 place.warn(
                     "row of totals or units",
@@ -117,12 +102,12 @@ def row_documents(head: Head, rows: Iterable[Row], layout: RowLayout) -> Iterato
                 entities = None
                 if entities_column is not None:
                     entities = entities_in(cells[entities_column], names[entities_column], is_ours)
-                document = _native_document({**record, ENTITIES: entities}, meta, place, layout.offsets)
+                document = _native_document({**record, ENTITIES: entities}, meta, place, options.offsets)
             except (ValueError, DataError) as error:
                 # This raises in turn if the fault is not in the entities.
-                document = _native_document(record, meta, place, layout.offsets)
-                if not layout.is_tagging:
-                    raise with_other_readings(error, head, layout.text, place) from error
+                document = _native_document(record, meta, place, options.offsets)
+                if not is_tagging:
+                    raise with_other_readings(error, head, text_column, place) from error
             yield document
 
 
@@ -146,8 +131,7 @@ def _native_document(
     document = from_record(record, place, offsets)
     # Where a key is also a column, the column has the type, such as a date.
     meta.update({key: value for key, value in document.meta.items() if meta.get(key) != value})
-    layout = document.tokens, document.sentences, document.pos
-    return Document(document.text, document.entities, document.id, *layout, meta, document.annotated_only)
+    return replace(document, meta=meta)
 
 
 def _parsed(cell: Any) -> Any:
