@@ -1,7 +1,20 @@
 # The public names. Type checkers read this file, and so does __init__.py when it is imported.
 
+from .api.annotating import audit as audit
+from .api.annotating import mark as mark
+from .api.annotating import match as match
+from .api.annotating import suggest as suggest
+from .api.configuring import components as components
+from .api.configuring import configs as configs
+from .api.configuring import sweep as sweep
+from .api.configuring import validate as validate
+from .api.corpora import check as check
+from .api.corpora import download as download
+from .api.corpora import split as split
 from .api.data import read as read
 from .api.data import write as write
+from .api.frames import to_frame as to_frame
+from .api.reporting import report as report
 from .api.scoring import evaluate as evaluate
 from .api.scoring import score as score
 from .config import Lazy as Lazy

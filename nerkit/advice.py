@@ -43,11 +43,6 @@ def as_flags(message: str) -> str:
     return message
 
 
-def with_prefix(prefix: str) -> Spelling:
-    """For a command's second input, whose flags are such as ``--predicted-option``."""
-    return lambda message: re.sub(r"--(option|format)\b", rf"--{prefix}-\1", message)
-
-
 def in_python(message: str) -> str:
     """For a function that takes a reader's options as keyword arguments, such as `nerkit.read`."""
     message = _OPTIONS.sub(
@@ -97,14 +92,22 @@ def in_shell(function: Callable[P, R]) -> Callable[P, R]:
     return inspect.unwrap(function)
 
 
-def predicted_in_python(options: Mapping[str, Any]) -> Spelling:
-    """For the predictions of `nerkit.score`, which are being read with these ``options``."""
+def second_input(name: str, options: Mapping[str, Any], first: Spelling) -> Spelling:
+    """For a second input, whose reader is set by ``--predicted-option`` or ``predicted_options``, say.
+
+    Args:
+        name: What those settings begin with, such as ``predicted``.
+        options: The options that it is being read with.
+        first: The spelling for the first input, which tells a command from a Python caller.
+    """
+    if first is not in_python:
+        return lambda message: re.sub(r"--(option|format)\b", rf"--{name}-\1", message)
 
     def spell(message: str) -> str:
         message = _OPTIONS.sub(
-            lambda found: f"predicted_options={dict(options) | _assigned(found[0])!r}", message
+            lambda found: f"{name}_options={dict(options) | _assigned(found[0])!r}", message
         )
-        return in_python(_FORMAT.sub(r"predicted_format='\1'", message))
+        return in_python(_FORMAT.sub(rf"{name}_format='\1'", message))
 
     return spell
 

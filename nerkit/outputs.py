@@ -74,6 +74,12 @@ def sole_writer(output: Path) -> Iterator[None]:
             _lock_file(place).unlink(missing_ok=True)
 
 
+def file_or_in_folder(given: str | os.PathLike[str], name: str) -> Path:
+    """``given``, or ``name`` in it if it is a folder. One that does not exist yet is known by its slash."""
+    path = Path(given).expanduser()
+    return path / name if os.fspath(given).endswith(("/", "\\")) or path.is_dir() else path
+
+
 def is_stream(path: Path) -> bool:
     """Whether it is a pipe or a device, which is written or read as it goes and holds nothing to lose."""
     # These stand for a file that the shell has opened, perhaps to append to it.

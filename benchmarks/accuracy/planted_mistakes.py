@@ -14,12 +14,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from nerkit.annotation.auditing.consistency import find_inconsistencies
+from nerkit.annotation.auditing.disagreements import find_disagreements
+from nerkit.annotation.auditing.findings import Finding, rank
 from nerkit.config.assignments import parse_assignments
 from nerkit.data.document import Document, Entity
 from nerkit.data.readers.opening import Reading
-from nerkit.metrics.audit.consistency import find_inconsistencies
-from nerkit.metrics.audit.disagreements import find_disagreements
-from nerkit.metrics.audit.findings import Finding, rank
 from nerkit.text.tokenizers.words import WordTokenizer
 
 SHARE = 0.05

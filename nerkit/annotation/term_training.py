@@ -11,7 +11,7 @@ from dataclasses import replace
 
 import regex
 
-from nerkit.data.corpus.marking import stretches_outside
+from nerkit.annotation.marking import stretches_outside
 from nerkit.data.document import Coverage, Document, Span
 from nerkit.decision.decision import Decision
 from nerkit.modules.selectors.threshold import ThresholdSelector

@@ -6,19 +6,23 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, cast, overload
 
-from nerkit.advice import advising, in_python
+from nerkit.advice import advising, in_python, second_input
 from nerkit.data.document import Document
+from nerkit.data.io.problems import Problems
 from nerkit.data.readers.base import Purpose
-from nerkit.data.readers.opening import LabelChoice, Reading
+from nerkit.data.readers.opening import LabelChoice, Reading, files_on_disk
+from nerkit.data.readers.predictions import read_predictions
 from nerkit.data.readers.tables.memory import MemoryReader, documents_if_table, is_series, is_table, name_of
 from nerkit.data.records import only_documents
 from nerkit.data.writers.opening import write_documents
 from nerkit.errors import NerkitError
 
+StrPath = str | os.PathLike[str]
+
 Table = Iterable[Any]
 """A table in memory: a ``datasets.Dataset``, a data frame, a dict of columns or a list of rows as dicts."""
 
-Data = str | os.PathLike[str] | Iterable[Document] | Table
+Data = StrPath | Iterable[Document] | Table
 """A file, folder or glob, or documents or a table that are already in memory."""
 
 
@@ -66,7 +70,7 @@ def read(
 
 def write(
     documents: Iterable[Document] | Table,
-    output: str | os.PathLike[str],
+    output: StrPath,
     format: str | None = None,
     *,
     drop: bool = False,
@@ -110,15 +114,38 @@ def reading_from(
     return Reading(format, options, LabelChoice(kept, rename or {}), skip_broken, spelling=in_python)
 
 
-def documents_of(data: Data, reading: Reading, purpose: Purpose | None = "gold") -> Iterator[Document]:
+def documents_of(
+    data: Data, reading: Reading, purpose: Purpose | None = "gold", problems: Problems | None = None
+) -> Iterator[Document]:
     if isinstance(data, str | os.PathLike):
-        return replace(reading, purpose=purpose).read(os.fspath(data))
+        return replace(reading, purpose=purpose).read(os.fspath(data), problems)
     if is_series(data) and not any(isinstance(item, Document) for item in data):
         data = {"text": list(documents_if_table(data))}
     if is_table(data):
         reader = MemoryReader(data, reading.format, reading.options).used_for(purpose)
-        return reading.read_with(reader, name_of(data))
+        return reading.read_with(reader, name_of(data), problems)
     if reading.format or reading.options:
         given = ", ".join(reading.options) or "the format"
         raise NerkitError(f"Documents were given, so no file is read. Leave out {given}.")
     return map(reading.labels.apply, only_documents(cast(Iterable[Document], data)))
+
+
+def predictions_of(
+    predicted: Data, gold: Data, reading: Reading, format: str | None, options: Mapping[str, Any] | None
+) -> Iterator[Document]:
+    """The predictions, with the labels that ``reading`` chooses for ``gold``. The rest sets their reader."""
+    if path := path_of(predicted):
+        return read_predictions(path, path_of(gold), reading, format, options)
+    spelling = second_input("predicted", options or {}, reading.spelling)
+    own_reading = Reading(format, options or {}, reading.labels.for_predictions(), spelling=spelling)
+    return documents_of(predicted, own_reading, "predictions")
+
+
+def path_of(data: object) -> str | None:
+    """The path that was given, or None for something in memory."""
+    return os.fspath(data) if isinstance(data, str | os.PathLike) else None
+
+
+def files_of(*inputs: Data) -> Iterator[Path]:
+    """The files that these inputs are read from, which no output may replace."""
+    return files_on_disk(filter(None, map(path_of, inputs)))

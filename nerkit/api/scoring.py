@@ -5,10 +5,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from nerkit.advice import for_python, in_shell, predicted_in_python
-from nerkit.api.data import Data, documents_of, reading_from
-from nerkit.data.readers.opening import Reading
-from nerkit.data.readers.predictions import read_predictions, read_sides
+from nerkit.advice import for_python, in_shell
+from nerkit.api.data import Data, documents_of, path_of, predictions_of, reading_from
+from nerkit.data.readers.predictions import read_sides
 from nerkit.errors import NerkitError
 from nerkit.metrics.pairing import pair_documents
 from nerkit.metrics.scoring import score_documents, standard_metrics
@@ -42,20 +41,13 @@ def score(
     """
     how = reading_from(**reading)
     chosen_metrics = standard_metrics(metrics)
-    gold_path = os.fspath(gold) if isinstance(gold, str | os.PathLike) else None
+    gold_path = path_of(gold)
     if predicted is None:
         if gold_path is None or predicted_format or predicted_options:
             raise NerkitError("There is nothing to score. Give the predictions after the gold data.")
         return in_shell(score)(*read_sides(gold_path, how), metrics=metrics)
-    if isinstance(predicted, str | os.PathLike):
-        predicted_name = os.fspath(predicted)
-        predictions = read_predictions(predicted_name, gold_path, how, predicted_format, predicted_options)
-    else:
-        predicted_name = "the prediction"
-        options = predicted_options or {}
-        labels = how.labels.for_predictions()
-        in_memory = Reading(predicted_format, options, labels, spelling=predicted_in_python(options))
-        predictions = documents_of(predicted, in_memory, "predictions")
+    predictions = predictions_of(predicted, gold, how, predicted_format, predicted_options)
+    predicted_name = path_of(predicted) or "the prediction"
     pairs = pair_documents(documents_of(gold, how), predictions, gold_path or "the gold data", predicted_name)
     return score_documents(counted(pairs, "Scoring"), chosen_metrics)
 

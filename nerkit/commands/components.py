@@ -1,11 +1,9 @@
 """``nerkit components``"""
 
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-import nerkit
 from nerkit.commands.options import IncludePackage, include
 from nerkit.errors import NerkitError, suggest
 
@@ -29,6 +27,7 @@ def components(
     """List the components that a config can name, or describe one."""
     from rich.console import Console
 
+    from nerkit.api.configuring import kinds, sorted_kinds
     from nerkit.reporting import reference
 
     include(include_package)
@@ -36,11 +35,11 @@ def components(
     if markdown:
         if kind:
             raise NerkitError("--markdown prints the whole reference. Leave out the kind.")
-        listed = {base: _names(base, plugins=bool(include_package)) for base in _sorted_kinds()}
+        listed = {base: _names(base, plugins=bool(include_package)) for base in sorted_kinds()}
         typer.echo(reference.markdown_reference(listed, _sections()), nl=False)
     elif kind is None:
-        reference.print_overview(_sorted_kinds(), _sections(), console)
-    elif base := next((base for base in _kinds() if _slug(base.kind) == _slug(kind)), None):
+        reference.print_overview(sorted_kinds(), _sections(), console)
+    elif base := next((base for base in kinds() if _slug(base.kind) == _slug(kind)), None):
         if name is None:
             reference.print_kind(base, console)
         else:
@@ -50,23 +49,8 @@ def components(
             raise NerkitError(f"'{kind}' has fixed keys and no names to choose from. Leave out '{name}'.")
         reference.print_component(kind, sections[kind], console)
     else:
-        choices = [*(base.kind.replace(" ", "_") for base in _kinds()), *sections]
+        choices = [*(base.kind.replace(" ", "_") for base in kinds()), *sections]
         raise NerkitError(f"There is no kind of component named '{kind}'. {suggest(kind, choices)}")
-
-
-def _kinds() -> Iterator["type[Component]"]:
-    """Lazily, and first those that need no torch, so that asking about a reader is quick."""
-    from nerkit.config import Component
-
-    light = ("DatasetReader", "DatasetWriter", "Metric", "PosTagger", "SentenceSplitter", "Tokenizer")
-    for export in dict.fromkeys([*light, *dir(nerkit)]):
-        found = getattr(nerkit, export)
-        if isinstance(found, type) and issubclass(found, Component) and "kind" in vars(found):
-            yield found
-
-
-def _sorted_kinds() -> list["type[Component]"]:
-    return sorted(_kinds(), key=lambda base: base.kind.lower())
 
 
 def _sections() -> dict[str, "type[Configurable]"]:

@@ -7,8 +7,9 @@ from typing import Annotated
 
 import typer
 
-from nerkit.commands.options import Force, file_or_in_folder
+from nerkit.commands.options import Force
 from nerkit.errors import NerkitError, suggest
+from nerkit.outputs import creating, file_or_in_folder
 
 _IMPORT = re.compile(r"import '([\w.]+)'")
 
@@ -55,8 +56,6 @@ def _listing() -> Iterator[str]:
 
 
 def _copy(source: Path, target: Path, force: bool) -> None:
-    from nerkit.outputs import creating
-
     if target.suffix == ".json":
         raise NerkitError(f"The config is Jsonnet, not JSON. Copy it to {target.with_suffix('.jsonnet')}.")
     # Jsonnet looks for an import beside the importing file before it looks among the shipped configs.

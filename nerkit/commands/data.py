@@ -1,4 +1,4 @@
-"""``nerkit data``: check, convert, split and download."""
+"""``nerkit data``: check, convert, split, download, mark and match."""
 
 import json
 import logging
@@ -8,21 +8,19 @@ from typing import Annotated
 
 import typer
 
+import nerkit
+from nerkit.advice import in_shell
 from nerkit.commands.options import (
     AsJson,
     Drop,
     Force,
-    Format,
+    HowToRead,
     IncludePackage,
-    Labels,
-    ReaderOptions,
-    Renames,
-    SkipBroken,
     TableRows,
     include,
-    reading_of,
+    reads_data,
 )
-from nerkit.errors import NerkitError, suggest
+from nerkit.errors import NerkitError
 
 app = typer.Typer(
     help="Check, convert, split and download data.", no_args_is_help=True, rich_markup_mode=None
@@ -38,51 +36,41 @@ Offsets = Annotated[
 To = Annotated[
     str | None, typer.Option(metavar="NAME", help="The format to write. Default: by suffix, or jsonl.")
 ]
+Output = Annotated[Path, typer.Argument(metavar="OUT", help="The file of JSON Lines to write.")]
 
 
 @app.command()
+@reads_data
 def check(
     paths: Annotated[
         list[str],
         typer.Argument(metavar="PATH...", help="A file, folder or glob for each split, or a corpus's name."),
     ],
-    format: Format = None,
-    option: ReaderOptions = None,
     offsets: Offsets = None,
-    labels: Labels = None,
-    rename: Renames = None,
-    skip_broken: SkipBroken = False,
     as_json: AsJson = False,
-    include_package: IncludePackage = None,
+    *,
+    reading: HowToRead,
 ) -> None:
     """Count the data, list its problems, and suggest a model."""
     from rich.console import Console
 
-    from nerkit.data.corpus.survey import Survey
-    from nerkit.data.readers.base import DatasetReader
+    from nerkit.api.corpora import sources_of, survey_of
     from nerkit.data.readers.corpus import SPLITS
     from nerkit.reporting.corpus import print_survey
-    from nerkit.reporting.progress import counted
 
-    include(include_package)
-    if format is None and len(paths) == 1 and not Path(paths[0]).exists():
-        name = paths[0]
-        if name in DatasetReader.list_available() and (splits := DatasetReader.by_name(name).splits):
-            format, paths = name, list(splits)
-    reading = reading_of(format, option, labels, rename, skip_broken, offsets)
-    reading = replace(reading, is_shared=len(paths) > 1)
-    survey = Survey()
-    for path in dict.fromkeys(paths):
-        survey.add(path, counted(reading.read(path, survey.problems), "Reading"))
+    sources, reading = sources_of(paths, replace(reading, offsets=offsets))
+    survey = survey_of(sources, reading)
     if as_json:
         typer.echo(json.dumps(survey.to_json(), indent=2))
     else:
-        named = zip(SPLITS, paths, strict=False) if len(paths) <= len(SPLITS) else [("train", "PATH")]
-        variables = [f"{split}={path}" for split, path in named] + ([f"format={format}"] if format else [])
+        named = zip(SPLITS, sources, strict=False) if len(sources) <= len(SPLITS) else [("train", "PATH")]
+        variables = [f"{split}={path}" for split, path in named]
+        if reading.format:
+            variables.append(f"format={reading.format}")
         if options := {**reading.options, **({"offsets": offsets} if offsets else {})}:
             variables.append(f"options={json.dumps(options, ensure_ascii=False)}")
         print_survey(survey, Console(), variables)
-    if survey.broken and not skip_broken:
+    if survey.broken and not reading.skip_broken:
         raise NerkitError(
             f"{survey.broken:,} broken record(s) would stop a run; they are listed with the problems. "
             "Mend them, or convert the data with --skip-broken."
@@ -90,20 +78,17 @@ def check(
 
 
 @app.command()
+@reads_data
 def convert(
     source: Source,
     output: Annotated[str, typer.Argument(metavar="OUT", help="The file or folder to write, or -.")],
-    format: Format = None,
     to: To = None,
-    option: ReaderOptions = None,
     offsets: Offsets = None,
-    labels: Labels = None,
-    rename: Renames = None,
-    skip_broken: SkipBroken = False,
     drop: Drop = False,
     rows: TableRows = None,
     force: Force = False,
-    include_package: IncludePackage = None,
+    *,
+    reading: HowToRead,
 ) -> None:
     """Write the data in another format."""
     from nerkit.data.readers.opening import files_on_disk
@@ -111,12 +96,10 @@ def convert(
     from nerkit.data.writers.opening import write_with, writer_for
     from nerkit.reporting.progress import Tally, counted
 
-    include(include_package)
     target = None if output == "-" else Path(output).expanduser()
     writer = writer_for(target, to, rows, force=force, inputs=files_on_disk([source]))
-    reading = reading_of(format, option, labels, rename, skip_broken, offsets)
     tally = Tally()
-    documents = tally.of(reading.read(source))
+    documents = tally.of(replace(reading, offsets=offsets).read(source))
     write_with(
         writer, counted(documents, "Converting") if target else documents, target, drop=drop, force=force
     )
@@ -125,43 +108,40 @@ def convert(
 
 
 @app.command()
+@reads_data
 def split(
     source: Source,
     output: Annotated[Path, typer.Argument(metavar="OUT", help="A new folder for the splits.")],
     validation: Annotated[float, typer.Option(metavar="SHARE", help="The share for validation.")] = 0.1,
     test: Annotated[float, typer.Option(metavar="SHARE", help="The share for test, or 0 for none.")] = 0.1,
     seed: Annotated[int, typer.Option(help="The same seed gives the same split.")] = 13,
-    format: Format = None,
     to: Annotated[str, typer.Option(metavar="NAME", help="The format to write.")] = "jsonl",
-    option: ReaderOptions = None,
     offsets: Offsets = None,
-    labels: Labels = None,
-    rename: Renames = None,
-    skip_broken: SkipBroken = False,
     drop: Drop = False,
     force: Force = False,
-    include_package: IncludePackage = None,
+    *,
+    reading: HowToRead,
 ) -> None:
     """Divide the documents into train, validation and test.
 
     Each gets its share of every label.
     """
-    from nerkit.data.corpus.partition import partition
     from nerkit.data.document import count_entities
-    from nerkit.data.readers.opening import files_on_disk
-    from nerkit.data.writers.opening import write_splits
-    from nerkit.outputs import check_output
+    from nerkit.data.writers.opening import split_path
 
-    include(include_package)
-    if not (validation >= 0 and test >= 0 and 0 < validation + test < 1):
-        raise NerkitError("--validation and --test are shares such as 0.1, and add up to between 0 and 1.")
-    check_output(output, force, folder=True, inputs=files_on_disk([source]))
-    shares = {"train": 1 - validation - test, "validation": validation, "test": test}
-    reading = reading_of(format, option, labels, rename, skip_broken, offsets)
-    documents = list(reading.read(source))
-    parts = partition(documents, {name: share for name, share in shares.items() if share}, seed)
-    paths = write_splits(parts, output, to, drop=drop, force=force)
-    for path, part in zip(paths, parts.values(), strict=True):
+    parts = in_shell(nerkit.split)(
+        source,
+        output,
+        validation=validation,
+        test=test,
+        seed=seed,
+        to=to,
+        drop=drop,
+        force=force,
+        reading=replace(reading, offsets=offsets),
+    )
+    for name, part in parts.items():
+        path = split_path(output, name, to)
         typer.echo(f"{path}: {len(part):,} document(s), {count_entities(part):,} entities")
 
 
@@ -174,14 +154,79 @@ def download(
 
     It goes in $NERKIT_DATA, or else in the cache.
     """
-    from nerkit.data.readers.corpus import CorpusReader, corpus_readers
-    from nerkit.data.readers.opening import reader_for
-
     include(include_package)
-    if name not in (names := corpus_readers()):
-        raise NerkitError(f"There is no corpus named '{name}'. {suggest(name, names)}")
-    reader = reader_for(name)
-    assert isinstance(reader, CorpusReader)
     logging.getLogger("nerkit.data.io.downloads").setLevel(logging.INFO)
-    reader.download()
-    typer.echo(reader.folder)
+    typer.echo(nerkit.download(name))
+
+
+@app.command()
+@reads_data
+def mark(
+    source: Source,
+    output: Output,
+    annotated_labels: Annotated[
+        list[str] | None,
+        typer.Option("--annotated-label", metavar="LABEL", help="Only this label was annotated. Repeatable."),
+    ] = None,
+    own_labels: Annotated[
+        bool, typer.Option("--own-labels", help="Only the labels that occur in the data were annotated.")
+    ] = False,
+    until_last_entity: Annotated[
+        bool, typer.Option("--until-last-entity", help="Each document was annotated up to its last entity.")
+    ] = False,
+    done_label: Annotated[
+        str | None,
+        typer.Option("--done-label", metavar="LABEL", help="Only the spans with this label were annotated."),
+    ] = None,
+    todo_label: Annotated[
+        str | None,
+        typer.Option("--todo-label", metavar="LABEL", help="The spans with this label were not annotated."),
+    ] = None,
+    force: Force = False,
+    *,
+    reading: HowToRead,
+) -> None:
+    """Say which labels or stretches were annotated.
+
+    The rest is then unknown in training and in scores, instead of having no entities.
+    """
+    documents = in_shell(nerkit.mark)(
+        source,
+        output,
+        annotated_labels=annotated_labels,
+        own_labels=own_labels,
+        until_last_entity=until_last_entity,
+        done_label=done_label,
+        todo_label=todo_label,
+        force=force,
+        reading=reading,
+    )
+    _say_written(documents, output)
+
+
+@app.command()
+@reads_data
+def match(
+    model: Annotated[str, typer.Argument(metavar="TERMS", help="A model that 'nerkit terms' made.")],
+    source: Source,
+    output: Output,
+    force: Force = False,
+    *,
+    reading: HowToRead,
+) -> None:
+    """Annotate text with a list of terms, to train on.
+
+    Words that may belong to an entity which the list lacks are marked as unknown.
+    """
+    _say_written(in_shell(nerkit.match)(model, source, output, force=force, reading=reading), output)
+
+
+def _say_written(documents: "list[nerkit.Document]", output: Path) -> None:
+    from nerkit.annotation.marking import annotated_share
+    from nerkit.data.document import count_entities
+
+    typer.echo(
+        f"Wrote {len(documents):,} document(s) with {count_entities(documents):,} entities to {output}. "
+        f"The annotated stretches are {annotated_share(documents):.0%} of the text.",
+        err=True,
+    )

@@ -17,7 +17,6 @@ from nerkit.commands import (
     ensemble,
     evaluate,
     export,
-    partial,
     predict,
     report,
     score,
@@ -60,8 +59,6 @@ for tool in (score.score, report.report, validate.validate, components.component
     app.command()(tool)
 app.command()(audit.audit)
 app.command()(serve.serve)
-for data_command in (partial.mark, partial.match):
-    data.app.command()(data_command)
 app.add_typer(data.app, name="data")
 
 

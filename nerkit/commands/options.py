@@ -1,8 +1,9 @@
 """Options that several commands share. Give each the default None, or False for a flag."""
 
-from collections.abc import Iterable
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+import inspect
+from collections.abc import Callable, Iterable
+from functools import wraps
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 import typer
 
@@ -118,6 +119,34 @@ TableRows = Annotated[
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of tables.")]
 
+HowToRead: TypeAlias = "Reading"
+"""The type of a command's ``reading``, which `reads_data` fills."""
+
+
+def reads_data(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the options for reading data and ``--include-package``, in place of its ``reading``."""
+
+    def run(
+        *,
+        format: Format = None,
+        option: ReaderOptions = None,
+        labels: Labels = None,
+        rename: Renames = None,
+        skip_broken: SkipBroken = False,
+        include_package: IncludePackage = None,
+        **own: Any,
+    ) -> None:
+        include(include_package)
+        command(reading=reading_of(format, option, labels, rename, skip_broken), **own)
+
+    # Typer finds a command's options in its signature and its annotations, and its help in its docstring.
+    both = [*inspect.signature(command).parameters.values(), *inspect.signature(run).parameters.values()]
+    shown = [parameter for parameter in both if parameter.name not in ("reading", "own")]
+    wraps(command)(run)
+    vars(run)["__signature__"] = inspect.Signature(shown)
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in shown}
+    return run
+
 
 def reading_of(
     format: Format,
@@ -154,8 +183,3 @@ def include(packages: Iterable[str] | None) -> None:
 
     for package in packages or ():
         include_package(package)
-
-
-def file_or_in_folder(given: str, name: str) -> Path:
-    """``given``, or ``name`` in it if it is a folder. One that does not exist yet is known by its slash."""
-    return Path(given, name) if given.endswith(("/", "\\")) or Path(given).is_dir() else Path(given)

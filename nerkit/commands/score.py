@@ -4,22 +4,13 @@ from typing import Annotated
 
 import typer
 
-from nerkit.commands.options import (
-    AsJson,
-    Format,
-    IncludePackage,
-    Labels,
-    PredictedFormat,
-    PredictedOptions,
-    ReaderOptions,
-    Renames,
-    SkipBroken,
-    include,
-    reading_of,
-)
+import nerkit
+from nerkit.advice import in_shell
+from nerkit.commands.options import AsJson, HowToRead, PredictedFormat, PredictedOptions, reads_data
 from nerkit.commands.printing import AsTable, check_one_output, show_scores
 
 
+@reads_data
 def score(
     gold: Annotated[str, typer.Argument(help="The annotated data.")],
     predicted: Annotated[
@@ -28,11 +19,6 @@ def score(
             help="Predictions on the same texts. Leave it out if the gold file has a column of them."
         ),
     ] = None,
-    format: Format = None,
-    option: ReaderOptions = None,
-    labels: Labels = None,
-    rename: Renames = None,
-    skip_broken: SkipBroken = False,
     predicted_format: PredictedFormat = None,
     predicted_option: PredictedOptions = None,
     metrics: Annotated[
@@ -41,21 +27,19 @@ def score(
     ] = None,
     as_json: AsJson = False,
     table: AsTable = None,
-    include_package: IncludePackage = None,
+    *,
+    reading: HowToRead,
 ) -> None:
     """Score predictions against gold data, with no model."""
-    from nerkit.advice import in_shell
-    from nerkit.api import scoring
     from nerkit.config.assignments import parse_assignments
 
     check_one_output(as_json, table)
-    include(include_package)
-    scores = in_shell(scoring.score)(
+    scores = in_shell(nerkit.score)(
         gold,
         predicted,
         metrics=metrics or (),
         predicted_format=predicted_format,
         predicted_options=parse_assignments(predicted_option),
-        reading=reading_of(format, option, labels, rename, skip_broken),
+        reading=reading,
     )
     show_scores(scores, as_json, table)

@@ -1,38 +1,20 @@
 """``nerkit suggest``"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from nerkit import errors
-from nerkit.commands.options import (
-    Device,
-    Drop,
-    Force,
-    Format,
-    IncludePackage,
-    Labels,
-    Model,
-    Precision,
-    ReaderOptions,
-    Renames,
-    SkipBroken,
-    TableRows,
-    include,
-    reading_of,
-)
-from nerkit.errors import NerkitError
-
-if TYPE_CHECKING:
-    from nerkit.data.document import Document
-    from nerkit.data.readers.opening import Reading
+import nerkit
+from nerkit.advice import in_shell
+from nerkit.commands.options import Device, Drop, Force, HowToRead, Model, Precision, TableRows, reads_data
 
 
+@reads_data
 def suggest(
     model: Model,
-    pool: Annotated[
-        str, typer.Argument(metavar="POOL", help="The texts to choose from: a file, folder or glob.")
+    texts: Annotated[
+        str, typer.Argument(metavar="TEXTS", help="The texts to choose from: a file, folder or glob.")
     ],
     output: Annotated[Path, typer.Option("--output", metavar="PATH", help="Where to write those chosen.")],
     count: Annotated[
@@ -88,72 +70,40 @@ def suggest(
     rows: TableRows = None,
     drop: Drop = False,
     force: Force = False,
-    format: Format = None,
-    option: ReaderOptions = None,
-    labels: Labels = None,
-    rename: Renames = None,
-    skip_broken: SkipBroken = False,
     device: Device = None,
     precision: Precision = None,
-    include_package: IncludePackage = None,
+    *,
+    reading: HowToRead,
 ) -> None:
     """Choose the documents to annotate next.
 
     They are written with the entities that the model finds, for annotators to correct.
     """
-    from dataclasses import replace
-    from typing import cast, get_args
-
-    from nerkit.advice import with_prefix
-    from nerkit.annotation.suggesting.choosing import Budget, Strategy, suggest_documents
     from nerkit.annotation.suggesting.worth import words_of
-    from nerkit.data.readers.opening import files_on_disk
-    from nerkit.data.writers.opening import write_with, writer_for
-    from nerkit.prediction.jobs.intake import Intake
-    from nerkit.prediction.loading import load
+    from nerkit.config.assignments import parse_assignments
+    from nerkit.data.document import count_entities
     from nerkit.reporting.progress import Tally
 
-    include(include_package)
-    if count is None and words is None:
-        raise NerkitError("Say how much to choose, with --count for documents or --words for words.")
-    if strategy not in get_args(Strategy):
-        raise NerkitError(
-            f"--strategy cannot be '{strategy}'. {errors.suggest(strategy, get_args(Strategy))}"
-        )
-    annotated = annotated or []
-    writer = writer_for(output, output_format, rows, force=force, inputs=files_on_disk([pool, *annotated]))
-    reading = reading_of(format, option, labels, rename, skip_broken)
-    annotated_reading = replace(
-        reading_of(annotated_format, annotated_option, None, None, skip_broken),
-        purpose="gold",
-        is_shared=len(annotated) > 1,
-        spelling=with_prefix("annotated"),
-    )
-    done = [document for source in annotated for document in _read_annotated(source, annotated_reading)]
-    predictor = load(model, device=device, precision=precision)
-    reading.labels.warn_of_unknown(predictor.labels, "The model")
-    writer.labels = reading.labels.chosen_from(predictor.labels)
-    chosen = suggest_documents(
-        predictor,
-        Intake(reading, [pool]),
-        Budget(count, words),
-        annotated=done,
-        strategy=cast(Strategy, strategy),
-        seed=seed,
+    chosen = in_shell(nerkit.suggest)(
+        model,
+        texts,
+        count=count,
+        words=words,
+        annotated=annotated,
+        annotated_format=annotated_format,
+        annotated_options=parse_assignments(annotated_option),
+        strategy=strategy,
         sample=sample,
-        labels=reading.labels,
+        seed=seed,
+        output=output,
+        output_format=output_format,
+        rows=rows,
+        drop=drop,
+        force=force,
+        device=device,
+        precision=precision,
+        reading=reading,
     )
-    tally = Tally()
-    write_with(writer, tally.of(chosen), output, drop=drop, force=force)
+    tally = Tally(len(chosen), count_entities(chosen))
     word_count = sum(len(words_of(document.text)) for document in chosen)
     typer.echo(f"Wrote {tally} to {output}. There are {word_count:,} words to annotate.", err=True)
-
-
-def _read_annotated(source: str, reading: "Reading") -> list["Document"]:
-    """An export may also hold tasks that nobody has done. Those can still be suggested."""
-    annotated = [document for document in reading.read(source) if document.entities is not None]
-    if not annotated:
-        raise NerkitError(
-            f"--annotated {source} has no annotated documents. Give the data with its entities."
-        )
-    return annotated

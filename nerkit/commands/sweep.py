@@ -1,12 +1,13 @@
 """``nerkit sweep``"""
 
 import json
-import os
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+import nerkit
+from nerkit.advice import in_shell
 from nerkit.commands.options import AsJson, Device, IncludePackage, Overrides, Variables, include
 from nerkit.commands.printing import AsTable, check_one_output
 from nerkit.errors import NerkitError
@@ -52,30 +53,20 @@ def sweep(
     """
     from rich.console import Console
 
-    from nerkit.atomic import write_json
-    from nerkit.config.loading import config_name
     from nerkit.reporting.sweep import print_sweep, sweep_as_text, sweep_title
 
     check_one_output(as_json, table)
-    axes = _axes(variables), _axes(overrides)
-    if any("seed" in axis for axis in axes):
-        raise NerkitError("Give a sweep's seeds with --seed, so that their scores are averaged.")
-    if os.environ.get("WORLD_SIZE", "1") != "1":
-        raise NerkitError("A sweep runs in one process. Start it without a launcher.")
     include(include_package)
-
-    from nerkit.training.sweeps.grid import grid
-    from nerkit.training.sweeps.running import run_sweep
-
-    folder = folder or Path("runs", f"{config_name(configs[0])}_sweep")
-    cells = grid(configs, *axes, only or (), folds)
-    table_file = folder / "sweep.json"
-    if table_file.exists() and not any(folder.glob("*/settings.json")):
-        raise NerkitError(f"{table_file} exists, and {folder} is not a sweep. Choose another folder with -s.")
-    rows = run_sweep(cells, seeds or (), folder, device)
-    # If every run was refused, an earlier table is still the one that describes the folder.
-    if any(row["runs"] for row in rows) or not table_file.exists():
-        write_json(table_file, rows)
+    rows = in_shell(nerkit.sweep)(
+        configs,
+        folder,
+        variable_grid=_axes(variables),
+        override_grid=_axes(overrides),
+        seeds=seeds or (),
+        folds=folds,
+        variants=only or (),
+        device=device,
+    )
     if test and not folds and not any("test" in row for row in rows):
         raise NerkitError("No run has test data. Leave out --test to see the scores on validation.")
     split = "test" if test or folds else "validation"
@@ -86,9 +77,11 @@ def sweep(
         typer.echo(sweep_as_text(rows, split, table), nl=False)
     else:
         print_sweep(rows, split, Console())
-    if failed := sum(len(row["failed"]) for row in rows):
+    if failed := [run for row in rows for run in row["failed"]]:
+        # A run lies in its point's folder, which lies in the sweep's.
+        table_file = Path(failed[0]).parents[1] / "sweep.json"
         raise NerkitError(
-            f"{failed} of the runs failed, and are not in the means. {folder / 'sweep.json'} says why."
+            f"{len(failed)} of the runs failed, and are not in the means. {table_file} says why."
         )
 
 

@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+import nerkit
+from nerkit.advice import in_shell
 from nerkit.commands.options import IncludePackage, Overrides, Variables, include
 
 
@@ -18,19 +20,10 @@ def validate(
     ] = False,
 ) -> None:
     """Check a config without downloading or building anything."""
-    from nerkit.config.loading import apply_overrides, load_config, parse_assignments
+    from nerkit.config.assignments import parse_assignments
 
-    loaded = load_config(config, parse_assignments(variables))
-    changes = parse_assignments(overrides)
     include(include_package)
-
-    # After loading, so that a syntax error need not wait for torch.
-    from nerkit.training.experiment import check_experiment
-    from nerkit.training.sweeps.grid import variants_of
-
-    checked = []
-    for name, source, variant in variants_of(loaded, config):
-        experiment = check_experiment(apply_overrides(variant, changes), source)
-        checked.append({"name": name, **experiment} if name else experiment)
-    filled = {"variants": checked} if "variants" in loaded else checked[0]
+    filled = in_shell(nerkit.validate)(
+        config, variables=parse_assignments(variables), overrides=parse_assignments(overrides)
+    )
     typer.echo(json.dumps(filled, indent=2) if as_json else f"{config} is valid.")

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -27,7 +28,7 @@ _OWN_KEYS = ("data.train", "data.test", "data.folds", "data.fold")
 def unseen_candidates(
     documents: Sequence[Document],
     folds: int,
-    config: str,
+    config: str | Path,
     folder: Path,
     *,
     variables: Mapping[str, Any],
@@ -48,6 +49,10 @@ def unseen_candidates(
     Returns:
         By the position of each annotated document, a copy whose entities are the scored candidates.
     """
+    if os.environ.get("WORLD_SIZE", "1") != "1":
+        raise NerkitError("An audit runs in one process. Start it without a launcher.")
+    if folds < 2:
+        raise NerkitError(f"--folds must be at least 2, not {folds}.")
     annotated = [document for document in documents if document.entities is not None]
     # Too few documents for so many folds are refused here, before anything is written.
     fold_of(annotated, folds, 0)
@@ -88,7 +93,7 @@ def unseen_candidates(
 
 
 def _checked_variables(
-    config: str, variables: Mapping[str, Any], overrides: Mapping[str, Any]
+    config: str | Path, variables: Mapping[str, Any], overrides: Mapping[str, Any]
 ) -> dict[str, Any]:
     """The variables to load the config with, once it is clear that it will train on the data as it is."""
     clashes = [f"--var {name}" for name in _OWN_VARIABLES if name in variables]

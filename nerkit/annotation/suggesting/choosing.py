@@ -5,20 +5,18 @@ import logging
 import random
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
 
 from nerkit.annotation.suggesting.eligible import eligible
 from nerkit.annotation.suggesting.worth import Worth, words_of
 from nerkit.data.document import Document
 from nerkit.data.readers.opening import LabelChoice
-from nerkit.errors import NerkitError
+from nerkit.errors import NerkitError, suggest
 from nerkit.prediction.predictor import Predictor
 from nerkit.reporting.progress import counted
 
 logger = logging.getLogger(__name__)
 
-Strategy = Literal["uncertain", "random"]
-
+_STRATEGIES = ("uncertain", "random")
 # The lowest calibrated score of a candidate that counts as a doubt.
 _LOWEST_SCORE = 0.05
 
@@ -44,13 +42,24 @@ class Budget:
             self.words -= word_count
 
 
+def check_choice(budget: Budget, strategy: str, sample: int | None) -> None:
+    """Call this before a model is loaded, so that a mistake shows at once."""
+    if budget.documents is None and budget.words is None:
+        raise NerkitError("Say how much to choose, with --count for documents or --words for words.")
+    for flag, number in {"--count": budget.documents, "--words": budget.words, "--sample": sample}.items():
+        if number is not None and not (number >= 1 and number % 1 == 0):
+            raise NerkitError(f"{flag} must be a whole number of at least 1, not {number}.")
+    if strategy not in _STRATEGIES:
+        raise NerkitError(f"--strategy cannot be '{strategy}'. {suggest(strategy, _STRATEGIES)}")
+
+
 def suggest_documents(
     predictor: Predictor,
     pool: Iterable[Document],
     budget: Budget,
     *,
     annotated: Sequence[Document] = (),
-    strategy: Strategy = "uncertain",
+    strategy: str = "uncertain",
     seed: int = 13,
     sample: int | None = None,
     labels: LabelChoice | None = None,

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from nerkit.advice import in_python, predicted_in_python, with_prefix
+from nerkit.advice import second_input
 from nerkit.data.document import Document
 from nerkit.data.io.files import STDIN, find_files
 from nerkit.data.io.problems import DataError, Problems
@@ -38,7 +38,7 @@ def read_predictions(
         if gold_formats and gold_formats == own_formats:
             options = reading.options
     options = options or {}
-    spelling = predicted_in_python(options) if reading.spelling is in_python else with_prefix("predicted")
+    spelling = second_input("predicted", options, reading.spelling)
     own_reading = Reading(
         format, options, skip_broken=reading.skip_broken, purpose="predictions", spelling=spelling
     )

@@ -79,14 +79,16 @@ def write_splits(
     *,
     drop: bool = False,
     force: bool = False,
-) -> list[Path]:
-    """Write a folder, whole or not at all, and return the path of each split in it."""
-    writer = DatasetWriter.by_name(format)
-    suffix = "" if writer.folder else next(iter(writer.suffixes), ".json")
+) -> None:
+    """Write a folder with a file for each split, whole or not at all."""
     with creating(output, force, folder=True) as draft:
         for name, documents in splits.items():
-            write_documents(documents, draft / f"{name}{suffix}", format, drop=drop)
-    return [output / f"{name}{suffix}" for name in splits]
+            write_documents(documents, split_path(draft, name, format), format, drop=drop)
+
+
+def split_path(folder: Path, name: str, format: str) -> Path:
+    writer = DatasetWriter.by_name(format)
+    return folder / (name if writer.folder else name + next(iter(writer.suffixes), ".json"))
 
 
 def write_documents(

@@ -1,6 +1,7 @@
 """What a report is about: a run folder, or a file of predictions."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -31,19 +32,9 @@ def is_run(path: str) -> bool:
     return RunFolder(Path(path)).has_records
 
 
-def read_files(
-    gold: str,
-    predictions: list[str],
-    reading: Reading,
-    predicted_format: str | None,
-    predicted_options: dict[str, Any],
-) -> list[System]:
-    documents = list(replace(reading, purpose="gold").read(gold))
-    systems = []
-    for name in predictions:
-        predicted = read_predictions(name, gold, reading, predicted_format, predicted_options)
-        systems.append(System(name, _scorable(pair_documents(documents, predicted, gold, name))))
-    return systems
+def system_of(name: str, predicted: Iterable[Document], gold_name: str, gold: Iterable[Document]) -> System:
+    """A set of predictions that comes with no run."""
+    return System(name, _scorable(pair_documents(gold, predicted, gold_name, name)))
 
 
 def read_runs(runs: list[str], split: str | None, reading: Reading) -> tuple[list[System], str]:

@@ -4,9 +4,10 @@ import hashlib
 import json
 import logging
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
+from pathlib import Path
 from typing import Any
 
 from nerkit.config.loading import apply_overrides, config_name, load_config
@@ -99,5 +100,15 @@ def variants_of(config: dict[str, Any], source: str) -> list[tuple[str | None, s
     return [(name, f"{source}, variant '{name}'", each) for name, each in zip(names, listed, strict=True)]
 
 
+def map_values(node: Any, change: Callable[[Any], Any]) -> Any:
+    """A copy of a part of a config, with ``change`` applied to each value that is not a dict or a list."""
+    if isinstance(node, dict):
+        return {key: map_values(item, change) for key, item in node.items()}
+    return [map_values(item, change) for item in node] if isinstance(node, list) else change(node)
+
+
 def _points(axes: Axes) -> Iterator[dict[str, Any]]:
-    return (dict(zip(axes, values, strict=True)) for values in product(*axes.values()))
+    """Each combination of values. Paths become text, since a point's settings are stored as JSON."""
+    for values in product(*axes.values()):
+        point = dict(zip(axes, values, strict=True))
+        yield map_values(point, lambda value: str(value) if isinstance(value, Path) else value)

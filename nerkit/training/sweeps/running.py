@@ -3,24 +3,37 @@
 import logging
 import statistics
 from collections.abc import Sequence
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
 
 from nerkit.atomic import WriteError, write_json
+from nerkit.data.readers.opening import read_documents
 from nerkit.errors import NerkitError
+from nerkit.runs.given import GivenDocuments, is_placeholder
 from nerkit.training.run import train
 from nerkit.training.sweeps.comparing import against_best
 from nerkit.training.sweeps.folds import fold_overrides
-from nerkit.training.sweeps.grid import Cell
+from nerkit.training.sweeps.grid import Cell, map_values
 
 logger = logging.getLogger(__name__)
 
 
 def run_sweep(
-    cells: Sequence[Cell], seeds: Sequence[int], folder: Path, device: str | None
+    cells: Sequence[Cell],
+    seeds: Sequence[int],
+    folder: Path,
+    device: str | None,
+    given: GivenDocuments | None = None,
 ) -> list[dict[str, Any]]:
-    """A row for each cell. Finished runs are read, broken ones recovered, and a failure stops no other."""
+    """A row for each cell. Finished runs are read, broken ones recovered, and a failure stops no other.
+
+    ``given`` holds the documents that the cells have placeholders for.
+    """
+    table_file = folder / "sweep.json"
+    if table_file.exists() and not any(folder.glob("*/settings.json")):
+        raise NerkitError(f"{table_file} exists, and {folder} is not a sweep. Choose another folder with -s.")
     rows: list[dict[str, Any]] = [{"settings": cell.varied, "runs": [], "failed": {}} for cell in cells]
     scores: dict[str, dict[str, dict[str, Any]]] = {cell.name: {} for cell in cells}
     folds = cells[0].folds
@@ -33,7 +46,8 @@ def run_sweep(
         overrides = cell.overrides | fold_overrides(folds, fold) | ({} if seed is None else {"seed": seed})
         try:
             write_json(place.parent / "settings.json", cell.settings)
-            metrics = train(cell.loaded, place, overrides=overrides, device=device, recover=True)
+            config, overrides = map_values([cell.loaded, overrides], partial(_with_documents, given=given))
+            metrics = train(config, place, overrides=overrides, device=device, recover=True)
             scores[cell.name][place.name] = metrics
             row["runs"].append(str(place))
         except WriteError as error:
@@ -55,7 +69,17 @@ def run_sweep(
             row["folds"] = folds
         if comparison:
             row["against_best"] = comparison
+    # If every run was refused, an earlier table is still the one that describes the folder.
+    if any(row["runs"] for row in rows) or not table_file.exists():
+        write_json(table_file, rows)
     return rows
+
+
+def _with_documents(value: Any, given: GivenDocuments | None) -> Any:
+    """The documents in place of their placeholder, so that each run keeps a copy of its own."""
+    if given and isinstance(value, str) and is_placeholder(value):
+        return list(read_documents(str(given.file_of(value)), "jsonl"))
+    return value
 
 
 def _run_name(seed: int | None, fold: int | None) -> str:

@@ -4,11 +4,16 @@ import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from nerkit.data.document import Document, Entity
 
 KINDS = ("wrong label", "wrong boundary", "missing", "spurious")
+RECORD_KEYS = (
+    *("id", "document", "kind", "score", "text", "fragments", "label"),
+    *("suggested", "suggested_text", "suggested_fragments", "reasons"),
+)
 
 
 @dataclass(frozen=True)
@@ -53,13 +58,23 @@ class Finding:
             "kind": self.kind,
             "score": round(self.score, 4),
             "text": self.subject.text,
-            "fragments": self.subject.fragments,
+            "fragments": list(map(list, self.subject.fragments)),
             "label": marked and marked.label,
             "suggested": suggested and suggested.label,
             "suggested_text": suggested and suggested.text,
-            "suggested_fragments": suggested and suggested.fragments,
-            "reasons": self.reasons,
+            "suggested_fragments": suggested and list(map(list, suggested.fragments)),
+            "reasons": list(self.reasons),
         }
+
+
+class Audit(list[dict[str, Any]]):
+    """The record of each finding. It keeps what they were made from, and the files that were written."""
+
+    def __init__(self, findings: Sequence[Finding], documents: Sequence[Document]) -> None:
+        super().__init__(finding.to_record(documents) for finding in findings)
+        self.findings = findings
+        self.documents = documents
+        self.written: list[Path] = []
 
 
 def rank(findings: Iterable[Finding]) -> list[Finding]:

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from nerkit.annotation.auditing.findings import Finding
+from nerkit.annotation.auditing.occurrences import Occurrence, String, find_occurrences
 from nerkit.data.document import Document, Entity
-from nerkit.metrics.audit.findings import Finding
-from nerkit.metrics.audit.occurrences import Occurrence, String, find_occurrences
 
 # The normal quantile of a two-sided 90% interval.
 _Z = 1.645

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from nerkit.annotation.auditing.consistency import find_inconsistencies, strength
+from nerkit.annotation.auditing.disagreements import find_disagreements
+from nerkit.annotation.auditing.findings import rank
 from nerkit.data.document import Coverage, Document
-from nerkit.metrics.audit.consistency import find_inconsistencies, strength
-from nerkit.metrics.audit.disagreements import find_disagreements
-from nerkit.metrics.audit.findings import rank
 from tests.documents import annotated, document_pairs
 
 TEXT = "took aspirin for joint pain"

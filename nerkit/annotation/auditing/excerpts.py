@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from nerkit.annotation.auditing.findings import Finding
 from nerkit.data.document import Document, Entity
-from nerkit.metrics.audit.findings import Finding
 from nerkit.printable import printable
 from nerkit.reporting.marks import Mark
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from rich.console import Console
 
+from nerkit.annotation.auditing.excerpts import excerpt, place_of
+from nerkit.annotation.auditing.findings import KINDS, Finding
 from nerkit.data.document import Document
-from nerkit.metrics.audit.findings import KINDS, Finding
-from nerkit.reporting.audit.excerpts import excerpt, place_of
 from nerkit.reporting.terminal import plain, print_marked
 
 

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from nerkit.annotation.auditing.findings import Finding
 from nerkit.data.document import Document, Entity
 from nerkit.data.structure import overlapping_fragments
 from nerkit.metrics.analysis.outcomes import Outcome, find_outcomes
-from nerkit.metrics.audit.findings import Finding
 
 # Not a model's own threshold, which is tuned for F1 and may keep what is more likely wrong than right.
 _CONFIDENT = 0.5

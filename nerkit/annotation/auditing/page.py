@@ -1,20 +1,18 @@
 """All the findings of an audit, as one HTML page."""
 
 from collections import Counter
-from collections.abc import Sequence
 
-from nerkit.data.document import Document, count_entities
-from nerkit.metrics.audit.findings import KINDS, Finding
+from nerkit.annotation.auditing.excerpts import excerpt, place_of
+from nerkit.annotation.auditing.findings import KINDS, Audit
+from nerkit.data.document import count_entities
 from nerkit.printable import printable
-from nerkit.reporting.audit.excerpts import excerpt, place_of
 from nerkit.reporting.html import render_marked
 from nerkit.reporting.pages import render_page
 
 
-def render_audit(
-    findings: Sequence[Finding], documents: Sequence[Document], data_name: str, folds: int | None
-) -> str:
+def render_audit(audit: Audit, data_name: str, folds: int | None) -> str:
     """The page for ranked findings. ``folds`` is how many models gave evidence, if any did."""
+    findings, documents = audit.findings, audit.documents
     labels = sorted({entity.label for document in documents for entity in document.entities or ()})
     shown = [
         {

@@ -1,34 +1,62 @@
 """Saying which labels and stretches of a corpus were annotated."""
 
+import logging
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from nerkit.data.document import Coverage, Document, Span
+from nerkit.errors import NerkitError, suggest
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Marking:
     """How to tell what was annotated. Where it says nothing, a document keeps what it says itself.
 
-    At most one of the last three is set.
-
-    Attributes:
-        labels: The labels that were annotated.
-        until_last_entity: Each document was annotated from its start to the end of its last entity.
-        done_label: The entities of this label are no entities, but mark the stretches that were annotated.
-        todo_label: The same for the stretches that were not.
+    Its fields are the arguments of `nerkit.mark`.
     """
 
     labels: Collection[str] | None = None
+    own_labels: bool = False
     until_last_entity: bool = False
     done_label: str | None = None
     todo_label: str | None = None
 
-    def apply(self, document: Document) -> Document:
+    def __post_init__(self) -> None:
+        stretch_options = sum(map(bool, (self.until_last_entity, self.done_label, self.todo_label)))
+        if stretch_options > 1 or not (stretch_options or self.labels or self.own_labels):
+            raise NerkitError(
+                "Say which labels were annotated, with --annotated-label or --own-labels; or which "
+                "stretches, with one of --until-last-entity, --done-label and --todo-label; or both."
+            )
+
+    @property
+    def marker(self) -> str | None:
+        """The label of the spans that are no entities, but mark stretches."""
+        return self.done_label or self.todo_label
+
+    def apply(self, documents: Sequence[Document], data_name: str) -> list[Document]:
+        if all(document.entities is None for document in documents):
+            raise NerkitError(f"{data_name} has no annotated documents, so there is nothing to mark.")
+        present = {entity.label for document in documents for entity in document.entities or ()}
+        if self.marker and self.marker not in present:
+            raise NerkitError(
+                f"{data_name} has no span labelled '{self.marker}'. {suggest(self.marker, present)}"
+            )
+        labels = {*(self.labels or ()), *(present - {self.marker} if self.own_labels else ())}
+        for label in sorted(labels - present):
+            logger.warning(
+                "%s has no entity labelled %r, which it will teach never occurs.", data_name, label
+            )
+        annotated_labels = list(labels) if self.labels or self.own_labels else None
+        return [self._marked(document, annotated_labels) for document in documents]
+
+    def _marked(self, document: Document, annotated_labels: Sequence[str] | None) -> Document:
         if document.entities is None:
             return document
         earlier = document.annotated_only or Coverage()
-        marker = self.done_label or self.todo_label
+        marker = self.marker
         entities = [entity for entity in document.entities if entity.label != marker]
         marked = [span for entity in document.entities if entity.label == marker for span in entity.fragments]
         stretches: Sequence[Span] | None = earlier.stretches
@@ -39,7 +67,7 @@ class Marking:
         elif marked:
             unknown_before = [] if stretches is None else stretches_outside(document.text, stretches)
             stretches = stretches_outside(document.text, [*unknown_before, *marked])
-        labels = earlier.labels if self.labels is None else list(self.labels)
+        labels = earlier.labels if annotated_labels is None else annotated_labels
         return replace(document, entities=entities, annotated_only=Coverage(labels, stretches))
 
 

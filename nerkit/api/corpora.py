@@ -1,0 +1,94 @@
+"""A corpus as a whole: fetching it, checking it and dividing it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from nerkit.advice import for_python
+from nerkit.api.data import Data, StrPath, documents_of, files_of, path_of, reading_from
+from nerkit.data.corpus.partition import partition
+from nerkit.data.corpus.survey import Survey
+from nerkit.data.document import Document
+from nerkit.data.readers.base import DatasetReader
+from nerkit.data.readers.corpus import CorpusReader, corpus_readers
+from nerkit.data.readers.opening import Reading, reader_for
+from nerkit.data.writers.opening import write_splits
+from nerkit.errors import NerkitError, suggest
+from nerkit.outputs import check_output
+from nerkit.reporting.progress import counted
+
+
+def download(name: str) -> Path:
+    """Fetch a corpus, such as ``genia``, into ``$NERKIT_DATA`` or else the cache, and return its folder."""
+    if name not in (names := corpus_readers()):
+        raise NerkitError(f"There is no corpus named '{name}'. {suggest(name, names)}")
+    reader = reader_for(name)
+    assert isinstance(reader, CorpusReader)
+    reader.download()
+    return reader.folder
+
+
+def check(*data: Data, **reading: Any) -> dict[str, Any]:
+    """Count the data and list its problems, and return what ``nerkit data check --json`` prints.
+
+    A broken record raises no error here. It is listed under ``problems``.
+
+    Args:
+        *data: A path, documents or a table for each split, or the name of a corpus.
+        **reading: How to read the data: the keywords of `nerkit.read`, such as ``format``.
+    """
+    return survey_of(*sources_of(data, reading_from(**reading))).to_json()
+
+
+def sources_of(data: Sequence[Data], reading: Reading) -> tuple[dict[str, Data], Reading]:
+    """Each source by its name in a survey, and how to read them. A corpus's name stands for its splits."""
+    name = path_of(data[0]) if len(data) == 1 and reading.format is None else None
+    is_reader = name and not Path(name).exists() and name in DatasetReader.list_available()
+    if is_reader and (splits := DatasetReader.by_name(str(name)).splits):
+        data, reading = list(splits), replace(reading, format=name)
+    sources = {path_of(source) or f"source {number}": source for number, source in enumerate(data, 1)}
+    return sources, replace(reading, is_shared=len(sources) > 1)
+
+
+def survey_of(sources: dict[str, Data], reading: Reading) -> Survey:
+    survey = Survey()
+    for name, source in sources.items():
+        survey.add(name, counted(documents_of(source, reading, None, survey.problems), "Reading"))
+    return survey
+
+
+@for_python
+def split(
+    data: Data,
+    output: StrPath | None = None,
+    *,
+    validation: float = 0.1,
+    test: float = 0.1,
+    seed: int = 13,
+    to: str = "jsonl",
+    drop: bool = False,
+    force: bool = False,
+    **reading: Any,
+) -> dict[str, list[Document]]:
+    """Divide the documents as ``nerkit data split`` does, into ``train``, ``validation`` and ``test``.
+
+    Args:
+        data: A path, documents or a table.
+        output: A new folder to write the splits to.
+        validation: The share for validation.
+        test: The share for test. A split whose share is 0 is left out.
+        seed: The same seed gives the same split.
+        to: The format to write. ``drop`` and ``force`` are `nerkit.write`'s.
+        **reading: How to read the data: the keywords of `nerkit.read`, such as ``format``.
+    """
+    if not (validation >= 0 and test >= 0 and 0 < validation + test < 1):
+        raise NerkitError("--validation and --test are shares such as 0.1, and add up to between 0 and 1.")
+    if folder := output and Path(output).expanduser():
+        check_output(folder, force, folder=True, inputs=files_of(data))
+    shares = {"train": 1 - validation - test, "validation": validation, "test": test}
+    documents = list(documents_of(data, reading_from(**reading), purpose=None))
+    parts = partition(documents, {name: share for name, share in shares.items() if share}, seed)
+    if folder:
+        write_splits(parts, folder, to, drop=drop, force=force)
+    return parts

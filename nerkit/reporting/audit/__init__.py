@@ -1,1 +1,0 @@
-"""The findings of an audit, on a terminal and as a page."""
