@@ -22,3 +22,9 @@ def test_every_link_between_pages_leads_somewhere():
                 headings = re.findall(r"^#+ (.+)", linked.read_text("utf-8"), re.MULTILINE)
                 slugs = {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
                 assert anchor in slugs, f"{page.name} links to {target}#{anchor}"
+
+
+def test_the_manual_stays_short_enough_to_read():
+    not_generated = [page for page in PAGES if page.name != "components.md"]
+    words = {page.name: len(page.read_text("utf-8").split()) for page in not_generated}
+    assert sum(words.values()) <= 20_000, words
