@@ -1,77 +1,184 @@
 """The model card: a README that makes a model folder ready for the Hugging Face Hub."""
 
-import json
 import re
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from nerkit.models.local_paths import HIDDEN, without_local_paths
+import yaml
 
+from nerkit.config import Configurable
+
+if TYPE_CHECKING:
+    from nerkit.decision.decision import Decision
+
+CARD = "README.md"
+_TASK = "token-classification"
+_METRICS = ("precision", "recall", "f1")
 _MARKUP = re.compile(r"[^\w .,/-]|_")
+_HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
+_LOAD_HERE = 'nerkit.load(".")  # Run this in the model\'s folder, or give its name on the Hub.'
 
 
-def model_card(config: Mapping[str, Any], labels: Sequence[str], metrics: Mapping[str, Any]) -> str:
-    """Describe a trained model in Markdown. The card names no local path, since it is meant to be published.
+@dataclass(kw_only=True)
+class CardSettings(Configurable):
+    """What only you can tell the model's card. Whatever you leave out, the card leaves out.
 
     Args:
-        config: The checked configs of the model and its preprocessor.
-        labels: The model's labels.
-        metrics: The finished run's ``metrics.json``.
+        name: The ``OWNER/NAME`` under which you will upload the model. The card's example loads that.
+        license: The Hub's id of the model's licence, such as ``apache-2.0`` or ``other``.
+        language: The ISO 639 code of the texts' language, such as ``en``, or a list of them.
+        datasets: The Hub's ids of the data. The scores are filed under the first.
     """
-    model, train = without_local_paths(config)["model"], metrics["data"]["train"]
-    names = [embedder["name"] for embedder in model["embedders"] if embedder["type"] == "transformer"]
-    public = [name for name in names if name != HIDDEN]
-    scores = [
-        f"| {split} | {metrics[split]['gold']:,} | "
-        + " | ".join(f"{100 * metrics[split][key]:.1f}" for key in ("precision", "recall", "f1"))
-        + " |"
-        for split in ("validation", "test")
-        if split in metrics
+
+    name: str | None = None
+    license: str | None = None
+    language: str | list[str] | None = None
+    datasets: Sequence[str] = ()
+
+    @classmethod
+    def check_config(cls, config: dict[str, Any]) -> Iterator[str]:
+        for name in filter(None, [config["name"], *config["datasets"]]):
+            if not _HUB_NAME.fullmatch(name):
+                yield f"'{name}' is not a name on the Hugging Face Hub, which is written OWNER/NAME."
+
+
+class Scores(NamedTuple):
+    """The exact-match scores on one split. A ``caveat`` says why they do not measure accuracy on new text."""
+
+    split: str
+    values: Mapping[str, Any]
+    caveat: str = ""
+
+
+def model_card(
+    settings: CardSettings,
+    *,
+    description: str,
+    labels: Sequence[str],
+    decision: "Decision",
+    fitted_on: int = 0,
+    threshold_was_given: bool = False,
+    scores: Sequence[Scores] = (),
+    stages: Sequence[str] = (),
+    plugins: Sequence[str] = (),
+    base_models: Sequence[str] = (),
+    made_from: str | None = None,
+) -> str:
+    """The card of a model of any kind. It is meant to be published, so no argument may hold a local path.
+
+    Args:
+        settings: The config's ``card`` section.
+        description: What the source is and how it was made, in Markdown.
+        labels: The model's labels.
+        decision: The model's thresholds and calibration.
+        fitted_on: The number of validation documents that the decision has just been fitted to, if any.
+        threshold_was_given: Whether the config fixed the threshold, so that fitting did not choose it.
+        scores: Those of the finished model.
+        stages: The registered names of its stages.
+        plugins: The modules that must be imported before it is loaded.
+        base_models: The Hub's names of the models whose weights it began with.
+        made_from: The card of the model whose source and decision this one keeps. It is quoted.
+    """
+    metadata = {
+        "library_name": "nerkit",
+        "pipeline_tag": _TASK,
+        "tags": ["named-entity-recognition"],
+        "license": settings.license,
+        "language": settings.language,
+        "datasets": list(settings.datasets),
+        "base_model": list(base_models),
+        "model-index": _model_index(settings, [own for own in scores if not own.caveat]),
+    }
+    header = yaml.safe_dump({key: value for key, value in metadata.items() if value}, sort_keys=False)
+    paragraphs = [f"---\n{header}---", "# A nerkit model for named entities", description]
+    for title, names in (("Labels", labels), ("Stages, in order", stages)):
+        if names:
+            paragraphs.append(f"{title}: {', '.join(map(as_text, names))}")
+    paragraphs += ["## Use", *_use(settings.name, plugins), "## Thresholds and calibration"]
+    paragraphs.append(" ".join(_decision(decision, fitted_on, threshold_was_given, made_from is not None)))
+    if scores:
+        paragraphs += ["## Exact-match scores", _table(scores), *(own.caveat for own in scores)]
+    paragraphs.append("The licences of the data and of any model that this one was made from apply.")
+    if made_from is not None:
+        # Its metadata and its example are those of another model.
+        prose = re.sub(r"(?ms)\A---\n.*?^---\n|^## Use\n.*?^```\n", "", made_from).strip()
+        paragraphs += ["## The model that it was made from", re.sub(r"(?m)^", "> ", prose)]
+    return "\n\n".join(filter(None, paragraphs)) + "\n"
+
+
+def exported_card(original: str, precision: str) -> str:
+    """The original's card, which its owner may have edited, without what is not true of an export."""
+    card = re.sub(r"(?m)^model-index:\n([ -] .*\n)*", "", original)
+    card = re.sub(r'(?m)(?<=^predictor = )nerkit\.load\(".*', _LOAD_HERE, card)
+    return (
+        f"{card}\n## This export\n\nThis is an export for ONNX Runtime, in {precision}. nerkit's `onnx` "
+        "extra installs that. The thresholds and any scores above are the original's.\n"
+    )
+
+
+def as_text(text: str) -> str:
+    """Markdown that shows a user's text as it is."""
+    return _MARKUP.sub(lambda match: f"&#{ord(match[0])};", text)
+
+
+def _model_index(settings: CardSettings, scores: Sequence[Scores]) -> list[dict[str, Any]]:
+    # The Hub requires a dataset's type and name, even for data that it does not have.
+    dataset = settings.datasets[0] if settings.datasets else "unknown"
+    results = [
+        {
+            "task": {"type": _TASK, "name": "Named entity recognition"},
+            "dataset": {"type": dataset, "name": dataset, "split": split},
+            "metrics": [{"type": metric, "value": round(float(values[metric]), 4)} for metric in _METRICS],
+        }
+        for split, values, _ in scores
     ]
-    trained_on = [
-        f"{found['trained_on']:,} of the {found['documents']:,} {split} documents were in the training data."
-        for split, found in metrics["data"].items()
-        if found.get("trained_on")
+    return [{"name": settings.name or "nerkit model", "results": results}] if results else []
+
+
+def _use(name: str | None, plugins: Sequence[str]) -> Iterator[str]:
+    modules = [plugin for plugin in plugins if plugin != "__main__"]
+    if modules:
+        yield f"Install these plugins first, since the folder has no code: {as_text(', '.join(modules))}."
+    if "__main__" in plugins:
+        yield "First define the components that were defined in the script or notebook that made this model."
+    # A plugin that was given as a file may have a name that the import statement does not take.
+    imports = [
+        f"import {module}" if all(map(str.isidentifier, module.split("."))) else f"__import__({module!r})"
+        for module in ["nerkit", *modules]
     ]
-    threshold, second = metrics["threshold"], metrics["discontinuous_threshold"]
-    second_threshold = f" ({second} for discontinuous entities)" if second < threshold else ""
-    lines = [
-        "---",
-        "library_name: nerkit",
-        "pipeline_tag: token-classification",
-        "tags: [named-entity-recognition]",
-        *([f"base_model: {json.dumps(public)}"] if public else []),
-        "---",
-        "",
-        "# A nerkit model for named entities",
-        "",
-        f"- Labels: {', '.join(map(_as_text, labels))}",
-        f"- Embedders: {', '.join(_as_text(embedder['type']) for embedder in model['embedders'])}",
-        f"- Decoder: {_as_text(model['decoder']['type'])}. `nerkit.json` has the whole architecture.",
-        f"- Trained on {train['sentences']:,} sentences with {train['entities']:,} entities, "
-        f"for {metrics['best_epoch']} epochs, with seed {metrics['seed']}.",
-        "",
-        "```python",
-        "import nerkit",
-        "",
-        'predictor = nerkit.load("OWNER/NAME")  # or this folder',
+    load = f'nerkit.load("{name}")' if name else _LOAD_HERE
+    example = [
+        f"predictor = {load}",
         'for entity in predictor("Your text here.").entities:',
         "    print(entity.label, entity.fragments, entity.text, entity.score)",
-        "```",
-        "",
-        f"## Exact-match scores, at threshold {threshold}{second_threshold}",
-        "",
-        "| split | entities | precision | recall | F1 |",
-        "|---|---|---|---|---|",
-        *scores,
-        "",
-        *trained_on,
-        "The model was chosen and tuned on the validation split, so those scores lean high.",
-        "Expect less on text unlike the training data. The folder may list words that recur in that data.",
-        "The licences of the data and of the encoder apply.",
     ]
-    return "\n".join(lines) + "\n"
+    yield "\n".join(["```python", *imports, "", *example, "```"])
 
 
-def _as_text(text: str) -> str:
-    return _MARKUP.sub(lambda match: f"&#{ord(match[0])};", text)
+def _decision(decision: "Decision", fitted_on: int, was_given: bool, is_kept: bool) -> Iterator[str]:
+    common, own = decision.thresholds
+    second = f" ({own} for discontinuous entities)" if own != common else ""
+    yield f"An entity is kept if its score reaches {common}{second}."
+    data = f"{fitted_on:,} validation document(s)"
+    if fitted_on and not was_given:
+        yield f"That was tuned for F1 on {data}, so the scores on validation lean high."
+    elif is_kept and not was_given:
+        yield "That comes from the model that this one was made from."
+    else:
+        yield "That was not tuned."
+    # A slope of 1 and an intercept of 0 leave the scores as they are.
+    lines = asdict(decision.calibration)
+    if kinds := " and ".join(kind for kind, line in lines.items() if line != (1, 0)):
+        where = data if fitted_on else "the earlier model's validation data"
+        yield f"The scores of {kinds} entities were calibrated by Platt scaling on {where}."
+    else:
+        yield "No calibration was fitted to this model's scores, so do not read them as probabilities."
+
+
+def _table(scores: Sequence[Scores]) -> str:
+    rows = ["| split | entities | precision | recall | F1 |", "|---|---|---|---|---|"]
+    for split, values, _ in scores:
+        percentages = " | ".join(f"{100 * values[metric]:.1f}" for metric in _METRICS)
+        rows.append(f"| {split} | {values['gold']:,} | {percentages} |")
+    return "\n".join(rows)

@@ -13,8 +13,8 @@ from nerkit.errors import NerkitError
 from nerkit.runs.fingerprints import fingerprints_in
 from nerkit.runs.folder import RunFolder
 
-# These keys change only how fast a run goes, so they may differ when it is recovered.
-_FREE_KEYS = ("trainer.workers",)
+# These keys do not change what a run learns, so they may differ when it is recovered.
+_FREE_KEYS = ("trainer.workers", "card.")
 CODE_AND_FILES = ("plugins", "files")
 """The parts of the identity that ``metrics.json`` holds as they are. The first release's runs lack them."""
 
@@ -74,5 +74,5 @@ def _config_changes(before: Any, now: Any, path: str) -> Iterator[str]:
     if isinstance(before, dict) and isinstance(now, dict):
         for key in before | now:
             yield from _config_changes(before.get(key), now.get(key), f"{path}.{key}" if path else key)
-    elif before != now and path not in _FREE_KEYS:
+    elif before != now and not path.startswith(_FREE_KEYS):
         yield f"{path} was {json.dumps(before)}, and is {json.dumps(now)}"

@@ -11,6 +11,7 @@ from nerkit.config.loading import apply_overrides, find_config, load_config
 from nerkit.errors import ConfigError, NerkitError
 from nerkit.metrics.base import Metric
 from nerkit.metrics.scoring import STANDARD
+from nerkit.models.card import CardSettings
 from nerkit.models.locating import find_model
 from nerkit.models.saving import saved_config
 from nerkit.models.settings import ModelSettings
@@ -33,6 +34,7 @@ class Experiment(Configurable):
         trainer: How to train.
         choose_from_data: Choose the decoder, the selector, an augmenter and what to tune from the data,
             where the config leaves them out. The run's ``config.json`` has the choices.
+        card: The licence, language and datasets that the model's card gives.
     """
 
     seed: Count = 13
@@ -41,6 +43,7 @@ class Experiment(Configurable):
     metrics: Sequence[Lazy[Metric]] = _METRICS
     trainer: Lazy[TrainerSettings] = Lazy()
     choose_from_data: bool = False
+    card: Lazy[CardSettings] = Lazy()
 
     @classmethod
     def check_config(cls, config: dict[str, Any]) -> Iterable[str]:

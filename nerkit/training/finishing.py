@@ -1,7 +1,7 @@
 """The end of a run: scoring the model as it was saved, and writing its card."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,9 +9,11 @@ import numpy as np
 from nerkit.atomic import replacing, write_json
 from nerkit.data.document import Document
 from nerkit.data.readers.opening import read_documents
+from nerkit.decision.decision import Decision
 from nerkit.metrics.analysis.resampling import f1_intervals
-from nerkit.models.card import model_card
+from nerkit.models.card import CARD, Scores, as_text, model_card
 from nerkit.models.folder import ModelFolder
+from nerkit.models.local_paths import HIDDEN
 from nerkit.models.saving import saved_config
 from nerkit.prediction.evaluating import evaluate_and_write
 from nerkit.prediction.loading import load
@@ -38,8 +40,8 @@ def finish(
         if split in splits:
             fresh_metrics = [metric.build() for metric in experiment.metrics]
             metrics[split] = evaluate_and_write(predictor, splits[split], fresh_metrics, place, split)
-    with replacing(place.model / "README.md") as draft:
-        draft.write_text(model_card(saved_config(place.model), predictor.labels, metrics), encoding="utf-8")
+    with replacing(place.model / CARD) as draft:
+        draft.write_text(_card(ModelFolder(place.model), experiment, predictor.labels, metrics), "utf-8")
     ModelFolder(place.model).record_training_data(training_fingerprints(metrics["data"]))
     write_json(place.metrics, metrics)
     place.checkpoint.unlink(missing_ok=True)
@@ -56,6 +58,62 @@ def finish(
     predicted = read_documents(str(place.predicted("validation")), "jsonl")
     is_a_fold = experiment.data.folds is not None
     _warn_if_too_small(splits["validation"], predicted, _use_of_validation(experiment), is_a_fold)
+
+
+def _card(folder: ModelFolder, experiment: Experiment, labels: Sequence[str], metrics: dict[str, Any]) -> str:
+    # The saved config has no local paths.
+    model = saved_config(folder.path)["model"]
+    encoders = [embedder["name"] for embedder in model["embedders"] if embedder["type"] == "transformer"]
+    is_tuned = experiment.trainer.config["tune"]
+    return model_card(
+        experiment.card.build(),
+        description=" ".join(_how_it_was_trained(experiment, model, metrics)),
+        labels=labels,
+        decision=Decision.load(folder),
+        fitted_on=metrics["data"]["validation"]["documents"] if is_tuned else 0,
+        threshold_was_given=model["selector"].get("threshold") is not None,
+        scores=[
+            Scores(split, metrics[split], _caveat(experiment, split, metrics["data"][split]))
+            for split in ("validation", "test")
+            if split in metrics
+        ],
+        plugins=folder.manifest["plugins"],
+        base_models=[name for name in encoders if name != HIDDEN],
+    )
+
+
+def _how_it_was_trained(
+    experiment: Experiment, model: dict[str, Any], metrics: dict[str, Any]
+) -> Iterator[str]:
+    trainer, train = experiment.trainer.config, metrics["data"]["train"]
+    embedders = as_text(", ".join(embedder["type"] for embedder in model["embedders"]))
+    yield f"A network with the decoder {as_text(model['decoder']['type'])} over these embedders: {embedders}."
+    if trainer["start_from"]:
+        yield "It is fine-tuned from an earlier nerkit model, whose data no count here includes."
+    yield f"It was trained on {train['sentences']:,} sentences with {train['entities']:,} entities,"
+    yield f"for {len(metrics['history'])} epoch(s), with seed {metrics['seed']}."
+    if any(source.teacher for source in experiment.data.sources):
+        yield "It is a student: some or all of those entities are another model's answers."
+    if experiment.data.validation is None:
+        yield "No validation data was given, so some of the training data was held out for that."
+    if trainer["tune"]:
+        yield f"Epoch {metrics['best_epoch']} was kept, since it had the best F1 on validation."
+    else:
+        yield "The last epoch was kept."
+    if trainer["patience"]:
+        yield f"Training was to stop after {trainer['patience']} epoch(s) with no better F1 on validation."
+    yield "Expect less on text unlike the training data. The folder may list words that recur in that data."
+
+
+def _caveat(experiment: Experiment, split: str, counts: dict[str, Any]) -> str:
+    """Why the scores on a split do not measure accuracy on new text, if they do not."""
+    if seen := counts["trained_on"]:
+        return f"{seen:,} of the {counts['documents']:,} {split} documents were in the training data."
+    is_held_out = getattr(experiment.data, split) is None
+    first = experiment.data.sources[0]
+    if is_held_out and (first.teacher or first.soft):
+        return f"The {split} entities are another model's answers, so those scores measure agreement with it."
+    return ""
 
 
 def _use_of_validation(experiment: Experiment) -> str:

@@ -1,22 +1,27 @@
 """Encoders, models and word vectors on the Hugging Face Hub, which a server on loopback stands in for."""
 
+import base64
 import hashlib
 import json
+import os
 import re
 import shutil
+import subprocess
+import sys
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
-from huggingface_hub import constants
+from huggingface_hub import ModelCard, constants
 
 import nerkit
 from nerkit.features.vectors import read_vectors
 from tests.cli import output_of, refusal_of
+from tests.models.test_card import example_in
 from tests.modules.test_transformer import embedder
-from tests.tiny import build_classifier, build_encoder, model_config, save_untrained, untrained
+from tests.tiny import build_classifier, build_encoder, experiment, model_config, save_untrained, untrained
 
 _FILE = re.compile(r"/(?P<name>\w+/\w+)/resolve/(?P<revision>\w+)/(?P<file>[^?]+)")
 _API = re.compile(
@@ -38,6 +43,8 @@ class Hub(BaseHTTPRequestHandler):
 
     def do_GET(self):
         asked = _FILE.match(self.path) or _API.match(self.path)
+        if asked is None:
+            return self.answer(404)
         owner, name = asked["name"].split("/")
         if owner == "mute":
             return None
@@ -67,12 +74,35 @@ class Hub(BaseHTTPRequestHandler):
 
     do_HEAD = do_GET
 
+    def do_POST(self):
+        """The steps of an upload. Each file is to come inside the commit, as small ones do on the Hub."""
+        body = self.rfile.read(int(self.headers["Content-Length"]))
+        address = f"http://{self.headers['Host']}"
+        if self.path == "/api/repos/create":
+            reply = {"url": "{}/{organization}/{name}".format(address, **json.loads(body))}
+        elif self.path == "/api/validate-yaml":
+            reply = {"errors": [], "warnings": []}
+        elif self.path.endswith("/preupload/main"):
+            mode = {"uploadMode": "regular", "shouldIgnore": False}
+            reply = {"files": [{"path": file["path"], **mode} for file in json.loads(body)["files"]]}
+        else:
+            repository = _API.match(self.path)["name"]
+            for file in (
+                line["value"] for line in map(json.loads, body.splitlines()) if line["key"] == "file"
+            ):
+                path = self.root / repository.partition("/")[2] / "main" / file["path"]
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(base64.b64decode(file["content"]))
+            commit = sha1(b"main")
+            reply = {"commitUrl": f"{address}/{repository}/commit/{commit}", "commitOid": commit}
+        self.answer(200, json.dumps(reply).encode())
+
     def answer(self, status, content=b"", is_cut=False, **headers):
         self.send_response(status)
         for name, value in (headers | {"Content-Length": len(content)}).items():
             self.send_header(name, value)
         self.end_headers()
-        if self.command == "GET":
+        if self.command != "HEAD":
             self.wfile.write(content[: len(content) // 2] if is_cut else content)
 
     def log_message(self, *arguments):
@@ -170,3 +200,29 @@ def test_a_token_classifier_is_fetched_without_code_or_pickles_and_then_opens_of
     assert not [file for file in tmp_path.rglob("*") if file.is_file() and file.read_bytes() == b"not wanted"]
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
     assert nerkit.load("owner/classifier").labels == ["LOC", "PER"]
+
+
+def test_a_model_is_uploaded_with_the_hubs_command_and_its_cards_example_loads_it(
+    hub_address, tiny_corpus, tmp_path
+):
+    config = experiment(tiny_corpus, decoder="br", epochs=1)
+    config["card"] = {"name": "owner/uploaded", "license": "mit"}
+    nerkit.train(config, tmp_path / "run", device="cpu")
+    # The command may reach only the mock, and sees no token of the user's.
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("HF_")}
+    environment |= {f"HF_HUB_DISABLE_{feature}": "1" for feature in ("UPDATE_CHECK", "TELEMETRY", "XET")}
+    environment |= {"HF_ENDPOINT": hub_address, "HF_HOME": str(tmp_path / "home"), "HF_TOKEN": "hf_mock"}
+    hf = shutil.which("hf", path=Path(sys.executable).parent)
+    subprocess.run([hf, "upload", "owner/uploaded", tmp_path / "run" / "model"], env=environment, check=True)
+
+    card = ModelCard.load(Hub.root / "uploaded/main/README.md")
+    assert card.data.license == "mit"
+    exec(example_in(card.text), names := {})
+    uploaded, local = (
+        [
+            (entity, entity.score)
+            for entity in next(predictor.pipe(["took aspirin"], threshold=0.001)).entities
+        ]
+        for predictor in (names["predictor"], nerkit.load(tmp_path / "run"))
+    )
+    assert uploaded == local != []

@@ -5,8 +5,6 @@ from dataclasses import replace
 import pytest
 
 import nerkit
-from nerkit.models.card import model_card
-from nerkit.models.saving import saved_config
 from tests.cli import refusal_of
 from tests.tiny import AWKWARD, build_encoder, experiment, write_corpus
 
@@ -99,17 +97,6 @@ def test_a_name_on_the_hub_loads_from_its_cache(tiny_run, tmp_path, monkeypatch)
     (repository / "refs" / "main").write_text(commit)
     assert scored("owner/tiny") == scored(tiny_run)
     assert "Hugging Face Hub" in refusal_of("predict", "owner/other", "--text", TEXT)
-
-
-def test_the_card_is_ready_for_the_hub_and_names_no_local_path(tiny_run, tiny_encoder):
-    from huggingface_hub import ModelCard
-
-    card = ModelCard.load(tiny_run / "model" / "README.md")
-    assert card.data.library_name == "nerkit"
-    assert "| test | 14 | 100.0 | 100.0 | 100.0 |" in card.text
-    assert tiny_encoder not in card.content
-    metrics = json.loads((tiny_run / "metrics.json").read_text())
-    assert "<b>" not in model_card(saved_config(tiny_run / "model"), ["<b>"], metrics)
 
 
 def test_weights_that_changed_but_kept_their_length_are_refused(copy):

@@ -14,6 +14,7 @@ from nerkit.deployment.export.graphs import Example, graph_error, write_graph
 from nerkit.deployment.export.standalone import refuse_untraceable, write_standalone
 from nerkit.errors import NerkitError, import_extra
 from nerkit.metrics.scoring import score_documents
+from nerkit.models.card import CARD, exported_card
 from nerkit.models.folder import ModelFolder
 from nerkit.models.saving import Pipeline, load_pipeline, save_pipeline
 from nerkit.models.unfinished import reading_one_epoch
@@ -27,7 +28,6 @@ from nerkit.sources.network.source import NetworkSource
 
 logger = logging.getLogger(__name__)
 
-_CARD = "README.md"
 _MAX_STATE_ERROR = {"fp32": 1e-3, "int8": 0.5}
 _DEFAULT_TOLERANCE = {"fp32": 0.005, "int8": 0.05}
 _NOTABLE_LOSS = 0.01
@@ -74,7 +74,7 @@ def export_model(
         pipeline = load_pipeline(folder)
         decision = Decision.load(ModelFolder(folder))
         training_data = ModelFolder(folder).training_data()
-        card = (folder / _CARD).read_bytes() if (folder / _CARD).is_file() else None
+        card = (folder / CARD).read_text("utf-8", "replace") if (folder / CARD).is_file() else None
     if standalone:
         refuse_untraceable(pipeline)
     by_original = _predict(Predictor(NetworkSource(pipeline), decision), documents, "original")
@@ -91,8 +91,7 @@ def export_model(
         if training_data:
             ModelFolder(draft).record_training_data(training_data)
         if card is not None:
-            note = f"\nThis is an export for ONNX Runtime, in {precision}. The scores are the original's.\n"
-            (draft / _CARD).write_bytes(card + note.encode())
+            (draft / CARD).write_text(exported_card(card, precision), "utf-8")
     report["warnings"] = _doubts(report)
     return report
 
