@@ -21,13 +21,18 @@ from nerkit.config.loading import shipped_configs
 from nerkit.training.experiment import Experiment
 
 TAUGHT = ["register", "by_name", "inherits_arguments"]
+READING = ["format", "labels", "rename", "skip_broken"]
 
 
 def arguments(function):
     """Each argument with its default, and with its position if it can be given by position."""
     for position, parameter in enumerate(inspect.signature(function).parameters.values()):
-        place = "keyword" if parameter.kind is parameter.KEYWORD_ONLY else position
-        yield parameter.name, place, parameter.default
+        if parameter.kind is not parameter.VAR_KEYWORD:
+            place = "keyword" if parameter.kind is parameter.KEYWORD_ONLY else position
+            yield parameter.name, place, parameter.default
+        elif parameter.name == "reading":
+            # By this name, a function takes the keywords of nerkit.read.
+            yield from ((name, "keyword", None) for name in READING)
 
 
 def members(cls):
@@ -55,7 +60,7 @@ def public_names():
 def keys(title, cls):
     yield f"component {title}"
     for name, _, default in arguments(cls.__init__):
-        if name not in ("self", "args", "kwargs", *cls.provided):
+        if name not in ("self", "args", *cls.provided):
             plain = default is None or isinstance(default, str | int | float)
             yield f"key {title} {name}" + (f" = {json.dumps(default)}" if plain else "")
             if isinstance(default, Lazy):
