@@ -40,10 +40,10 @@ def with_workers(model: str, count: int) -> None:
     from speed.replay import record, replaying
     from speed.sentences import genia
 
-    from nerkit.prediction.groups import pools
+    from nerkit.prediction.groups import groups
     from nerkit.prediction.jobs.workers import started_workers
 
-    pool = next(pools(document.text for document in genia("test")))
+    pool = next(groups(document.text for document in genia("test")))
     load = partial(replaying, model, record(model, pool))
     with started_workers(load, count) as workers:
         for name, pipe in {"One process": load().pipe, f"{count} workers": workers.pipe}.items():

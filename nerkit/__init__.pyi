@@ -4,6 +4,9 @@ from .api.annotating import audit as audit
 from .api.annotating import mark as mark
 from .api.annotating import match as match
 from .api.annotating import suggest as suggest
+from .api.building import build as build
+from .api.building import ensemble as ensemble
+from .api.building import terms as terms
 from .api.configuring import components as components
 from .api.configuring import configs as configs
 from .api.configuring import sweep as sweep
@@ -23,6 +26,8 @@ from .data.document import Document as Document
 from .data.document import Entity as Entity
 from .data.readers.base import DatasetReader as DatasetReader
 from .data.writers.base import DatasetWriter as DatasetWriter
+from .decision.candidates import Candidate as Candidate
+from .decision.candidates import Candidates as Candidates
 from .errors import NerkitError as NerkitError
 from .features.vocabulary import Vocabulary as Vocabulary
 from .metrics.base import Metric as Metric
@@ -43,6 +48,8 @@ from .modules.span_proposers.base import SpanProposer as SpanProposer
 from .modules.token_embedders.base import TokenEmbedder as TokenEmbedder
 from .prediction.loading import load as load
 from .prediction.predictor import Predictor as Predictor
+from .sources.base import Source as Source
+from .stages.base import Stage as Stage
 from .text.pos_taggers.base import PosTagger as PosTagger
 from .text.sentence import Sentence as Sentence
 from .text.sentence import TokenEntity as TokenEntity

@@ -142,6 +142,17 @@ def in_config(key: str, reader: Mapping[str, Any]) -> Spelling:
     return spell
 
 
+def in_section(key: str) -> Spelling:
+    """For a part of a config that has the keys ``format``, ``options`` and ``skip_broken`` itself."""
+
+    def spell(message: str) -> str:
+        message = _OPTION.sub(lambda found: _override(f"{key}.options.{_unquoted(found[1])}"), message)
+        message = _FORMAT.sub(rf"-o {key}.format=\1", message)
+        return message.replace("--skip-broken", f"-o {key}.skip_broken=true")
+
+    return spell
+
+
 @contextmanager
 def advising(spelling: Spelling) -> Iterator[None]:
     """Rewrite the advice of an error that leaves the block."""

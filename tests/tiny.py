@@ -6,6 +6,7 @@ import string
 import torch
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors, trainers
 
+import nerkit
 from nerkit.config.building import deferred
 from nerkit.data.records import to_record
 from nerkit.decision.decision import Decision
@@ -182,3 +183,7 @@ def save_untrained(pipeline, folder):
 
 def sentence(*words, entities=()):
     return Sentence(list(words), [(i, i + 1) for i in range(len(words))], entities=list(entities))
+
+
+def save_terms(terms, folder):
+    nerkit.build({"source": {"type": "terms", "terms": terms}}, folder)

@@ -35,4 +35,4 @@ def replaying(model: str, recording: Recording) -> nerkit.Predictor:
 
 
 def _network_of(predictor: Any) -> Any:
-    return predictor._source.model
+    return predictor.source.model

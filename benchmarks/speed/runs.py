@@ -8,9 +8,9 @@ import nerkit
 from nerkit.atomic import replacing
 from nerkit.deployment.export.exporting import export_model
 from nerkit.deployment.export.standalone import TRACEABLE
-from nerkit.models.locating import find_model
 from nerkit.models.saving import load_pipeline, saved_config
 from nerkit.prediction.jobs.journal import job_key, model_digest
+from nerkit.sources.locating import find_model
 from speed.sentences import genia
 
 VARIANTS = {"BR": "br", "S2F": "s2f", "hybrid": "hybrid", "auto with gaps": "gaps"}

@@ -9,12 +9,14 @@ from pathlib import Path
 from nerkit.data.document import Coverage, Document
 from nerkit.data.readers.opening import read_documents
 from nerkit.data.writers.opening import write_documents
-from nerkit.models.folder import ModelFolder
-from nerkit.models.locating import find_model
 from nerkit.prediction.jobs.journal import journaled, model_digest
-from nerkit.prediction.loading import load
+from nerkit.prediction.predictor import Predictor
 from nerkit.reporting.progress import counted
 from nerkit.runs.fingerprints import fingerprint
+from nerkit.sources.base import Runtime
+from nerkit.sources.locating import find_folder
+from nerkit.sources.opening import open_source
+from nerkit.stages.saving import open_stages
 
 logger = logging.getLogger(__name__)
 
@@ -34,15 +36,17 @@ class Teachers:
         self._used: set[Path] = set()
 
     def __call__(self, teacher: str, documents: Sequence[Document]) -> list[Document]:
-        model = find_model(teacher)
+        model = find_folder(teacher)
+        open_stages(model)  # So that a missing plugin is reported before the student is trained.
         texts = [replace(document, entities=None, meta={}) for document in documents]
-        key = f"{model_digest(model)[:16]}-{fingerprint(texts)[:16]}"
+        key = f"{model_digest(model.path)[:16]}-{fingerprint(texts)[:16]}"
         path = self.folder / f"{key}.jsonl"
         self._used.add(path)
         if not path.is_file():
             logger.info("Asking the teacher %s about %s documents.", teacher, f"{len(texts):,}")
-            # An export runs on the CPU, wherever its student is trained.
-            predictor = load(model, device=None if ModelFolder(model).is_exported else self.device)
+            source = open_source(model, Runtime(self.device), as_one_of_several=True)
+            # The student learns only the spans and their scores. It is given the stages as they are.
+            predictor = Predictor(source, source.saved_decision(model))
             tag = partial(predictor.pipe, threshold=_LOWEST_SCORE)
             # The teacher's silence about a label that it does not know is no evidence against that label.
             known = Coverage(predictor.labels)

@@ -17,7 +17,7 @@ from nerkit.decision.decision import Decision
 from nerkit.modules.selectors.threshold import ThresholdSelector
 from nerkit.prediction.predictor import Predictor
 from nerkit.reporting.progress import counted
-from nerkit.sources.terms import TermSource
+from nerkit.sources.terms.matching import TermMatcher
 from nerkit.text.invisible import VisibleText
 from nerkit.text.tokenizers.words import WordTokenizer
 
@@ -28,7 +28,7 @@ _TYPICAL_RATIO = 2
 _ABBREVIATION = regex.compile(r" ?\( ?(\p{Lu}[\p{Lu}\d]+)\b")
 
 
-def annotate_with_terms(source: TermSource, documents: Iterable[Document]) -> list[Document]:
+def annotate_with_terms(source: TermMatcher, documents: Iterable[Document]) -> list[Document]:
     """Partly annotated copies of ``documents``, whose entities are the matches that are not in doubt."""
     predictor = Predictor(source, Decision(ThresholdSelector()))
     matched = list(counted(predictor.pipe(documents), "Matching"))
@@ -47,7 +47,7 @@ def _words(text: str) -> Iterator[tuple[Span, str]]:
             yield span, visible.text[start:end]
 
 
-def _typical_words(source: TermSource, documents: Sequence[Document]) -> set[str]:
+def _typical_words(source: TermMatcher, documents: Sequence[Document]) -> set[str]:
     """The words of the text, as it spells them, that are typical of terms: "syndrome", but not "of"."""
     fold = source.folding.fold_term
     spellings = Counter(word for document in documents for _, word in _words(document.text))

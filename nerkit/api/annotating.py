@@ -23,13 +23,12 @@ from nerkit.data.readers.opening import LabelChoice, Reading
 from nerkit.data.readers.tables.memory import documents_if_table, is_table
 from nerkit.data.writers.opening import write_with, writer_for
 from nerkit.errors import NerkitError
-from nerkit.models.folder import ModelFolder
-from nerkit.models.locating import find_model
 from nerkit.outputs import check_output, creating, file_or_in_folder
 from nerkit.prediction.jobs.intake import Intake
 from nerkit.prediction.loading import load
 from nerkit.prediction.predictor import Predictor
-from nerkit.sources.terms import TermSource
+from nerkit.sources.locating import find_folder
+from nerkit.sources.terms.source import open_terms
 
 logger = logging.getLogger(__name__)
 
@@ -235,10 +234,7 @@ def match(
     how = reading_from(**reading)
     if target := output and Path(output).expanduser():
         writer = writer_for(target, force=force, inputs=files_of(texts))
-    folder = ModelFolder(find_model(os.fspath(model)))
-    if folder.source["type"] != "terms":
-        raise NerkitError(f"{model} is not a list of terms. Make one with 'nerkit terms'.")
-    terms = TermSource.load(folder)
+    terms = open_terms(find_folder(os.fspath(model)))
     how.labels.warn_of_unknown(terms.labels, "The list")
     matched = list(map(how.labels.apply, annotate_with_terms(terms, _texts_of(texts, how))))
     if target:

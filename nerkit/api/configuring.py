@@ -47,6 +47,7 @@ def validate(
 
     The arguments are `nerkit.train`'s.
     """
+    from nerkit.building.blueprint import check_blueprint
     from nerkit.runs.given import GivenDocuments
 
     with scratch_folder() as scratch:
@@ -58,6 +59,9 @@ def validate(
         raise NerkitError("variables are for Jsonnet configs. For a dict, use overrides.")
     else:
         name, loaded = "The config", dict(config)
+
+    if "source" in loaded:
+        return check_blueprint(apply_overrides(loaded, replaced), name)
 
     # After loading, so that a syntax error need not wait for torch.
     from nerkit.training.experiment import check_experiment

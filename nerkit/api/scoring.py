@@ -63,6 +63,7 @@ def evaluate(
     device: str | None = None,
     precision: str | None = None,
     selector: str | Mapping[str, Any] | None = None,
+    given_entities: bool = False,
     **reading: Any,
 ) -> dict[str, Any]:
     """Score a model on annotated data, and return what ``nerkit evaluate --json`` prints.
@@ -76,10 +77,12 @@ def evaluate(
         device: Where to load the model.
         precision: The encoder's precision: fp32, bf16 or fp16.
         selector: The name or the config of a selector to use in place of the model's own.
+        given_entities: Score only the model's stages, on the gold entities with their ``meta`` hidden.
         **reading: How to read the data: the keywords of `nerkit.read`, such as ``format``.
             ``labels`` and ``rename`` apply to the model's entities too.
     """
-    from nerkit.models.locating import find_model
+    from nerkit.prediction.predictor import NOTHING_TO_DECIDE
+    from nerkit.sources.locating import find_model
 
     how = reading_from(**reading)
     if (data is None) == (split is None):
@@ -88,6 +91,8 @@ def evaluate(
         raise NerkitError(
             "--split reads the data as the run did. Leave out --format, --option and --skip-broken."
         )
+    if given_entities and (threshold is not None or selector):
+        raise NerkitError(NOTHING_TO_DECIDE)
     located = find_model(os.fspath(model)) if isinstance(model, str | os.PathLike) else model
     if not isinstance(located, Path) and (split or device or precision or selector):
         raise NerkitError("split, device, precision and selector need the model's path, not a loaded model.")
@@ -103,6 +108,7 @@ def evaluate(
         chosen_metrics = standard_metrics(["proposals", *metrics])
     gold = list(documents_of(data, how))
     if isinstance(located, Path):
-        predictor = load(located, device=device, threshold=threshold, precision=precision, selector=selector)
-        return evaluating.evaluate(predictor, gold, chosen_metrics, how.labels)
+        located = load(located, device=device, threshold=threshold, precision=precision, selector=selector)
+    if given_entities:
+        return evaluating.evaluate_stages(located, gold, metrics)
     return evaluating.evaluate(located, gold, chosen_metrics, how.labels, threshold)

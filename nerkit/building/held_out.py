@@ -1,4 +1,4 @@
-"""The data to fit an ensemble to: annotated documents that none of its members was trained on."""
+"""The data to fit a model to: annotated documents that no member of it was trained on."""
 
 import logging
 from collections.abc import Sequence
@@ -8,24 +8,28 @@ from nerkit.annotation.teaching import Teachers
 from nerkit.data.document import Document
 from nerkit.data.readers.opening import read_documents
 from nerkit.errors import NerkitError
-from nerkit.models.folder import ModelFolder
 from nerkit.runs.fingerprints import comparable_text, fingerprint, training_fingerprints
 from nerkit.runs.folder import RunFolder
 from nerkit.runs.splits import read_split_again
+from nerkit.sources.locating import find_folder
+from nerkit.sources.opening import source_class
 
 logger = logging.getLogger(__name__)
 
 
-def given_validation(models: Sequence[Path], documents: Sequence[Document]) -> list[Document]:
-    """Those of the documents that can be used. If they have no entities, raise an error that says why."""
-    annotated = [document for document in documents if document.entities is not None]
-    if not _has_entities(annotated):
-        raise NerkitError(
-            "The validation data has no entities, so nothing can be fitted. Give annotated data."
-        )
-    if unused := len(documents) - len(annotated):
-        logger.warning("%d of the validation documents are not annotated, and are not used.", unused)
-    unseen, cause = _unseen(models, annotated)
+def annotated(documents: Sequence[Document], split: str) -> list[Document]:
+    """Those of the documents that are annotated. If they have no entities, raise an error that says so."""
+    usable = [document for document in documents if document.entities is not None]
+    if not _has_entities(usable):
+        raise NerkitError(f"The {split} data has no entities, so nothing can be fitted. Give annotated data.")
+    if unused := len(documents) - len(usable):
+        logger.warning("%d of the %s documents are not annotated, and are not used.", unused, split)
+    return usable
+
+
+def unseen_validation(models: Sequence[Path], documents: list[Document]) -> list[Document]:
+    """The documents that no member was trained on. If there are none, raise an error that says why."""
+    unseen, cause = _unseen(models, documents)
     if not unseen:
         raise NerkitError(
             f"{cause}, so the ensemble would trust that member too much. Give other data as --validation, or "
@@ -72,12 +76,12 @@ def _trained_on(model: Path, documents: Sequence[Document]) -> set[str]:
     """The texts that a model is known to have been trained on, as `comparable_text` gives them."""
     run = RunFolder.around(model)
     data = run.read_metrics().get("data", {}) if run.trained(model) else {}
-    folder = ModelFolder(model)
+    folder = find_folder(model)
     # A hash still tells, where the model or its training files have been moved.
     if fingerprint(documents) in {*training_fingerprints(data), *folder.training_data()}:
         return set(map(comparable_text, documents))
     if not data:
-        if folder.source["type"] != "terms" or folder.training_data():
+        if source_class(folder).was_trained or folder.training_data():
             logger.warning("Whether %s was made from some of the validation data cannot be checked.", model)
         return set()
     try:

@@ -8,6 +8,7 @@ from nerkit.commands.options import (
     AsJson,
     Device,
     Format,
+    GivenEntities,
     IncludePackage,
     Labels,
     Model,
@@ -42,6 +43,7 @@ def evaluate(
     ] = None,
     threshold: Threshold = None,
     selector: SelectorOption = None,
+    given_entities: GivenEntities = False,
     as_json: AsJson = False,
     table: AsTable = None,
     device: Device = None,
@@ -63,6 +65,7 @@ def evaluate(
         device=device,
         precision=precision,
         selector=selector_of(selector),
+        given_entities=given_entities,
         reading=reading_of(format, option, labels, rename, skip_broken),
     )
     show_scores(scores, as_json, table)

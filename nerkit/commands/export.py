@@ -71,9 +71,9 @@ def export(
     model before it is kept.
     """
     from nerkit.data.readers.opening import files_on_disk, read_documents
-    from nerkit.models.locating import find_model
     from nerkit.outputs import check_output
     from nerkit.runs.folder import RunFolder
+    from nerkit.sources.locating import find_model
 
     include(include_package)
     reading = reading_of(format, option, labels, rename, skip_broken)

@@ -11,6 +11,7 @@ import typer
 from nerkit.atomic import WriteError, is_out_of_room
 from nerkit.commands import (
     audit,
+    build,
     components,
     configs,
     data,
@@ -48,6 +49,7 @@ for command in (
     train.train,
     predict.predict,
     evaluate.evaluate,
+    build.build,
     ensemble.ensemble,
     terms.terms,
     suggest.suggest,

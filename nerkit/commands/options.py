@@ -85,6 +85,10 @@ Model = Annotated[
         help="A run folder, a model folder, or OWNER/NAME or OWNER/NAME@REVISION on the Hugging Face Hub."
     ),
 ]
+GivenEntities = Annotated[
+    bool,
+    typer.Option("--given-entities", help="Keep the data's own entities, and only run the stages on them."),
+]
 Threshold = Annotated[
     float | None,
     typer.Option(

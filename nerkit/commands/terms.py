@@ -1,6 +1,5 @@
 """``nerkit terms``"""
 
-import logging
 from pathlib import Path
 from typing import Annotated
 
@@ -16,10 +15,7 @@ from nerkit.commands.options import (
     include,
     reading_of,
 )
-from nerkit.errors import NerkitError, suggest
 from nerkit.printable import printable
-
-logger = logging.getLogger(__name__)
 
 
 def terms(
@@ -76,39 +72,22 @@ def terms(
     include_package: IncludePackage = None,
 ) -> None:
     """Make a model that finds the terms of a list."""
-    from typing import cast, get_args
-
-    from nerkit.data.readers.opening import files_on_disk
-    from nerkit.data.readers.terminologies.opening import read_terminology
-    from nerkit.data.readers.terms import terms_of_concepts, terms_of_entities
-    from nerkit.outputs import check_output
-    from nerkit.runs.fingerprints import fingerprint
-    from nerkit.sources.terms import save_terms
-    from nerkit.text.folding import Case, Folding, is_acronym
+    from nerkit.advice import in_shell
+    from nerkit.api import building
 
     include(include_package)
-    if case not in get_args(Case):
-        raise NerkitError(f"--case cannot be '{case}'. {suggest(case, get_args(Case))}")
-    check_output(output, force, folder=True, inputs=files_on_disk([source]))
-    reading = reading_of(format, option, labels, rename, skip_broken)
-    made_from = None
-    if from_entities:
-        documents = list(reading.read(source))
-        found = terms_of_entities(documents)
-        made_from = fingerprint(document for document in documents if document.entities is not None)
-    else:
-        found = terms_of_concepts(read_terminology(source, reading))
-    distinct = list(dict.fromkeys(found))
-    if not distinct:
-        raise NerkitError(f"{source} has no terms{' with those labels' if labels else ''}.")
-    folding = Folding(cast(Case, case), keep_spaces, inside_words, keep_hyphens, ignore_accents)
-    save_terms(distinct, folding, all_matches, output, force, made_from)
-
-    names = ", ".join(sorted({term.label for term in distinct}))
-    typer.echo(printable(f"Wrote {output}: {len(distinct):,} term(s), labelled {names:.200}."))
-    if case == "acronyms" and (acronyms := [term.text for term in distinct if is_acronym(term.text)]):
-        logger.warning(
-            "%s acronym(s), such as %s, match only in capitals. To ignore their case, add --case fold.",
-            f"{len(acronyms):,}",
-            printable(acronyms[0]),
-        )
+    report = in_shell(building.terms)(
+        source,
+        output,
+        case=case,
+        ignore_accents=ignore_accents,
+        keep_hyphens=keep_hyphens,
+        keep_spaces=keep_spaces,
+        inside_words=inside_words,
+        all_matches=all_matches,
+        from_entities=from_entities,
+        force=force,
+        reading=reading_of(format, option, labels, rename, skip_broken),
+    )
+    names = ", ".join(report["labels"])
+    typer.echo(printable(f"Wrote {output}: {report['terms']:,} term(s), labelled {names:.200}."))

@@ -4,7 +4,7 @@ import functools
 import importlib
 import inspect
 import pkgutil
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, ClassVar, Self, TypeVar
 
 from registrable import Registrable
@@ -46,9 +46,14 @@ class Configurable:
 
 
 class Component(Configurable, Registrable):
-    """An extension point: a config picks one of its registered implementations by ``type``."""
+    """An extension point: a config picks one of its registered implementations by ``type``.
+
+    Our own implementations lie beside their ``base.py``, and all are imported when one is first asked for.
+    Where some need a library that an install may lack, ``built_ins`` gives the module of each name instead.
+    """
 
     kind: ClassVar[str]
+    built_ins: ClassVar[Mapping[str, str]] = {}
 
     @classmethod
     def register(cls, name: str, override: bool = False, hooks: Any = None) -> Callable[[C], C]:
@@ -61,7 +66,7 @@ class Component(Configurable, Registrable):
                     f"To be a {cls.kind}, {implementation.__name__} must subclass {cls.__name__}."
                 )
             if not implementation.__module__.startswith("nerkit."):
-                _import_built_ins(cls)  # So that a clash is blamed on the plugin.
+                _import_built_ins(cls, name)  # So that a clash is blamed on the plugin.
             taken = cls._registry[cls].get(name)
             if taken is not None and _origin(taken) == _origin(implementation):
                 del cls._registry[cls][name]  # A notebook cell, run again.
@@ -79,7 +84,7 @@ class Component(Configurable, Registrable):
     def by_name(cls, name: str) -> type[Self]:
         """The class that is registered under ``name``. This is the public way to subclass a built-in."""
         # Unlike Registrable's, this never imports a dotted name: a saved model must not choose code to run.
-        _import_built_ins(cls)
+        _import_built_ins(cls, name)
         if not cls.is_registered(name) and name not in (choices := cls.list_available()):
             raise ConfigError(
                 f"there is no {cls.kind} named '{name}'. {suggest(name, choices)} "
@@ -91,7 +96,7 @@ class Component(Configurable, Registrable):
     def list_available(cls) -> list[str]:
         _import_built_ins(cls)
         load_entry_points()
-        return sorted(cls._registry[cls])
+        return sorted({*cls._registry[cls], *cls.built_ins})
 
 
 def _origin(implementation: type) -> str:
@@ -107,8 +112,9 @@ def _siblings(base: type) -> list[str]:
     return [f"{package}.{found.name}" for found in pkgutil.iter_modules([folder])]
 
 
-def _import_built_ins(base: type) -> None:
-    """Our implementations lie beside their ``base.py`` and are imported when first asked for."""
-    pending = _siblings(base)
+def _import_built_ins(base: Any, name: str | None = None) -> None:
+    if name in base.built_ins:
+        importlib.import_module(base.built_ins[name])
+    pending = [] if base.built_ins else _siblings(base)
     while pending:
         importlib.import_module(pending.pop())

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from nerkit.data.document import Span
+from nerkit.data.document import Document, Span
 
 
 class Candidate(NamedTuple):
@@ -26,8 +26,10 @@ class Candidates:
             in those. Each candidate must lie on whole words of one sentence. A source that has no words
             of its own leaves this None.
         trace: The source's working, if that was asked for.
+        by_part: For a source that is made of several models, what each of them gives by itself.
     """
 
     found: list[Candidate]
     words: Sequence[Sequence[Span]] | None = None
     trace: dict[str, Any] | None = None
+    by_part: Sequence[Document] = ()

@@ -4,7 +4,6 @@ import copy
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from nerkit.config.building import build
 from nerkit.data.document import Document, Entity
 from nerkit.decision.calibration import Calibration, Thresholds, check_threshold
 from nerkit.decision.candidates import Candidates
@@ -37,7 +36,7 @@ class Decision:
     @classmethod
     def load(cls, folder: ModelFolder) -> "Decision":
         """The decision that was saved with a model."""
-        selector = build(Selector, folder.selector_config(), overlap_counts=folder.overlap_counts())
+        selector = folder.new_selector()
         manifest = folder.manifest
         with folder.reading():
             selector.threshold = manifest["threshold"]

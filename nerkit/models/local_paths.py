@@ -9,6 +9,7 @@ from typing import Any
 from nerkit.config import Configurable
 from nerkit.config.checking import components_in
 from nerkit.models.hub_configs import without_paths
+from nerkit.models.parts import HIDDEN
 from nerkit.models.settings import ModelSettings
 from nerkit.modules.token_embedders.transformer import TransformerEmbedder
 from nerkit.modules.token_embedders.word_vectors import WordVectors
@@ -18,7 +19,6 @@ from nerkit.text.preprocessor import Preprocessor
 SECTIONS: dict[str, type[Configurable]] = {"preprocessor": Preprocessor, "model": ModelSettings}
 """The keys of a pipeline's config, with their classes."""
 
-HIDDEN = "<local>"
 # The key that names each component's source, which a saved model does not need, and what a public name of
 # such a source looks like. A URL is not one: it may have a private host or a token.
 _SOURCES = {

@@ -12,13 +12,12 @@ from torch import Tensor, nn
 
 from nerkit.atomic import replacing, write_json
 from nerkit.config.building import build
-from nerkit.config.checking import components_in
-from nerkit.errors import NerkitError
 from nerkit.features.vocabulary import Vocabulary
 from nerkit.models.folder import ModelFolder
 from nerkit.models.hub_configs import remove_paths_from_configs
 from nerkit.models.local_paths import SECTIONS, without_local_paths
 from nerkit.models.model import Model
+from nerkit.models.parts import plugins_of
 from nerkit.models.settings import ModelSettings
 from nerkit.modules.selectors.base import Selector
 from nerkit.modules.token_embedders.onnx_graph import load_graph, save_graph
@@ -77,19 +76,18 @@ def save_pipeline(
 
 def plugins_in(config: Mapping[str, Any]) -> list[str]:
     """The modules, other than nerkit's own, whose components a `Pipeline.config` names."""
-    classes = [cls for key, base in SECTIONS.items() for cls, _ in components_in(base, config[key])]
-    return sorted({cls.__module__ for cls in classes if not cls.__module__.startswith("nerkit.")})
+    return sorted({module for key, base in SECTIONS.items() for module in plugins_of(base, config[key])})
 
 
 def load_pipeline(path: Path) -> Pipeline:
     """Build the pipeline of a model folder, on the CPU and ready to predict."""
     folder = ModelFolder(path)
-    config = _checked_configs(folder)
+    config = saved_config(path)
     folder.verify()
     with folder.reading():
         vocabulary = Vocabulary.from_json(json.loads(folder.vocabulary.read_text(encoding="utf-8")))
         model = build(ModelSettings, config["model"]).build_network(vocabulary, saved=folder.embedders)
-        for number, embedder in enumerate(model.embedders if folder.is_exported else ()):
+        for number, embedder in enumerate(model.embedders if "export" in folder.manifest else ()):
             load_graph(embedder, folder.embedders / str(number))
         model.load_state_dict(load_file(folder.weights))
         preprocessor = build(Preprocessor, config["preprocessor"], saved=folder.pos_tagger)
@@ -99,14 +97,9 @@ def load_pipeline(path: Path) -> Pipeline:
 
 
 def saved_config(path: Path) -> dict[str, Any]:
-    """The `Pipeline.config` of a model that is to be trained further, with nothing built."""
+    """The `Pipeline.config` of a saved network, with nothing built."""
     folder = ModelFolder(path)
-    if folder.is_exported:
-        raise NerkitError(
-            f"The model {path} is an export, whose encoder cannot be trained. "
-            "Start from the model that it was made from."
-        )
-    return _checked_configs(folder)
+    return {key: folder.checked(base, key) for key, base in SECTIONS.items()}
 
 
 def weights_of(module: nn.Module) -> dict[str, Tensor]:
@@ -124,8 +117,3 @@ def write_tensors(tensors: dict[str, Tensor], path: Path, metadata: dict[str, st
         raise OSError(str(error)) from error
     # safetensors makes its file private, and a model is often served by another user.
     path.chmod(mode)
-
-
-def _checked_configs(folder: ModelFolder) -> dict[str, Any]:
-    folder.require_network()
-    return {key: folder.checked(base, key) for key, base in SECTIONS.items()}

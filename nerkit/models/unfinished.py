@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from nerkit.errors import NerkitError
 from nerkit.models.folder import ModelFolder
@@ -13,22 +12,26 @@ logger = logging.getLogger(__name__)
 
 
 @contextmanager
-def reading_one_epoch(model: Path) -> Iterator[None]:
-    """Refuse a model that is replaced during the block, since its parts would come from different epochs.
+def reading_one_epoch(folder: ModelFolder) -> Iterator[None]:
+    """Refuse a model that has been replaced since ``folder`` first read its manifest, or is in the block.
 
     A run writes a model's folder whole, and the manifest has the weights' checksums. So if the manifest is
     the same afterwards, the weights, the thresholds and the card that were read belong together.
     """
-    manifest = ModelFolder(model).manifest
+    manifest = folder.manifest
     try:
         yield
     finally:
         # Also after an error, since a file of the wrong epoch looks like a damaged one.
-        if ModelFolder(model).manifest != manifest:
+        if type(folder)(folder.path).manifest != manifest:
             raise NerkitError(
-                f"Training replaced the model {model} while it was being read, so nothing was written. "
+                f"Training replaced the model {folder.path} while it was being read, so nothing was written. "
                 "Wait for the run to finish, or try again."
             )
-    run = RunFolder.around(model)
-    if run.trained(model) and not run.finished:
+
+
+def warn_if_unfinished(folder: ModelFolder) -> None:
+    """Say that a model which is made from this one may not have its run's last weights."""
+    run = RunFolder.around(folder.path)
+    if run.trained(folder.path) and not run.finished:
         logger.warning("The run %s has not finished. The model that it has saved so far is used.", run.path)

@@ -2,18 +2,23 @@
 
 import logging
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import tee
 from typing import Any
 
+from nerkit.config.building import build
 from nerkit.data.document import Document
 from nerkit.data.readers.opening import LabelChoice
 from nerkit.data.writers.opening import write_documents
 from nerkit.decision.calibration import Thresholds, check_threshold
 from nerkit.decision.fitting import CANDIDATE_FLOOR, above
+from nerkit.errors import NerkitError
 from nerkit.metrics.average_precision import AveragePrecision
 from nerkit.metrics.base import Metric
+from nerkit.metrics.by_meta import ByMeta
+from nerkit.metrics.exact_match import ExactMatch
 from nerkit.metrics.scoring import score_documents
 from nerkit.prediction.predictor import Predictor
 from nerkit.reporting.progress import counted
@@ -49,9 +54,32 @@ def evaluate(
     if any(metric.needs_candidates for metric in metrics):
         thresholds = _thresholds(predictor, threshold)
         apply_threshold = partial(above, thresholds=thresholds)
-        threshold = min(CANDIDATE_FLOOR, *thresholds)
-    found = map(choice.apply, predictor.pipe(gold, threshold=threshold, trace=needs_trace))
+        answers = _with_near_misses(predictor, gold, thresholds, needs_trace)
+    else:
+        answers = predictor.pipe(gold, threshold=threshold, trace=needs_trace)
+    found = map(choice.apply, answers)
+    if predictor.stages and not any(isinstance(metric, ByMeta) for metric in metrics):
+        metrics = [*metrics, ByMeta()]
     return score_documents(zip(counted(gold, "Predicting"), found, strict=True), metrics, apply_threshold)
+
+
+def evaluate_stages(predictor: Predictor, gold: Sequence[Document], metrics: Sequence[str]) -> dict[str, Any]:
+    """Score what the stages add to the gold entities, with ``by_meta`` and the named metrics."""
+    # A stage that says nothing must not be credited with the gold's own answers.
+    bare = (
+        replace(document, entities=document.entities and [replace(e, meta={}) for e in document.entities])
+        for document in gold
+    )
+    pairs = zip(counted(gold, "Predicting"), predictor.pipe(bare, given_entities=True), strict=True)
+    scores = score_documents(pairs, [build(Metric, name) for name in dict.fromkeys(["by_meta", *metrics])])
+    if not scores["by_meta"] and not metrics:
+        raise NerkitError(
+            "The gold entities have none of the keys that the stages write in meta, so there is nothing to "
+            "score. To see what they write, run 'nerkit predict --given-entities'."
+        )
+    # The spans are right by definition, and their F1 would pass for a result.
+    span_keys = ExactMatch().compute()
+    return {key: value for key, value in scores.items() if key not in span_keys}
 
 
 def evaluate_and_write(
@@ -60,7 +88,7 @@ def evaluate_and_write(
     """Like `evaluate`, in one pass that also keeps the candidates under the threshold for the report."""
     trace = any(metric.needs_trace for metric in metrics)
     thresholds = _thresholds(predictor)
-    found = predictor.pipe(gold, threshold=min(CANDIDATE_FLOOR, *thresholds), trace=trace)
+    found = _with_near_misses(predictor, gold, thresholds, trace)
     pairs = list(zip(counted(gold, f"Predicting {split}"), found, strict=True))
     candidates = [replace(document, meta=truth.meta) for truth, document in pairs]
     # A run that is recovered may have written some of these already.
@@ -70,6 +98,23 @@ def evaluate_and_write(
         (above(document, thresholds) for document in candidates), run.predicted(split), force=True
     )
     return score_documents(pairs, with_average_precision(metrics), partial(above, thresholds=thresholds))
+
+
+def _with_near_misses(
+    predictor: Predictor, gold: Sequence[Document], thresholds: Thresholds, trace: bool
+) -> Iterator[Document]:
+    """The predictions together with the candidates under the thresholds."""
+    lowest = min(CANDIDATE_FLOOR, *thresholds)
+    found = replace(predictor, stages=()).pipe(gold, threshold=lowest, trace=trace)
+    if not predictor.stages:
+        yield from found
+        return
+    # A stage may look at an entity's neighbours, so it is shown only those that `predict` would show it.
+    found, again = tee(found)
+    described = predictor.pipe((above(document, thresholds) for document in again), given_entities=True)
+    for chosen, document in zip(described, found, strict=True):
+        # Of two equal entities, a document keeps the first.
+        yield replace(chosen, entities=[*(chosen.entities or ()), *(document.entities or ())])
 
 
 def _thresholds(predictor: Predictor, threshold: float | None = None) -> Thresholds:

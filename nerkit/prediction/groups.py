@@ -1,44 +1,34 @@
-"""Gathering a stream of texts into pools, within which a source sorts its sentences by length."""
+"""Gathering a stream of texts into groups, within which a source sorts its sentences by length."""
 
 from collections.abc import Iterable, Iterator
 
 from nerkit.data.document import Document
 from nerkit.data.readers.tables.memory import documents_if_table
-from nerkit.decision.candidates import Candidates
 from nerkit.errors import NerkitError
 from nerkit.prediction.jobs.intake import check_length
-from nerkit.sources.base import CandidateSource
 
-# A pool ends when it reaches either size.
-_POOL_CHARACTERS = 150_000
-_POOL_DOCUMENTS = 2_000
-
-
-def find_candidates(
-    source: CandidateSource, texts: Iterable[str | Document], floor: float, trace: bool = False
-) -> Iterator[tuple[Document, Candidates]]:
-    """Each text as a document, with its candidates. Only one pool is in memory at a time."""
-    for pool in pools(texts):
-        yield from zip(pool, source.candidates(pool, floor, trace), strict=True)
+# A group ends when it reaches either size.
+_GROUP_CHARACTERS = 150_000
+_GROUP_DOCUMENTS = 2_000
 
 
-def pools(texts: Iterable[str | Document]) -> Iterator[list[Document]]:
-    """The texts as documents, in order. A table gives its rows. The last pool may be empty."""
-    pool: list[Document] = []
+def groups(texts: Iterable[str | Document]) -> Iterator[list[Document]]:
+    """The texts as documents, in order. A table gives its rows. The last group may be empty."""
+    group: list[Document] = []
     characters = 0
     try:
         for number, text in enumerate(documents_if_table(texts, "tagging"), 1):
-            pool.append(_as_document(text, number))
-            characters += len(pool[-1].text)
-            if characters >= _POOL_CHARACTERS or len(pool) >= _POOL_DOCUMENTS:
-                yield pool
-                pool = []
+            group.append(_as_document(text, number))
+            characters += len(group[-1].text)
+            if characters >= _GROUP_CHARACTERS or len(group) >= _GROUP_DOCUMENTS:
+                yield group
+                group = []
                 characters = 0
     except NerkitError:
         # The documents before a bad one still get their answers.
-        yield pool
+        yield group
         raise
-    yield pool
+    yield group
 
 
 def _as_document(text: str | Document, number: int) -> Document:

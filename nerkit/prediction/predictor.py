@@ -1,44 +1,56 @@
-"""The one path from text to entities: a source of candidates, and then a decision. It imports no torch."""
+"""The one path from text to entities: a source, a decision and stages. It imports no torch."""
 
-import importlib
-from collections.abc import Iterable, Iterator
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from nerkit.data.document import Document
+from nerkit.data.readers.tables.memory import documents_if_table
+from nerkit.decision.candidates import Candidates
 from nerkit.decision.decision import Decision
 from nerkit.errors import NerkitError
-from nerkit.prediction.groups import find_candidates
-from nerkit.sources.base import CandidateSource
+from nerkit.prediction.groups import groups
+from nerkit.sources.base import Source
+from nerkit.stages.base import Stage
+
+logger = logging.getLogger(__name__)
 
 
+@dataclass(eq=False, repr=False)
 class Predictor:
-    """Finds entities with a trained model. Get one from `nerkit.load`; use it from one thread at a time."""
+    """Finds entities with a model. Get one from `nerkit.load`; use it from one thread at a time."""
 
-    def __init__(self, source: CandidateSource, decision: Decision) -> None:
-        self._source = source
-        self._decision = decision
+    source: Source
+    decision: Decision
+    stages: Sequence[Stage] = ()
 
     @property
     def labels(self) -> list[str]:
         """The labels that the model can find."""
-        return self._source.labels
+        return self.source.labels
 
     @property
     def threshold(self) -> float:
         """The lowest score of a continuous entity that is returned."""
-        return self._decision.thresholds.continuous
+        return self.decision.thresholds.continuous
 
     @property
     def discontinuous_threshold(self) -> float:
         """The lowest score of a discontinuous entity that is returned. Training may have set it lower."""
-        return self._decision.thresholds.discontinuous
+        return self.decision.thresholds.discontinuous
 
     def __call__(self, text: str | Document) -> Document:
         """Find the entities of one text. For many texts, `pipe` is faster."""
         return next(self.pipe([text]))
 
     def pipe(
-        self, texts: Iterable[Any], *, threshold: float | None = None, trace: bool = False
+        self,
+        texts: Iterable[Any],
+        *,
+        threshold: float | None = None,
+        trace: bool = False,
+        given_entities: bool = False,
     ) -> Iterator[Document]:
         """Find the entities of many texts, and yield a document for each, in order.
 
@@ -47,16 +59,60 @@ class Predictor:
                 entities. A data frame or a dataset gives a document for each of its rows.
             threshold: The lowest score to keep, for every entity, in place of the model's own.
             trace: Put the model's working, such as its proposals and trees, in ``meta["trace"]``.
+            given_entities: Keep the documents' own entities, and only run the model's stages on them.
         """
         if isinstance(texts, str | Document):
             raise NerkitError("pipe takes several texts. For one, call the predictor itself.")
-        decision = self._decision if threshold is None else self._decision.with_threshold(threshold)
-        found = find_candidates(self._source, texts, decision.floor(trace), trace)
-        return (decision(document, candidates) for document, candidates in found)
+        if given_entities:
+            if not self.stages:
+                raise NerkitError(
+                    "The model has no stages, so it would add nothing to the given entities. Leave out "
+                    "--given-entities, or add a stage with 'nerkit build'."
+                )
+            if threshold is not None or trace:
+                raise NerkitError(NOTHING_TO_DECIDE)
+            return self._through_stages(_noting_unannotated(documents_if_table(texts)))
+        decision = self.decision if threshold is None else self.decision.with_threshold(threshold)
+        found = self.candidates(texts, decision.floor(trace), trace)
+        decided = (decision(document, candidates) for document, candidates in found)
+        return self._through_stages(decided) if self.stages else decided
+
+    def candidates(
+        self, texts: Iterable[str | Document], floor: float, trace: bool = False
+    ) -> Iterator[tuple[Document, Candidates]]:
+        """Each text as a document, with what the source finds down to the raw score ``floor``."""
+        for group in groups(texts):
+            yield from zip(group, self.source.candidates(group, floor, trace), strict=True)
+
+    def _through_stages(self, documents: Iterable[Document]) -> Iterator[Document]:
+        for group in groups(documents):
+            annotated = [document for document in group if document.entities is not None]
+            for stage in self.stages:
+                before, annotated = annotated, list(stage.pipe(annotated))
+                if [own.entities for own in annotated] != [own.entities for own in before]:
+                    raise NerkitError(
+                        f"The stage {type(stage).__name__} changed which entities there are. A stage may "
+                        "only add to their meta, and must give back every document, in order."
+                    )
+            answers = iter(annotated)
+            yield from (document if document.entities is None else next(answers) for document in group)
 
 
-def __getattr__(name: str) -> object:
-    """The first release had `nerkit.load` in this module. See `nerkit.moved`."""
-    if name == "load":
-        return importlib.import_module("nerkit.prediction.loading").load
-    raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
+NOTHING_TO_DECIDE = (
+    "With --given-entities the model finds nothing itself, so there is no threshold, selector or working to "
+    "choose. Leave those out."
+)
+
+
+def _noting_unannotated(documents: Iterable[Any]) -> Iterator[Any]:
+    """Plain text would otherwise come back with no entities and no word of why."""
+    is_noted = False
+    for number, document in enumerate(documents, 1):
+        if not is_noted and getattr(document, "entities", None) is None:
+            logger.warning(
+                "Document number %d is not annotated, so it has no entities to give. It is left as it is, "
+                "and so are any others like it.",
+                number,
+            )
+            is_noted = True
+        yield document

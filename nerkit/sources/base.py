@@ -1,36 +1,119 @@
 """The seam between whatever finds candidates and the decision on them."""
 
-from collections.abc import Iterator, Sequence
-from typing import Protocol
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar
 
+from nerkit.config import Component
+from nerkit.config.building import build
 from nerkit.data.document import Document
-from nerkit.decision.candidates import Candidates
+from nerkit.decision.candidates import Candidate, Candidates
+from nerkit.decision.decision import Decision
+from nerkit.models.folder import ModelFolder
+from nerkit.models.parts import save_part
+from nerkit.modules.selectors.base import Selector
+from nerkit.sources.pausing import pause
+
+_OWN_FILES = "source"
 
 
-class CandidateSource(Protocol):
-    """Documents in, scored candidates out. With a `Decision`, any source makes a whole `Predictor`.
+@dataclass(frozen=True)
+class Runtime:
+    """Where and how to run a model, as `nerkit.load` is told."""
 
-    Two optional attributes tell an ensemble what to make of a source's silence on a candidate:
+    device: str | None = None
+    precision: str | None = None
+    compile: bool = False
 
-    - ``silence_is_evidence``, by default true. It is false for a list, which says nothing of what it lacks.
-    - ``finds_overlapping``, by default false: whether it can find two entities that share a word.
+
+class Source(Component):
+    """Finds scored candidates in documents. With a decision on them, any source is a whole model.
+
+    Set ``labels``, and write `find`, or `candidates` to work on several documents at once. ``__init__`` may
+    list ``saved``, the folder that `save` wrote (None until then), and ``device``, as the user named it.
+    An argument of type ``Path`` is left out of the model folder, so `save` what was read from it.
+
+    Three attributes tell an ensemble what to make of its silence on a candidate: ``finds_discontinuous``
+    and ``finds_overlapping``, by default false, and ``silence_is_evidence``, which is false for a list,
+    since that says nothing of what it lacks. ``note`` is a sentence for the model's card.
     """
 
-    @property
-    def labels(self) -> list[str]:
-        """The labels that it can find."""
+    kind = "source"
+    provided: ClassVar[tuple[str, ...]] = ("saved", "device", "runtime")
+    built_ins = {  # noqa: RUF012
+        "ensemble": "nerkit.sources.ensemble.source",
+        "exported_network": "nerkit.sources.network.source",
+        "model": "nerkit.sources.saved_model",
+        "network": "nerkit.sources.network.source",
+        "standalone": "nerkit.sources.standalone.source",
+        "terms": "nerkit.sources.terms.source",
+        "token_classifier": "nerkit.sources.token_classifier.source",
+    }
 
-    @property
-    def finds_discontinuous(self) -> bool:
-        """Whether it can find an entity of several fragments."""
+    labels: list[str]
+    finds_discontinuous = False
+    finds_overlapping = False
+    silence_is_evidence = True
+    note = ""
+
+    # What can be done with its folder. `opening` refuses the rest, in a message made of the first two.
+    noun: ClassVar[str] = "a plugin's source"
+    advice: ClassVar[str] = "To get a network from it, teach a student with 'nerkit train distill'."
+    can_be: ClassVar[tuple[str, ...]] = ()  # Any of "trained further", "exported" and "compiled".
+    is_export: ClassVar[bool] = False  # An export runs only on the CPU, in its own precision.
+    was_trained: ClassVar[bool] = False  # If so, it may know the validation data by heart.
+
+    # What `nerkit build` takes over from a source that is made of other things.
+    parts: Sequence[ModelFolder] = ()  # Saved models, whose stages and selector it inherits.
+    own_decision: Decision | None = None  # A decision that is kept, and not fitted anew.
+    training_data: Sequence[str] = ()  # The fingerprints of annotated documents.
+
+    def find(self, document: Document) -> Iterable[Candidate]:
+        """The candidates in one document, whose own entities must not be read."""
+        raise NotImplementedError
 
     def candidates(self, documents: Sequence[Document], floor: float, trace: bool) -> Iterator[Candidates]:
         """Find the candidates of each document, in order.
 
-        A source that is slow calls `nerkit.sources.pausing.pause` before each of its batches.
-
         Args:
-            documents: A pool that is small enough to hold in memory. Their entities must not be read.
+            documents: A group that is small enough to hold in memory.
             floor: Candidates with a raw score under this may be left out.
             trace: Whether to record the working too.
         """
+        for document in documents:
+            pause()
+            yield Candidates(list(self.find(document)), trace={} if trace else None)
+
+    def save(self, folder: Path) -> None:
+        """Write what its config does not hold into this empty folder, as data and never as a pickle."""
+
+    def write(self, folder: ModelFolder, config: dict[str, Any]) -> dict[str, Any]:
+        """Put it in a new model folder, and return its keys of the manifest. By default this calls `save`."""
+        return {"source": save_part(Source, self, config, folder.path / _OWN_FILES)}
+
+    @classmethod
+    def open(cls, folder: ModelFolder, runtime: Runtime) -> "Source":
+        """Open what `write` wrote. By default this calls ``__init__`` with ``saved``."""
+        config = folder.checked(Source, "source")
+        folder.verify()
+        with folder.reading():
+            return build(Source, config, saved=folder.path / _OWN_FILES, device=runtime.device)
+
+    def unfitted_decision(self, selector: Selector) -> Decision:
+        """The decision for when there is no data to fit one to."""
+        return Decision(selector)
+
+    def saved_decision(self, folder: ModelFolder) -> Decision:
+        """The decision of the folder that it was opened from."""
+        return Decision.load(folder)
+
+
+class MadeElsewhere(Source):
+    """A source that is opened from a folder, and that no config can make."""
+
+    was_trained = True
+
+    @classmethod
+    def check_config(cls, config: dict[str, Any]) -> Iterable[str]:
+        yield f"a config cannot make {cls.noun}. To build on one, write {{type: 'model', path: FOLDER}}."

@@ -6,10 +6,14 @@ from typing import Any
 
 from nerkit.config import Component
 from nerkit.config.building import build
+from nerkit.data.document import Document
+from nerkit.data.readers.opening import read_documents
 from nerkit.errors import NerkitError
 from nerkit.features.overlaps import OverlapCounts
 from nerkit.testing import plain
 from nerkit.testing.networks import check_network, model_around
+from nerkit.testing.predicting import check_source, check_stage
+from nerkit.testing.samples import sample_documents
 from nerkit.testing.training import check_augmenter, check_callback
 from nerkit.training.augmenters.base import Augmenter
 from nerkit.training.callbacks.base import Callback
@@ -34,11 +38,13 @@ def check_component(
 
     A part of the network is put in a small model and checked for shapes, gradients, padding, device,
     mixed precision, saving and loading. A callback takes part in a short run, which is stopped and recovered.
+    A source or a stage is built into a model, which must answer as it did before it was saved.
 
     Args:
         cls: The class.
         arguments: Its keys, as a config would give them.
-        source: For a reader, a small file that it reads.
+        source: For a reader, a small file that it reads. For a source or a stage, a file of documents in
+            which it has something to find, in place of a few invented ones.
         device: Where to run a part of the network.
     """
     base = next((parent for parent in cls.__mro__ if "kind" in vars(parent)), None)
@@ -55,6 +61,10 @@ def check_component(
             check_augmenter(part)
         elif issubclass(cls, Callback):
             check_callback(cls, part)
+        elif base.kind == "source":
+            check_source(part, _documents(source))
+        elif base.kind == "stage":
+            check_stage(part, _documents(source))
         elif base.kind in _PLAIN:
             # Of the kinds without weights, only a selector is given anything by its parent.
             provided = {"overlap_counts": OverlapCounts()}
@@ -63,3 +73,7 @@ def check_component(
             raise NerkitError(f"There are no checks for a {base.kind}.")
     except AssertionError as error:
         raise AssertionError(f"{cls.__name__}: {error}") from error
+
+
+def _documents(source: str | Path | None) -> list[Document]:
+    return sample_documents() if source is None else list(read_documents(str(source)))

@@ -11,7 +11,13 @@ from nerkit.testing.samples import sample_documents
 from nerkit.testing.shapes import require
 from nerkit.text.sentence import TokenEntity
 
-_TEXTS = ("", " \n", "a", "Took anti-TNFalpha (5 mg).\r\nNo fever!  Later: 😷 头痛。", "no stop " * 300)
+AWKWARD_TEXTS = (
+    "",
+    " \n",
+    "a",
+    "Took anti-TNFalpha (5 mg).\r\nNo fever!  Later: 😷 头痛。",
+    "no stop " * 300,
+)
 
 
 def check_reader(make: Callable[[], Any], source: str | None) -> None:
@@ -64,12 +70,12 @@ def check_selector(make: Callable[[], Any], source: str | None) -> None:
 
 
 def check_tokenizer(make: Callable[[], Any], source: str | None) -> None:
-    for text in _TEXTS:
+    for text in AWKWARD_TEXTS:
         _check_cover(text, make().tokenize(text))
 
 
 def check_splitter(make: Callable[[], Any], source: str | None) -> None:
-    for text in _TEXTS:
+    for text in AWKWARD_TEXTS:
         _check_cover(text, make().split(text))
 
 

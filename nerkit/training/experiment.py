@@ -12,10 +12,11 @@ from nerkit.errors import ConfigError, NerkitError
 from nerkit.metrics.base import Metric
 from nerkit.metrics.scoring import STANDARD
 from nerkit.models.card import CardSettings
-from nerkit.models.locating import find_model
 from nerkit.models.saving import saved_config
 from nerkit.models.settings import ModelSettings
 from nerkit.runs.splits import DataSettings
+from nerkit.sources.locating import find_folder
+from nerkit.sources.opening import require
 from nerkit.training.loop.settings import TrainerSettings
 
 _METRICS = tuple(Lazy[Metric](name) for name in (*STANDARD, "proposals"))
@@ -60,6 +61,8 @@ def check_experiment(config: Any, source: str) -> dict[str, Any]:
     """``config`` with every default filled in, or one error that lists all of its mistakes."""
     if isinstance(config, dict) and "variants" in config:
         raise ConfigError(f"{source} lists variants. To train them: nerkit sweep {source}")
+    if isinstance(config, dict) and "source" in config:
+        raise ConfigError(f"{source} describes a model that needs no training. Give it to 'nerkit build'.")
     return check(Experiment, config, source)
 
 
@@ -92,7 +95,9 @@ class Request:
         self.start_from: Path | None = None
         trainer = self._overridden("trainer")
         if isinstance(trainer, dict) and isinstance(trainer.get("start_from"), str):
-            self.start_from = find_model(trainer["start_from"])
+            earlier_model = find_folder(trainer["start_from"])
+            require(earlier_model, "trained further")
+            self.start_from = earlier_model.path
             earlier = saved_config(self.start_from)
             self._earlier_preprocessor = earlier["preprocessor"]
             inherited = {"model": earlier["model"], "data.preprocessor": earlier["preprocessor"]}

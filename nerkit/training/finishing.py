@@ -9,7 +9,6 @@ import numpy as np
 from nerkit.atomic import replacing, write_json
 from nerkit.data.document import Document
 from nerkit.data.readers.opening import read_documents
-from nerkit.decision.decision import Decision
 from nerkit.metrics.analysis.resampling import f1_intervals
 from nerkit.models.card import CARD, Scores, as_text, model_card
 from nerkit.models.folder import ModelFolder
@@ -17,9 +16,12 @@ from nerkit.models.local_paths import HIDDEN
 from nerkit.models.saving import saved_config
 from nerkit.prediction.evaluating import evaluate_and_write
 from nerkit.prediction.loading import load
+from nerkit.prediction.predictor import Predictor
 from nerkit.runs.fingerprints import training_fingerprints
 from nerkit.runs.folder import RunFolder
 from nerkit.runs.splits import Splits
+from nerkit.sources.locating import find_folder
+from nerkit.stages.saving import inherit_stages
 from nerkit.training.experiment import Experiment
 
 logger = logging.getLogger(__name__)
@@ -33,6 +35,9 @@ def finish(
     place: RunFolder, experiment: Experiment, splits: Splits, metrics: dict[str, Any], device: str
 ) -> None:
     """Add the kept model's scores to ``metrics``, write them, and delete the checkpoint."""
+    # A student says of its entities what its teacher did, and so does a model that was trained further.
+    origins = [experiment.trainer.config["start_from"], *(own.teacher for own in experiment.data.sources)]
+    inherit_stages(ModelFolder(place.model), [find_folder(origin) for origin in origins if origin])
     predictor = load(place.model, device=device)
     metrics["threshold"] = predictor.threshold
     metrics["discontinuous_threshold"] = predictor.discontinuous_threshold
@@ -41,7 +46,7 @@ def finish(
             fresh_metrics = [metric.build() for metric in experiment.metrics]
             metrics[split] = evaluate_and_write(predictor, splits[split], fresh_metrics, place, split)
     with replacing(place.model / CARD) as draft:
-        draft.write_text(_card(ModelFolder(place.model), experiment, predictor.labels, metrics), "utf-8")
+        draft.write_text(_card(ModelFolder(place.model), experiment, predictor, metrics), "utf-8")
     ModelFolder(place.model).record_training_data(training_fingerprints(metrics["data"]))
     write_json(place.metrics, metrics)
     place.checkpoint.unlink(missing_ok=True)
@@ -60,16 +65,18 @@ def finish(
     _warn_if_too_small(splits["validation"], predicted, _use_of_validation(experiment), is_a_fold)
 
 
-def _card(folder: ModelFolder, experiment: Experiment, labels: Sequence[str], metrics: dict[str, Any]) -> str:
+def _card(folder: ModelFolder, experiment: Experiment, predictor: Predictor, metrics: dict[str, Any]) -> str:
     # The saved config has no local paths.
     model = saved_config(folder.path)["model"]
     encoders = [embedder["name"] for embedder in model["embedders"] if embedder["type"] == "transformer"]
     is_tuned = experiment.trainer.config["tune"]
+    notes = [stage.note for stage in predictor.stages if stage.note]
     return model_card(
         experiment.card.build(),
-        description=" ".join(_how_it_was_trained(experiment, model, metrics)),
-        labels=labels,
-        decision=Decision.load(folder),
+        description=" ".join([*_how_it_was_trained(experiment, model, metrics), *notes]),
+        labels=predictor.labels,
+        decision=predictor.decision,
+        stages=[config["type"] for config in folder.manifest.get("stages", ())],
         fitted_on=metrics["data"]["validation"]["documents"] if is_tuned else 0,
         threshold_was_given=model["selector"].get("threshold") is not None,
         scores=[

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from nerkit.building import ensembling
+from nerkit.building import making
 from nerkit.deployment.export import exporting
 from nerkit.models.folder import ModelFolder
 from tests.cli import output_of, refusal_of
@@ -59,6 +59,6 @@ def test_a_model_that_is_replaced_while_it_is_read_is_not_exported(run, tmp_path
 
 
 def test_nor_does_it_join_an_ensemble(run, tmp_path, monkeypatch):
-    finish_after(monkeypatch, ensembling, "open_member", run)
+    finish_after(monkeypatch, making, "warn_if_unfinished", run)
     assert "while it was being read" in refusal_of("ensemble", run, STORED_TAGGER, "--output", tmp_path / "e")
     assert not (tmp_path / "e").exists()

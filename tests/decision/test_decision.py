@@ -112,7 +112,7 @@ def test_a_decoders_own_trace_is_stitched_and_put_in_characters():
 
 def test_a_models_decision_opens_without_torch(tiny_run):
     script = (
-        "import sys, pathlib, nerkit; from nerkit.prediction import loading as m; nerkit.Predictor\n"
+        "import sys, pathlib, nerkit; nerkit.load; from nerkit.decision import decision as m\n"
         "print(m.Decision.load(m.ModelFolder(pathlib.Path(sys.argv[1]))).thresholds.continuous)\n"
         "assert 'torch' not in sys.modules"
     )

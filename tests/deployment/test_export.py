@@ -145,7 +145,7 @@ def test_entities_that_differ_past_the_tolerance_fail(tiny_run, tmp_path, monkey
 @needs_onnx
 def test_mistakes(tiny_run, exported, tiny_corpus, tmp_path):
     assert "is an input" in refusal_of("export", tiny_run, tiny_run, "--force")
-    assert "an export already" in refusal_of("export", exported, tmp_path / "again")
+    assert "an export, which cannot be exported" in refusal_of("export", exported, tmp_path / "again")
     assert "runs on the CPU" in refusal_of("predict", exported, "--text", "a", "--device", "cuda")
     with pytest.raises(nerkit.NerkitError, match="cannot be trained"):
         nerkit.train(experiment(tiny_corpus, start_from=str(exported)), tmp_path / "run")

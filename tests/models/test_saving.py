@@ -54,7 +54,7 @@ def test_a_moved_model_needs_no_encoder_vectors_or_data(tmp_path):
 
 
 def test_a_later_format_asks_for_an_upgrade(copy):
-    edit(copy, lambda manifest: manifest.update(format_version=2))
+    edit(copy, lambda manifest: manifest.update(format_version=99))
     assert "Upgrade nerkit" in refusal_of("predict", copy, "--text", TEXT)
 
 

@@ -37,7 +37,7 @@ def test_it_finds_every_awkward_shape_from_raw_text(predictor):
 def test_onednn_is_off_for_a_float32_batch_alone(predictor, tiny_run):
     seen = []
     for each in (predictor, nerkit.load(tiny_run, device="cpu", precision="bf16")):
-        each._source.model.contextualizer.register_forward_hook(
+        each.source.model.contextualizer.register_forward_hook(
             lambda *_: seen.append(torch.backends.mkldnn.enabled)
         )
         each("took aspirin")
@@ -62,7 +62,7 @@ def test_a_document_keeps_all_but_its_entities(predictor):
 def test_padding_changes_no_score(predictor):
     texts = ["a", "joint and muscle pain", "x" * 40, "pain in knees " * 100]
     together = list(predictor.pipe(texts, threshold=0.001))
-    predictor._source.budget = 10**6
+    predictor.source.batches.budget = 10**6
     for found in (
         predictor.pipe(texts[::-1], threshold=0.001),
         (next(predictor.pipe([t], threshold=0.001)) for t in texts[::-1]),
@@ -73,7 +73,7 @@ def test_padding_changes_no_score(predictor):
 
 
 def test_batches_are_budgeted_by_padded_size(predictor):
-    batches = watch_batches(predictor._source.model)
+    batches = watch_batches(predictor.source.model)
     list(predictor.pipe(["took aspirin"] * 31 + ["pain " * 500]))
     padded = [batch.inputs[0]["ids"].size for batch in batches]
     assert max(padded) <= 1024
@@ -81,7 +81,7 @@ def test_batches_are_budgeted_by_padded_size(predictor):
 
 
 def test_a_full_device_halves_the_batch_and_loses_nothing(predictor, caplog):
-    texts, decode = [document.text for document in AWKWARD] * 3, predictor._source.model.decode
+    texts, decode = [document.text for document in AWKWARD] * 3, predictor.source.model.decode
     expected = list(predictor.pipe(texts))
 
     def small_device(sentences, *rest):
@@ -89,7 +89,7 @@ def test_a_full_device_halves_the_batch_and_loses_nothing(predictor, caplog):
             raise torch.OutOfMemoryError
         return decode(sentences, *rest)
 
-    predictor._source.model.decode = small_device
+    predictor.source.model.decode = small_device
     assert list(predictor.pipe(texts)) == expected
     assert "out of memory" in caplog.text
 

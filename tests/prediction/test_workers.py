@@ -41,7 +41,7 @@ Predictor.pipe = stuck
 
 @pytest.fixture(autouse=True)
 def small_pools(monkeypatch):
-    monkeypatch.setattr("nerkit.prediction.groups._POOL_DOCUMENTS", 3)
+    monkeypatch.setattr("nerkit.prediction.groups._GROUP_DOCUMENTS", 3)
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
 
 

@@ -11,7 +11,7 @@ from nerkit.decision.decision import Decision
 from nerkit.modules.selectors.flat import FlatSelector
 from nerkit.modules.selectors.threshold import ThresholdSelector
 from nerkit.prediction.predictor import Predictor
-from nerkit.sources.ensemble import EnsembleSource, Member
+from nerkit.sources.ensemble.voting import Member, Voting
 from nerkit.sources.network.source import NetworkSource
 from tests.cli import output_of
 from tests.sources.test_ensemble import JOINT, JOINT_PAIN, MUSCLE_PAIN, TEXT, Fixed
@@ -32,7 +32,7 @@ def listing(*found, labels=LABELS):
 
 
 def together(*members):
-    source = EnsembleSource(members)
+    source = Voting(members)
     return Member(source, source.unfitted_decision(ThresholdSelector()))
 
 
@@ -132,7 +132,9 @@ def test_the_first_releases_ensemble_with_no_list_keeps_the_votes_that_it_was_fi
         "0": member(("ADR", MUSCLE_PAIN, 0.8), ("Part", MUSCLE, 0.7)),
         "1": member(("ADR", MUSCLE_PAIN, 0.8)),
     }
-    monkeypatch.setattr("nerkit.prediction.loading.open_member", lambda folder, *_: members[folder.path.name])
+    monkeypatch.setattr(
+        "nerkit.sources.ensemble.source._open_member", lambda folder, *_: members[folder.path.name]
+    )
     stored = shutil.copytree(with_list, tmp_path / "stored")
 
     def score_of_muscle():

@@ -12,7 +12,7 @@ from nerkit.decision.candidates import Candidate, Candidates
 from nerkit.decision.decision import Decision
 from nerkit.modules.selectors.threshold import ThresholdSelector
 from nerkit.prediction.predictor import Predictor
-from nerkit.sources.ensemble import EnsembleSource, Member
+from nerkit.sources.ensemble.voting import Member, Voting
 from tests.cli import output_of, refusal_of
 from tests.deployment.test_export import needs_onnx
 from tests.tiny import AWKWARD
@@ -23,7 +23,7 @@ STORED_TAGGER = Path(__file__).parents[1] / "stored" / "v1-models" / "tagger"
 STORED_EXPORT = STORED_TAGGER.with_name("export")
 
 
-class Fixed:
+class Fixed(nerkit.Source):
     def __init__(self, labels, finds_discontinuous, *found):
         self.labels, self.finds_discontinuous, self.found = labels, finds_discontinuous, found
 
@@ -33,7 +33,7 @@ class Fixed:
 
 def answer(*sources, calibration=None, **how):
     members = [Member(s, Decision(ThresholdSelector(0.9), calibration or Calibration())) for s in sources]
-    return next(Predictor(EnsembleSource(members), Decision(ThresholdSelector(0.1))).pipe([TEXT], **how))
+    return next(Predictor(Voting(members), Decision(ThresholdSelector(0.1))).pipe([TEXT], **how))
 
 
 def test_a_member_votes_only_on_what_it_could_have_found():

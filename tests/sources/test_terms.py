@@ -15,15 +15,16 @@ from nerkit.decision.decision import Decision
 from nerkit.models.folder import MANIFEST, ModelFolder
 from nerkit.modules.selectors.threshold import ThresholdSelector
 from nerkit.prediction.jobs.journal import journaled
-from nerkit.sources.terms import TermSource, save_terms
+from nerkit.sources.terms.matching import TermMatcher
 from nerkit.text.folding import Folding
 from nerkit.text.tokenizers.words import WordTokenizer
 from tests.cli import output_of, refusal_of
 from tests.documents import annotated
+from tests.tiny import save_terms
 
 
 def matches(terms, text, all_matches=False, **folding):
-    source = TermSource([Term(term, "X") for term in terms], Folding(**folding), all_matches)
+    source = TermMatcher([Term(term, "X") for term in terms], Folding(**folding), all_matches)
     return nerkit.Predictor(source, Decision(ThresholdSelector()))(text).entities
 
 
@@ -165,7 +166,7 @@ def test_the_entities_of_annotated_data_as_terms(tmp_path):
 @pytest.fixture
 def with_concepts(tmp_path):
     terms = [Term("cold", "Disease", "D1"), Term("Cold", "Disease", "D2"), Term("cold", "Weather")]
-    save_terms(terms, Folding(), False, tmp_path / "model")
+    save_terms(terms, tmp_path / "model")
     return tmp_path / "model"
 
 

@@ -218,5 +218,5 @@ def test_neither_is_exported_or_trained_further(what, action, classifier, tiny_c
         arguments = [model, output]
     else:
         arguments = ["br", "--var", f"train={tiny_corpus}", "-s", output, "-o", f"trainer.start_from={model}"]
-    assert f"is {what}, and only a single network" in refusal_of(action, *arguments)
+    assert f"is {what}, which cannot be" in refusal_of(action, *arguments)
     assert not output.exists()

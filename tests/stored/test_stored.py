@@ -34,10 +34,10 @@ def assert_predicts_the_same(model):
         )
 
 
-def test_the_current_version_is_stored():
-    assert f"v{max(model_folder.FORMAT_VERSION, checkpoints.FORMAT_VERSION)}" in [
-        folder.name for folder in VERSIONS
-    ]
+def test_the_current_versions_are_stored():
+    manifests = [json.loads(path.read_text(encoding="utf-8")) for path in HERE.rglob("nerkit.json")]
+    assert model_folder.FORMAT_VERSION in {manifest["format_version"] for manifest in manifests}
+    assert f"v{checkpoints.FORMAT_VERSION}" in [folder.name for folder in VERSIONS]
 
 
 def test_the_model_predicts_the_same(stored):

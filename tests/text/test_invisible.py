@@ -10,7 +10,7 @@ import nerkit
 from nerkit import Document, Entity
 from nerkit.config.building import build
 from nerkit.data.readers.terms import Term
-from nerkit.sources.terms import TermSource
+from nerkit.sources.terms.matching import TermMatcher
 from nerkit.text.alignment import align
 from nerkit.text.folding import Folding
 from nerkit.text.invisible import VisibleText
@@ -105,7 +105,7 @@ def test_a_stored_model_finds_the_same(stored_model, insertions):
 
 
 def test_a_list_of_terms_ignores_control_characters_but_not_a_dash_that_was_decoded_wrongly():
-    source = TermSource([Term("heart attack", "ADR", None), Term("rash", "ADR", None)], Folding(), False)
+    source = TermMatcher([Term("heart attack", "ADR", None), Term("rash", "ADR", None)], Folding(), False)
     texts = ["heart \x7fattack", "he\x02art attack", "itch\x96rash"]
     found = source.candidates(list(map(Document, texts)), 0, False)
     assert [[c.fragments for c in own.found] for own in found] == [[((0, 13),)], [((0, 13),)], [((5, 9),)]]

@@ -175,7 +175,7 @@ def test_the_best_epoch_is_kept(config, tmp_path, monkeypatch):
 
     monkeypatch.setattr("nerkit.training.loop.trainer.validate", validate)
     assert nerkit.train(config, tmp_path, overrides={"trainer.epochs": 3}, device="cpu")["best_epoch"] == 2
-    saved = next(nerkit.load(tmp_path, device="cpu")._source.model.parameters())
+    saved = next(nerkit.load(tmp_path, device="cpu").source.model.parameters())
     assert [torch.equal(saved, tensor) for tensor in seen] == [False, True, False]
 
 

@@ -10,12 +10,10 @@ from nerkit.annotation.teaching import Teachers
 from nerkit.config.building import build
 from nerkit.data.readers.terms import Term
 from nerkit.runs.splits import DataSettings
-from nerkit.sources.terms import save_terms
-from nerkit.text.folding import Folding
 from nerkit.training.inputs.plan import Plan
 from nerkit.training.loop.settings import TrainerSettings
 from tests.documents import annotated
-from tests.tiny import AWKWARD, experiment, sentence, write_corpus
+from tests.tiny import AWKWARD, experiment, save_terms, sentence, write_corpus
 
 NUMBERED = [annotated(f"took {number} aspirin", ("Drug", "aspirin")) for number in range(12)]
 
@@ -74,7 +72,7 @@ def test_a_teacher_is_asked_once_and_a_changed_one_is_noticed(tiny_run, tmp_path
 
 
 def test_a_teacher_says_nothing_of_the_labels_that_it_does_not_know(tmp_path):
-    save_terms([Term("aspirin", "Drug")], Folding(), False, tmp_path / "terms")
+    save_terms([Term("aspirin", "Drug")], tmp_path / "terms")
     (taught,) = Teachers(tmp_path / "answers")(str(tmp_path / "terms"), [nerkit.Document("aspirin rash")])
     assert [(entity.label, entity.text) for entity in taught.entities] == [("Drug", "aspirin")]
     assert taught.covers(nerkit.Entity("Drug", ((8, 12),)))
@@ -82,7 +80,7 @@ def test_a_teacher_says_nothing_of_the_labels_that_it_does_not_know(tmp_path):
 
 
 def test_a_list_of_terms_teaches_beside_gold_that_has_other_labels(tmp_path):
-    save_terms([Term("took", "Verb")], Folding(), False, tmp_path / "terms")
+    save_terms([Term("took", "Verb")], tmp_path / "terms")
     texts = write_corpus(
         tmp_path / "texts.jsonl", [nerkit.Document(f"took {n} aspirin") for n in range(20, 80)]
     )

@@ -15,12 +15,12 @@ from nerkit.deployment.cluster.session import ray_session
 from nerkit.deployment.cluster.shards import Shards, write_shards
 from nerkit.deployment.cluster.worker import Task, Worker, scratch_of
 from nerkit.errors import NerkitError, import_extra
-from nerkit.models.locating import find_model
 from nerkit.outputs import check_output, creating, sole_writer
 from nerkit.prediction.jobs.intake import Intake
 from nerkit.prediction.jobs.job import Job
 from nerkit.prediction.jobs.journal import RESUME
 from nerkit.reporting.progress import Tally, counted
+from nerkit.sources.locating import find_model
 
 logger = logging.getLogger(__name__)
 

@@ -17,14 +17,17 @@ from nerkit.metrics.scoring import score_documents
 from nerkit.models.card import CARD, exported_card
 from nerkit.models.folder import ModelFolder
 from nerkit.models.saving import Pipeline, load_pipeline, save_pipeline
-from nerkit.models.unfinished import reading_one_epoch
+from nerkit.models.unfinished import reading_one_epoch, warn_if_unfinished
 from nerkit.modules.layers.onnx_runtime import import_runtime
 from nerkit.modules.token_embedders.onnx_graph import GRAPH_FILE, OnnxGraph
 from nerkit.outputs import creating
 from nerkit.prediction.loading import load
 from nerkit.prediction.predictor import Predictor
 from nerkit.reporting.progress import counted
+from nerkit.sources.locating import find_folder
 from nerkit.sources.network.source import NetworkSource
+from nerkit.sources.opening import require
+from nerkit.stages.saving import inherit_stages, open_stages
 
 logger = logging.getLogger(__name__)
 
@@ -60,20 +63,21 @@ def export_model(
     Returns:
         What the checks found.
     """
-    if ModelFolder(folder).is_exported:
-        raise NerkitError(f"The model {folder} is an export already. Export the model that it was made from.")
+    original = find_folder(folder)
     # First, so that nobody installs the extra only to be refused.
-    ModelFolder(folder).require_network()
+    require(original, "exported")
     import_runtime()
     for module in ("onnx", "onnxscript"):
         import_extra(module, "onnx")
     precision = "int8" if int8 else "fp32"
     if tolerance is None:
         tolerance = _DEFAULT_TOLERANCE[precision]
-    with reading_one_epoch(folder):
+    warn_if_unfinished(original)
+    with reading_one_epoch(original):
+        open_stages(original)  # So that a missing plugin is reported before the slow work.
         pipeline = load_pipeline(folder)
-        decision = Decision.load(ModelFolder(folder))
-        training_data = ModelFolder(folder).training_data()
+        decision = Decision.load(original)
+        training_data = original.training_data()
         card = (folder / CARD).read_text("utf-8", "replace") if (folder / CARD).is_file() else None
     if standalone:
         refuse_untraceable(pipeline)
@@ -84,6 +88,7 @@ def export_model(
         state_error = write(pipeline, decision, draft, precision)
         _check_state_error(state_error, precision)
         report = {"precision": precision, "state_error": state_error}
+        inherit_stages(ModelFolder(draft), [original])
         # Loaded anew, so that what is checked is what users will get.
         by_export = _predict(load(draft), documents, "export")
         if documents:

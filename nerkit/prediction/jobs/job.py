@@ -15,12 +15,12 @@ from nerkit.data.io.files import STDIN
 from nerkit.data.readers.opening import Reading, files_on_disk
 from nerkit.data.writers.opening import write_with, writer_for
 from nerkit.data.writers.tables.table import TableWriter
-from nerkit.models.locating import find_model
 from nerkit.outputs import is_stream
 from nerkit.prediction.jobs.intake import Intake, bursts
 from nerkit.prediction.jobs.journal import Tag, job_key, journaled
 from nerkit.prediction.jobs.workers import Workers, started_workers
 from nerkit.reporting.progress import Tally, counted
+from nerkit.sources.locating import find_model
 
 if TYPE_CHECKING:
     from nerkit.prediction.predictor import Predictor

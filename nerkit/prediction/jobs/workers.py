@@ -20,7 +20,7 @@ from typing import TYPE_CHECKING, Any
 from nerkit.cores import usable_cores
 from nerkit.data.document import Document
 from nerkit.errors import NerkitError
-from nerkit.prediction.groups import pools
+from nerkit.prediction.groups import groups
 from nerkit.stderr import log_to_standard_error
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ class Workers:
     def pipe(self, texts: Iterable[Document], *, trace: bool = False) -> Iterator[Document]:
         """Give what `Predictor.pipe` gives. The pools are the same, so the scores are too."""
         pending: deque[Future[list[Document]]] = deque()
-        reading = pools(texts)
+        reading = groups(texts)
         while True:
             try:
                 pool = next(reading, None)

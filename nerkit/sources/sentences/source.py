@@ -3,16 +3,19 @@
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
+from overrides import override
+
 from nerkit.data.document import Document
 from nerkit.decision.candidates import Candidates
 from nerkit.modules.decoders.decoded import Decoded
+from nerkit.sources.base import MadeElsewhere
 from nerkit.sources.sentences.stitching import stitch_sentences, stitch_windows
 from nerkit.text.preprocessor import Preprocessor
 from nerkit.text.sentence import Sentence
 from nerkit.text.windows import windows
 
 
-class SentenceSource:
+class SentenceSource(MadeElsewhere):
     """Divides documents into sentences, and long sentences into windows. Implement `decode`."""
 
     preprocessor: Preprocessor
@@ -21,6 +24,7 @@ class SentenceSource:
         """The candidates of each sentence, none of which is longer than a window."""
         raise NotImplementedError
 
+    @override
     def candidates(self, documents: Sequence[Document], floor: float, trace: bool) -> Iterator[Candidates]:
         by_document = [self.preprocessor.sentences(document) for document in documents]
         sentences = [sentence for own in by_document for sentence in own]

@@ -32,6 +32,7 @@ from nerkit.modules.decoders.listed_spans import ListedCap, ListedSpan, add_enti
 from nerkit.modules.decoders.outer_spans import divide_spans, place_gaps
 from nerkit.modules.decoders.tags import read_tags
 from nerkit.modules.layers.onnx_runtime import depends_on_batch, open_session
+from nerkit.sources.base import Runtime, Source
 from nerkit.sources.pausing import pause
 from nerkit.sources.sentences.source import SentenceSource
 from nerkit.sources.standalone.featurizers import open_featurizer
@@ -46,19 +47,26 @@ FEATURIZERS_FILE = "featurizers.json"
 _BUDGET = 512
 
 
+@Source.register("standalone")
 class StandaloneSource(SentenceSource):
-    """Runs the graphs of a standalone export. ``device`` and ``precision`` are those of `nerkit.load`."""
+    """A whole network as ONNX graphs, which ``nerkit export --standalone`` made."""
 
-    def __init__(self, folder: ModelFolder, device: str | None = None, precision: str | None = None) -> None:
-        folder.require_own_device(device, precision)
+    provided = ("folder",)
+    noun = "a standalone export"
+    advice = "Use the model that it was made from."
+    is_export = True
+
+    def __init__(self, folder: ModelFolder) -> None:
         folder.verify()
         preprocessor = folder.checked(Preprocessor, "preprocessor")
         with folder.reading():
-            self.labels: list[str] = folder.source["labels"]
-            self._decoder: str = folder.source["decoder"]
+            self.labels: list[str] = folder.manifest["source"]["labels"]
+            self._decoder: str = folder.manifest["source"]["decoder"]
             self.finds_discontinuous = self._decoder == "gaps"
             self.finds_overlapping = self._decoder != "tagger"
-            self._caps = {key: ListedCap(key, most) for key, most in folder.source["caps"].items()}
+            self._caps = {
+                key: ListedCap(key, most) for key, most in folder.manifest["source"]["caps"].items()
+            }
             self.preprocessor = build(Preprocessor, preprocessor, saved=folder.pos_tagger)
             descriptions = json.loads((folder.path / FEATURIZERS_FILE).read_text(encoding="utf-8"))
             if self.preprocessor.tagger is None and any(own["type"] == "tags" for own in descriptions):
@@ -75,6 +83,11 @@ class StandaloneSource(SentenceSource):
             self._network = _Graph(folder.path / NETWORK_FILE, threads_per_call)
             if self.finds_discontinuous:
                 self._gaps = _Graph(folder.path / GAPS_FILE, threads_per_call)
+
+    @classmethod
+    @override
+    def open(cls, folder: ModelFolder, runtime: Runtime) -> Source:
+        return cls(folder)
 
     @override
     def decode(self, sentences: Sequence[Sentence], floor: float, trace: bool) -> list[Decoded]:

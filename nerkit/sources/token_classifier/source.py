@@ -1,6 +1,5 @@
 """A token classifier of the transformers library as a source of candidates."""
 
-import logging
 from collections.abc import Iterator, Sequence
 from itertools import groupby, islice
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import Any
 
 import torch
 import transformers
+from overrides import override
 
 from nerkit.data.document import Document
 from nerkit.data.io.hub import first_line
@@ -15,37 +15,36 @@ from nerkit.data.io.problems import excerpt
 from nerkit.data.mentions.tags import Tag
 from nerkit.decision.candidates import Candidates
 from nerkit.errors import NerkitError
-from nerkit.features.batching import sorted_batches
 from nerkit.features.pieces import SpecialPieces
 from nerkit.models.devices import attention_kernels, choose_device, choose_dtype, flat_memory
-from nerkit.models.token_classifiers import check_safe_to_load
+from nerkit.models.folder import ModelFolder
 from nerkit.modules.token_embedders.transformer.pretrained import piece_limit, quiet_transformers
-from nerkit.sources.pausing import pause
+from nerkit.sources.base import MadeElsewhere, Runtime, Source
+from nerkit.sources.batches import DeviceBatches
+from nerkit.sources.token_classifier.folder import check_safe_to_load
 from nerkit.sources.token_classifier.tagged_words import TaggedWord, group_pieces, parse_tags, read_entities
 from nerkit.text.invisible import VisibleText
 from nerkit.text.windows import windows
 
-logger = logging.getLogger(__name__)
-
 # Some encoders take thousands of pieces, but attention costs the square of that, and classifiers are mostly
 # trained on sentences.
 _LONGEST_WINDOW = 512
-# The most padded word pieces in a batch.
-_CPU_BUDGET = 1024
-_GPU_BUDGET = 8192
 
 # The number of a piece's likeliest tag, and that tag's probability.
 _Choice = tuple[int, float]
 
 
-class TokenClassifierSource:
-    """Tags each word as its first piece is tagged, and joins the words into flat entities.
+@Source.register("token_classifier")
+class TokenClassifierSource(MadeElsewhere):
+    """A token classifier of the transformers library, whose entities are flat.
 
-    A text is read whole if it fits in a window, and otherwise in windows that overlap by half. The tags
-    are joined before entities are read from them, so no entity is divided where a window ends.
+    Each word is tagged as its first piece is. A text is read whole if it fits in a window, and otherwise in
+    windows that overlap by half, whose tags are joined before entities are read from them.
     """
 
-    finds_discontinuous = False
+    provided = ("tokenizer", "model")
+    noun = "a Hugging Face token classifier"
+    advice = f"{Source.advice} Or give it as --var encoder=MODEL."
 
     def __init__(self, tokenizer: Any, model: Any) -> None:
         self._tokenizer = tokenizer
@@ -56,14 +55,16 @@ class TokenClassifierSource:
         self._special = SpecialPieces.of(tokenizer)
         self._special_count = len(self._special.opening) + len(self._special.closing)
         self._window = min(piece_limit(tokenizer, model.base_model), _LONGEST_WINDOW) - self._special_count
-        self._budget = _CPU_BUDGET if model.device.type == "cpu" else _GPU_BUDGET
+        self._batches = DeviceBatches(model.device)
 
     @classmethod
-    def load(cls, path: Path, device: str | None, precision: str | None) -> "TokenClassifierSource":
-        """Open a folder that ``save_pretrained`` wrote. The other arguments are those of `nerkit.load`."""
+    @override
+    def open(cls, folder: ModelFolder, runtime: Runtime) -> Source:
+        path = folder.path
+        folder.verify()
         check_safe_to_load(path)
-        chosen = choose_device(device)
-        dtype = choose_dtype(precision or "fp32", chosen)
+        chosen = choose_device(runtime.device)
+        dtype = choose_dtype(runtime.precision or "fp32", chosen)
         local = {"local_files_only": True, "trust_remote_code": False}
         try:
             with quiet_transformers():
@@ -82,6 +83,7 @@ class TokenClassifierSource:
         _check_usable(path, tokenizer, model, sorted(report["missing_keys"]))
         return cls(tokenizer, model.to(chosen))
 
+    @override
     def candidates(self, documents: Sequence[Document], floor: float, trace: bool) -> Iterator[Candidates]:
         texts = [VisibleText(document.text) for document in documents]
         encodings = [self._encode(visible.text) for visible in texts]
@@ -117,25 +119,12 @@ class TokenClassifierSource:
 
     def _classify_in_batches(self, rows: Sequence[list[int]]) -> list[list[_Choice]]:
         """The choice for each piece of each row."""
-        sizes = [len(row) + self._special_count for row in rows]
-        with_pieces = [number for number, row in enumerate(rows) if row]
-        results: dict[int, list[_Choice]] = {}
-        pending = sorted_batches(sizes, self._budget, among=with_pieces)
-        while pending:
-            pause()
-            # The longest first, so that a lack of memory shows at once.
-            numbers = pending.pop()
-            try:
-                results.update(zip(numbers, self._classify([rows[n] for n in numbers]), strict=True))
-            except torch.OutOfMemoryError as error:
-                if len(numbers) == 1:
-                    message = "One window of text does not fit in the device's memory. Use the CPU."
-                    raise NerkitError(message) from error
-                logger.warning("The device ran out of memory. Going on with batches of half the size.")
-                self._budget = len(numbers) * sizes[numbers[-1]] // 2
-                left = [number for number in with_pieces if number not in results]
-                pending = sorted_batches(sizes, self._budget, among=left)
-        return [results.get(number, []) for number in range(len(rows))]
+        with_pieces = [row for row in rows if row]
+        sizes = [len(row) + self._special_count for row in with_pieces]
+        results = iter(
+            self._batches.map(lambda batch: self._classify([with_pieces[n] for n in batch]), sizes)
+        )
+        return [next(results) if row else [] for row in rows]
 
     def _classify(self, rows: Sequence[list[int]]) -> list[list[_Choice]]:
         special, device = self._special, self._model.device

@@ -9,10 +9,9 @@ from accelerate.utils import gather_object
 from nerkit.data.document import Document
 from nerkit.decision.candidates import Candidates
 from nerkit.decision.decision import Decision
-from nerkit.decision.fitting import fit_decision, fitting_floor
-from nerkit.metrics.scoring import score_documents
 from nerkit.models.saving import Pipeline
-from nerkit.prediction.groups import find_candidates
+from nerkit.prediction import fitting
+from nerkit.prediction.predictor import Predictor
 from nerkit.sources.network.source import NetworkSource
 from nerkit.training.loop.settings import TrainerSettings
 
@@ -30,30 +29,20 @@ def validate(
     own_share = documents[accelerator.process_index :: processes]
     # The order in which the shares are gathered.
     gold = [document for rank in range(processes) for document in documents[rank::processes]]
-    source = NetworkSource(pipeline)
+    predictor = Predictor(NetworkSource(pipeline), Decision(pipeline.new_selector()))
 
     def collect(floor: float) -> list[Candidates]:
         with accelerator.autocast():
-            return gather_object([found for _, found in find_candidates(source, own_share, floor)])
+            return gather_object([found for _, found in predictor.candidates(own_share, floor)])
 
-    selector = pipeline.new_selector()
-    if settings.tune:
-        floor = fitting_floor(selector)
-        candidates = collect(floor)
-        decision = fit_decision(
-            selector,
-            gold,
-            candidates,
-            calibrate=settings.calibrate,
-            second_threshold=settings.discontinuous_threshold,
-        )
-        if decision.floor() < floor:
-            # The threshold of discontinuous entities may admit candidates that were not collected.
-            candidates = collect(decision.floor())
-    else:
-        decision = Decision(selector)
+    decision, scores, _ = fitting.validate(
+        predictor,
+        gold,
+        tune=settings.tune,
+        calibrate=settings.calibrate,
+        second_threshold=settings.discontinuous_threshold,
+        collect=collect,
+    )
+    if not settings.tune:
         decision = decision.with_threshold(decision.thresholds.continuous)
-        candidates = collect(decision.floor())
-    pairs = ((truth, decision(truth, own)) for truth, own in zip(gold, candidates, strict=True))
-    scores = score_documents(pairs, [])
     return decision, {key: scores[key] for key in _RECORDED}

@@ -3,9 +3,7 @@
 import nerkit
 from nerkit.data.readers.terms import Term
 from nerkit.data.records import to_record
-from nerkit.sources.terms import save_terms
-from nerkit.text.folding import Folding
-from tests.tiny import build_classifier
+from tests.tiny import build_classifier, save_terms
 
 TEXT = "I took aspirin for severe joint and muscle pain."
 
@@ -16,7 +14,7 @@ def served_entities(serve, folder):
 
 
 def test_a_list_of_terms_answers_with_its_concepts(serve, tmp_path):
-    save_terms([Term("Aspirin", "Drug", "D1")], Folding(), False, tmp_path / "terms")
+    save_terms([Term("Aspirin", "Drug", "D1")], tmp_path / "terms")
     (entity,) = served_entities(serve, tmp_path / "terms")
     assert (entity["label"], entity["text"], entity["meta"]) == ("Drug", "aspirin", {"concepts": ["D1"]})
 

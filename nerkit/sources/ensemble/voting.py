@@ -1,4 +1,4 @@
-"""Several models of any kind as one source of candidates."""
+"""How the members of an ensemble vote on a candidate, and when they abstain."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -6,12 +6,14 @@ from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
+from overrides import override
+
 from nerkit.data.document import Document, Entity
 from nerkit.decision.candidates import Candidate, Candidates
 from nerkit.decision.decision import UNTUNED_THRESHOLD, Decision
 from nerkit.decision.fitting import above
 from nerkit.modules.selectors.base import Selector
-from nerkit.sources.base import CandidateSource
+from nerkit.sources.base import Source
 from nerkit.text.sentence import TokenEntity
 
 # A member's vote under this counts as 0. It is fixed, so that no score depends on the threshold asked for.
@@ -21,19 +23,16 @@ _LOWEST_VOTE = 0.02
 class Member:
     """A model of an ensemble. Its own selector and calibration apply to its votes, but not its thresholds."""
 
-    def __init__(self, source: CandidateSource, decision: Decision) -> None:
+    def __init__(self, source: Source, decision: Decision) -> None:
         self.source = source
         self.decision = decision
         self._labels = set(source.labels)
-        self._finds_discontinuous = source.finds_discontinuous
-        self._finds_overlapping: bool = getattr(source, "finds_overlapping", False)
-        self._silence_is_evidence: bool = getattr(source, "silence_is_evidence", True)
-        self._inner: Sequence[Member] = source.members if isinstance(source, EnsembleSource) else ()
+        self._inner: Sequence[Member] = source.members if isinstance(source, Voting) else ()
 
     @property
     def holds_a_list(self) -> bool:
         """Whether it is, or has among its own members, a source whose silence is no evidence."""
-        return not self._silence_is_evidence or any(member.holds_a_list for member in self._inner)
+        return not self.source.silence_is_evidence or any(member.holds_a_list for member in self._inner)
 
     def answers(self, documents: Sequence[Document]) -> Iterator[Document]:
         """Each document with all the entities that this member votes for."""
@@ -44,8 +43,8 @@ class Member:
         """Whether its silence on an entity of this kind is a vote against that entity."""
         if self._inner:
             return any(member.judges(label, discontinuous) for member in self._inner)
-        could_find = label in self._labels and (self._finds_discontinuous or not discontinuous)
-        return could_find and self._silence_is_evidence
+        could_find = label in self._labels and (self.source.finds_discontinuous or not discontinuous)
+        return could_find and self.source.silence_is_evidence
 
     def judges_beside(self, entity: Entity, chosen: Entity) -> bool:
         """Whether it still judges an entity that overlaps one which it has ``chosen``."""
@@ -55,10 +54,10 @@ class Member:
             return False
         if self._inner:
             return any(member.judges_beside(entity, chosen) for member in self._inner)
-        return self._finds_overlapping and self.judges(entity.label, entity.discontinuous)
+        return self.source.finds_overlapping and self.judges(entity.label, entity.discontinuous)
 
 
-class EnsembleSource:
+class Voting(Source):
     """Scores each candidate by the mean of the members' calibrated scores.
 
     Candidates are matched in characters, so the members may tokenize as they like. A member that did not
@@ -76,25 +75,17 @@ class EnsembleSource:
 
     def __init__(self, members: Sequence[Member], abstain_on_overlaps: bool = True) -> None:
         self.members = members
-        self._abstain_on_overlaps = abstain_on_overlaps
+        self.abstain_on_overlaps = abstain_on_overlaps
+        self.labels = sorted({label for member in members for label in member.source.labels})
+        self.finds_discontinuous = any(member.source.finds_discontinuous for member in members)
+        self.holds_a_list = any(member.holds_a_list for member in members)
 
-    @property
-    def labels(self) -> list[str]:
-        return sorted({label for member in self.members for label in member.source.labels})
-
-    @property
-    def finds_discontinuous(self) -> bool:
-        return any(member.source.finds_discontinuous for member in self.members)
-
+    @override
     def candidates(self, documents: Sequence[Document], floor: float, trace: bool) -> Iterator[Candidates]:
-        for answers in self.answers(documents):
-            yield self.vote(answers, floor, trace)
+        for answers in zip(*(member.answers(documents) for member in self.members), strict=True):
+            yield self._vote(answers, floor, trace)
 
-    def answers(self, documents: Sequence[Document]) -> Iterator[Sequence[Document]]:
-        """For each document, what each member answers."""
-        return zip(*(member.answers(documents) for member in self.members), strict=True)
-
-    def vote(self, answers: Sequence[Document], floor: float, trace: bool = False) -> Candidates:
+    def _vote(self, answers: Sequence[Document], floor: float, trace: bool) -> Candidates:
         """Join the members' answers to one document."""
         scores: dict[Entity, dict[int, float]] = defaultdict(dict)
         metas: dict[Entity, dict[str, Any]] = defaultdict(dict)
@@ -105,11 +96,9 @@ class EnsembleSource:
                 metas[entity] = entity.meta | metas[entity]
 
         # What each member would give if it were used alone.
-        chosen = [
-            set(above(answer, member.decision.thresholds).entities or ())
-            for member, answer in zip(self.members, answers, strict=True)
-        ]
-        partners = _overlapping_partners(chosen if self._abstain_on_overlaps else [])
+        alone = [above(own, m.decision.thresholds) for m, own in zip(self.members, answers, strict=True)]
+        chosen = [set(answer.entities or ()) for answer in alone]
+        partners = _overlapping_partners(chosen if self.abstain_on_overlaps else [])
 
         def vote_of_silent(number: int, entity: Entity) -> float | None:
             member = self.members[number]
@@ -130,8 +119,9 @@ class EnsembleSource:
                 found.append(Candidate(entity.label, entity.fragments, mean, metas[entity]))
                 fragments = [list(fragment) for fragment in entity.fragments]
                 ballots.append({"label": entity.label, "fragments": fragments, "votes": votes})
-        return Candidates(found, trace={"members": ballots} if trace else None)
+        return Candidates(found, trace={"members": ballots} if trace else None, by_part=alone)
 
+    @override
     def unfitted_decision(self, selector: Selector) -> Decision:
         """The decision for when there is no data to fit one to, unless the selector has a threshold.
 

@@ -1,30 +1,23 @@
-"""A list of terms as a source of candidates. It imports no torch."""
+"""Finding the terms of a list in a text."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict
-from pathlib import Path
+from functools import cached_property
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
+from overrides import override
 
-from nerkit.atomic import write_json
 from nerkit.data.document import Document, Span
 from nerkit.data.readers.terms import Term
-from nerkit.decision.candidates import Candidate, Candidates
-from nerkit.decision.decision import Decision
-from nerkit.models.folder import ModelFolder
-from nerkit.modules.selectors.threshold import ThresholdSelector
-from nerkit.outputs import creating
-from nerkit.sources.pausing import pause
+from nerkit.decision.candidates import Candidate
+from nerkit.sources.base import Source
 from nerkit.text.folding import FoldedText, Folding
 
-_TERMS_FILE = "terms.json"
 _NOT_IN_ANY_TEXT = b"\xff"
 _ZERO_WIDTH_SPACE = "\u200b"
 
 
-class TermSource:
+class TermMatcher(Source):
     """Finds the terms in a text, each with the score 1, in one pass however many terms there are.
 
     Args:
@@ -33,36 +26,27 @@ class TermSource:
         all_matches: Whether to keep a match that overlaps a longer one.
     """
 
-    finds_discontinuous = False
     silence_is_evidence = False
 
     def __init__(self, terms: Sequence[Term], folding: Folding, all_matches: bool) -> None:
         self.terms = terms
         self.folding = folding
-        self._all_matches = all_matches
+        self.all_matches = all_matches
         self.labels = sorted({term.label for term in terms})
+
+    @cached_property
+    def _automaton(self) -> BytesAhoCorasick:
+        """Built on first use, so that a list which is only saved needs no memory for it."""
         # The automaton refuses an empty pattern, which a term of invisible characters would be.
-        patterns = (folding.fold_term(term.text) or _NOT_IN_ANY_TEXT for term in terms)
+        patterns = (self.folding.fold_term(term.text) or _NOT_IN_ANY_TEXT for term in self.terms)
         # The library's other automata search faster, which folding hides, and take more memory to build.
-        self._automaton = BytesAhoCorasick(patterns, implementation=Implementation.NoncontiguousNFA)
+        return BytesAhoCorasick(patterns, implementation=Implementation.NoncontiguousNFA)
 
-    @classmethod
-    def load(cls, folder: ModelFolder) -> "TermSource":
-        with folder.reading():
-            rows = json.loads((folder.path / _TERMS_FILE).read_text(encoding="utf-8"))
-            terms = list(map(Term._make, rows))
-            del rows  # Freed before the automaton is built, which is when most memory is needed.
-            # A folder that lacks this setting was made to tell a hyphen from a space.
-            settings = {"keep_hyphens": True, **folder.source["folding"]}
-            return cls(terms, Folding(**settings), folder.source["all_matches"])
-
-    def candidates(self, documents: Sequence[Document], floor: float, trace: bool) -> Iterator[Candidates]:
-        for document in documents:
-            pause()
-            matches = self._matches(document.text)
-            spans = matches if self._all_matches else _longest(matches, len(document.text))
-            found = [candidate for span in spans for candidate in _candidates(span, matches[span])]
-            yield Candidates(found, trace={} if trace else None)
+    @override
+    def find(self, document: Document) -> Iterable[Candidate]:
+        matches = self._matches(document.text)
+        spans = matches if self.all_matches else _longest(matches, len(document.text))
+        return [candidate for span in spans for candidate in _candidates(span, matches[span])]
 
     def _matches(self, text: str) -> dict[Span, list[Term]]:
         """The spans that match, each with its terms in the order of the list."""
@@ -90,36 +74,6 @@ class TermSource:
                 start, end = folded.starts[first_byte], folded.ends[end_byte]
                 if self.folding.accepts(self.terms[number].text, text[start:end]):
                     yield number, start, end
-
-
-def save_terms(
-    terms: Sequence[Term],
-    folding: Folding,
-    all_matches: bool,
-    output: Path,
-    force: bool = False,
-    made_from: str | None = None,
-) -> None:
-    """Write the model folder of a `TermSource`. It is plain JSON: the automaton is built on loading.
-
-    ``made_from`` is the fingerprint of any annotated documents that the terms were taken from.
-    """
-    source = {"type": "terms", "folding": asdict(folding), "all_matches": all_matches}
-    with creating(output, force, folder=True) as draft:
-        draft.mkdir()
-        folder = ModelFolder(draft)
-        (draft / _TERMS_FILE).write_text(json.dumps(terms), encoding="utf-8")
-        if made_from:
-            folder.record_training_data([made_from])
-        write_json(folder.vocabulary, {"labels": sorted({term.label for term in terms})})
-        folder.write_manifest(
-            {
-                "source": source,
-                "plugins": [],
-                "selector": {"type": "threshold"},
-                **Decision(ThresholdSelector()).to_json(),
-            }
-        )
 
 
 def _longest(spans: Iterable[Span], text_length: int) -> Iterator[Span]:

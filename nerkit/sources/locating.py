@@ -6,11 +6,22 @@ from typing import Any
 
 from nerkit.data.io.hub import explain_hub_error, first_line
 from nerkit.errors import NerkitError
-from nerkit.models.folder import MANIFEST
-from nerkit.models.token_classifiers import CONFIG, FILE_PATTERNS, is_token_classifier
+from nerkit.models.folder import MANIFEST, ModelFolder
 from nerkit.runs.folder import RunFolder
+from nerkit.sources.token_classifier.folder import (
+    CONFIG,
+    FILE_PATTERNS,
+    TokenClassifierFolder,
+    is_token_classifier,
+)
 
 _HUB_NAME = re.compile(r"(?P<repository>(?P<owner>\w[\w.-]*)/\w[\w.-]*)(@(?P<revision>\S+))?")
+
+
+def find_folder(name: str | Path, revision: str | None = None) -> ModelFolder:
+    """`find_model`, with the folder ready to be read."""
+    path = find_model(name, revision)
+    return ModelFolder(path) if (path / MANIFEST).is_file() else TokenClassifierFolder(path)
 
 
 def find_model(name: str | Path, revision: str | None = None) -> Path:

@@ -1,27 +1,50 @@
 """The folder of a token classifier that the transformers library saved. It has no manifest of nerkit's."""
 
 import json
+import shutil
 from pathlib import Path
 from typing import Any
 
+from overrides import override
+
 from nerkit.errors import NerkitError
+from nerkit.models.folder import ModelFolder
+from nerkit.models.hub_configs import remove_paths_from_configs
 
 CONFIG = "config.json"
 FILE_PATTERNS = ("*.json", "*.safetensors", "*.txt", "*.model")
 """The files at the top of such a folder that are fetched and copied: none of them is code or a pickle."""
 
-MANIFEST = {
-    "source": {"type": "token_classifier"},
-    "plugins": [],
-    "selector": {"type": "threshold"},
-    # Each word has its likeliest tag, however unlikely that is, so by default every entity is kept.
-    "threshold": 0.0,
-    "calibration": {},
-}
-"""What stands in for its manifest."""
-
 _WEIGHTS = "model.safetensors"
 _INDEX = "model.safetensors.index.json"
+
+
+class TokenClassifierFolder(ModelFolder):
+    """Stands in for the manifest and the vocabulary, until a model is built on the classifier."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        self.manifest = {
+            "source": {"type": "token_classifier"},
+            "plugins": [],
+            "selector": {"type": "threshold"},
+            # Each word has its likeliest tag, however unlikely that is, so by default every entity is kept.
+            "threshold": 0.0,
+            "calibration": {},
+        }
+
+    @override
+    def overlap_counts(self) -> None:
+        return None
+
+    @override
+    def copy_to(self, target: Path) -> None:
+        # Its folder may also hold checkpoints, pickles and the same weights for other libraries.
+        target.mkdir(parents=True, exist_ok=True)
+        for pattern in FILE_PATTERNS:
+            for file in self.path.glob(pattern):
+                shutil.copyfile(file, target / file.name)
+        remove_paths_from_configs(target)
 
 
 def is_token_classifier(folder: Path) -> bool:

@@ -1,0 +1,199 @@
+"""Making models that need no training."""
+
+import logging
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, cast, get_args
+
+from nerkit.advice import for_python
+from nerkit.api.data import Data, documents_of, reading_from
+from nerkit.building.blueprint import Blueprint, check_blueprint
+from nerkit.building.making import make_model
+from nerkit.config import building
+from nerkit.config.loading import apply_overrides, load_config
+from nerkit.data.readers.opening import files_on_disk
+from nerkit.data.readers.terminologies.opening import read_terminology
+from nerkit.data.readers.terms import terms_of_concepts, terms_of_entities
+from nerkit.errors import NerkitError, suggest
+from nerkit.outputs import check_output
+from nerkit.printable import printable
+from nerkit.runs.fingerprints import fingerprint
+from nerkit.sources.base import Runtime, Source
+from nerkit.sources.terms.source import TermSource
+from nerkit.text.folding import Case, is_acronym
+
+logger = logging.getLogger(__name__)
+
+
+@for_python
+def build(
+    config: str | os.PathLike[str] | Mapping[str, Any],
+    output: str | os.PathLike[str],
+    *,
+    variables: Mapping[str, Any] | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    train: Data | None = None,
+    validation: Data | None = None,
+    device: str | None = None,
+    force: bool = False,
+) -> dict[str, Any]:
+    """Make a model from a source and stages, and return what ``nerkit build --json`` prints.
+
+    Args:
+        config: A config's path, the name of a shipped one, or a dict.
+        output: A new folder for the model.
+        variables: The arguments of a Jsonnet config.
+        overrides: Values to replace, by dotted key.
+        train: Documents, a table or a path, in place of the config's ``data.train``.
+        validation: The same for ``data.validation``.
+        device: Where to run the source, if it has to be fitted.
+        force: Replace the output, even if it has content.
+
+    Returns:
+        The model's ``labels``, ``stages`` and thresholds. If its decision was fitted, also the exact-match
+        scores under ``validation``, and those of an ensemble's members under ``member_validation``.
+    """
+    if not isinstance(config, Mapping):
+        checked = check_blueprint(load_config(Path(config), variables or {}, overrides or {}), str(config))
+    elif variables:
+        raise NerkitError("variables are for Jsonnet configs. For a dict, use overrides.")
+    else:
+        checked = check_blueprint(apply_overrides(dict(config), overrides or {}), "The config")
+    blueprint = building.build(Blueprint, checked)
+    data = blueprint.data.build()
+    folder = _output(output, force, [config, train, validation, data.train, data.validation], checked)
+    given = reading_from()
+    training = data.read(data.train) if train is None else list(documents_of(train, given))
+    held_out = data.read(data.validation) if validation is None else list(documents_of(validation, given))
+    source = _open(blueprint, device, folder, force)
+    return make_model(blueprint, source, folder, train=training, validation=held_out, force=force)
+
+
+@for_python
+def ensemble(
+    models: Sequence[str | os.PathLike[str]],
+    output: str | os.PathLike[str],
+    *,
+    validation: Data | None = None,
+    selector: str | Mapping[str, Any] | None = None,
+    device: str | None = None,
+    force: bool = False,
+    **reading: Any,
+) -> dict[str, Any]:
+    """Make one model that averages the scores of several, and return `build`'s report with ``members``.
+
+    Args:
+        models: Two or more run folders, model folders or names on the Hugging Face Hub.
+        output: A new folder for the ensemble.
+        validation: Annotated data to fit it to. By default, the validation data that the runs share.
+        selector: The name or the config of its selector. By default, the one that all members have.
+        device: Where to run the members.
+        force: Replace the output, even if it has content.
+        **reading: How to read the validation data: the keywords of `nerkit.read`, such as ``format``.
+    """
+    how = reading_from(**reading)
+    if validation is None and (how.format or how.options or not how.labels.changes_nothing):
+        raise NerkitError(
+            "--format, --option, --label and --rename say how to read --validation. "
+            "Give that, or leave them out."
+        )
+    members = [os.fspath(model) for model in ([models] if isinstance(models, str | os.PathLike) else models)]
+    config = {"source": {"type": "ensemble", "members": members}, "selector": selector}
+    blueprint = building.build(Blueprint, config)
+    folder = _output(output, force, [validation], config)
+    documents = None if validation is None else list(documents_of(validation, how))
+    source = _open(blueprint, device, folder, force)
+    return {
+        "members": len(members),
+        **make_model(blueprint, source, folder, validation=documents, force=force),
+    }
+
+
+@for_python
+def terms(
+    terminology: Data,
+    output: str | os.PathLike[str],
+    *,
+    case: str = "acronyms",
+    ignore_accents: bool = False,
+    keep_hyphens: bool = False,
+    keep_spaces: bool = False,
+    inside_words: bool = False,
+    all_matches: bool = False,
+    from_entities: bool = False,
+    force: bool = False,
+    **reading: Any,
+) -> dict[str, Any]:
+    """Make a model that finds the terms of a list, and return `build`'s report with the count of ``terms``.
+
+    The arguments from ``case`` to ``all_matches`` are the keys of the source ``terms``.
+
+    Args:
+        terminology: The path of a terminology. For terms in memory, give `build` a source that lists them.
+        output: A new folder for the model.
+        from_entities: ``terminology`` is annotated data, or its path, and its entities are the terms.
+        force: Replace the output, even if it has content.
+        **reading: How to read it: the keywords of `nerkit.read`. ``labels`` names the label of a plain list.
+    """
+    if case not in get_args(Case):
+        raise NerkitError(f"--case cannot be '{case}'. {suggest(case, get_args(Case))}")
+    folder = _output(output, force, [terminology], {})
+    how = reading_from(**reading)
+    learned = []
+    if from_entities:
+        documents = list(documents_of(terminology, how, purpose=None))
+        found = terms_of_entities(documents)
+        learned = [fingerprint(document for document in documents if document.entities is not None)]
+    elif isinstance(terminology, str | os.PathLike):
+        found = terms_of_concepts(read_terminology(os.fspath(terminology), how))
+    else:
+        raise NerkitError(
+            "Give the path of a terminology. For terms in memory, call nerkit.build with "
+            "{'source': {'type': 'terms', 'terms': [('aspirin', 'Drug'), ...]}}."
+        )
+    distinct = list(dict.fromkeys(found))
+    if not distinct:
+        name = terminology if isinstance(terminology, str | os.PathLike) else "The data"
+        raise NerkitError(f"{name} has no terms{' with those labels' if how.labels.keep else ''}.")
+    # Made directly, so that a million terms need not be checked as a config.
+    source = TermSource(
+        distinct, cast(Case, case), ignore_accents, keep_hyphens, keep_spaces, inside_words, all_matches
+    )
+    source.training_data = learned
+    blueprint = building.build(Blueprint, {"source": {"type": "terms", "terms": []}})
+    report = make_model(blueprint, source, folder, force=force)
+    if case == "acronyms" and (acronyms := [term.text for term in distinct if is_acronym(term.text)]):
+        logger.warning(
+            "%s acronym(s), such as %s, match only in capitals. To ignore their case, add --case fold.",
+            f"{len(acronyms):,}",
+            printable(acronyms[0]),
+        )
+    return {"terms": len(distinct), **report}
+
+
+def _output(output: str | os.PathLike[str], force: bool, data: Sequence[Any], config: dict[str, Any]) -> Path:
+    """The output's path, if it may be written: not even ``force`` replaces what the model is made from."""
+    folder = Path(output).expanduser()
+    paths = [os.fspath(item) for item in data if isinstance(item, str | os.PathLike)]
+    named = [text for text in map(os.path.expanduser, _texts_in(config)) if text and os.path.exists(text)]  # noqa: PTH110 (Path.exists raises for a long text)
+    check_output(folder, force, folder=True, inputs=[*files_on_disk(paths), *map(Path, named)])
+    return folder
+
+
+def _texts_in(config: Any) -> Iterator[str]:
+    """The values of a config that may be paths."""
+    if isinstance(config, str):
+        yield config
+    elif isinstance(config, dict):
+        yield from _texts_in([value for key, value in config.items() if key != "type"])
+    elif isinstance(config, list):
+        for item in config:
+            yield from _texts_in(item)
+
+
+def _open(blueprint: Blueprint, device: str | None, output: Path, force: bool) -> Source:
+    source = blueprint.source.build(device=device, runtime=Runtime(device))
+    # A config names a run, and the output may be the model inside it.
+    check_output(output, force, folder=True, inputs=[part.path for part in source.parts])
+    return source

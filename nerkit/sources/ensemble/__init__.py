@@ -1,0 +1,1 @@
+"""Several models of any kind as one source of candidates."""

@@ -1,0 +1,1 @@
+"""A list of terms as a source of candidates. It imports no torch."""

@@ -1,0 +1,47 @@
+"""The seam after the decision."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from nerkit.config import Component
+from nerkit.data.document import Document, Entity
+
+
+class Stage(Component):
+    """Adds to the ``meta`` of entities that have been chosen. It never adds, removes or moves one.
+
+    Write `describe`, or `pipe` to work on several documents at once. ``__init__`` may list ``saved``, the
+    folder that `save` wrote (None until then). An argument of type ``Path`` is left out of the model folder,
+    so `save` what was read from it. ``note`` is a sentence for the model's card.
+    """
+
+    kind = "stage"
+    provided = ("saved",)
+
+    note = ""
+
+    def describe(self, entity: Entity, document: Document) -> Mapping[str, Any] | None:
+        """The keys to add to an entity's ``meta``, with JSON values. ``attributes`` join those it has."""
+        raise NotImplementedError
+
+    def pipe(self, documents: Sequence[Document]) -> Iterable[Document]:
+        """A copy of each document, in order, with the same entities and more in their ``meta``."""
+        for document in documents:
+            entities = [_with_meta(e, self.describe(e, document) or {}) for e in document.entities or ()]
+            yield replace(document, entities=entities)
+
+    def fit(self, train: Sequence[Document], validation: Sequence[Document]) -> None:
+        """Learn from annotated documents, when the model is built. Either may be empty."""
+
+    def save(self, folder: Path) -> None:
+        """Write what its config does not hold into this empty folder, as data and never as a pickle."""
+
+
+def _with_meta(entity: Entity, added: Mapping[str, Any]) -> Entity:
+    meta = {**entity.meta, **added}
+    # Each stage knows only some of the attributes.
+    if all(isinstance(own.get("attributes"), Mapping) for own in (entity.meta, added)):
+        meta["attributes"] = {**entity.meta["attributes"], **added["attributes"]}
+    return replace(entity, meta=meta)

@@ -1,0 +1,77 @@
+"""The stages of a model folder: their configs are in its manifest, and their files in ``stages/N``."""
+
+import logging
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from nerkit.config.building import build
+from nerkit.models.folder import ModelFolder, file_digest
+from nerkit.models.parts import plugins_of, save_part
+from nerkit.stages.base import Stage
+
+logger = logging.getLogger(__name__)
+
+
+def open_stages(folder: ModelFolder) -> list[Stage]:
+    """The model's stages, in the order in which they run."""
+    saved = _saved_stages(folder)
+    folder.verify(stages=True)
+    with folder.reading():
+        return [build(Stage, config, saved=files) for config, files in saved]
+
+
+def add_stage(folder: ModelFolder, stage: Stage, config: dict[str, Any]) -> None:
+    """Save a stage that was built from this checked config, after those that the model has."""
+    configs = folder.manifest.get("stages", [])
+    public = save_part(Stage, stage, config, folder.stages / str(len(configs)))
+    _record(folder, [*configs, public])
+
+
+def inherit_stages(folder: ModelFolder, origins: Iterable[ModelFolder]) -> None:
+    """Give a model the stages of those that it was made from, in place of its own.
+
+    A stage that several of them have, with the same config and files, is taken once.
+    """
+    inherited: list[tuple[dict[str, Any], Path]] = []
+    contents: list[object] = []
+    for origin in origins:
+        earlier_contents, earlier_types = list(contents), {config["type"] for config, _ in inherited}
+        for config, files in _saved_stages(origin):
+            digests = {p.relative_to(files): file_digest(p) for p in files.rglob("*") if p.is_file()}
+            if (config, digests) in earlier_contents:
+                continue
+            if config["type"] in earlier_types:
+                logger.warning(
+                    "The stage '%s' of %s differs from that of an earlier model. Both run, and where they "
+                    "write the same key, this one prevails.",
+                    config["type"],
+                    origin.path,
+                )
+            inherited.append((config, files))
+            contents.append((config, digests))
+    remove_stages(folder)
+    for number, (_, files) in enumerate(inherited):
+        # Git and the Hub keep no empty folder.
+        if files.is_dir():
+            shutil.copytree(files, folder.stages / str(number))
+    if inherited:
+        _record(folder, [config for config, _ in inherited])
+
+
+def remove_stages(folder: ModelFolder) -> None:
+    """Leave a model with no stages."""
+    shutil.rmtree(folder.stages, ignore_errors=True)
+    if folder.manifest.get("stages"):
+        _record(folder, [])
+
+
+def _saved_stages(folder: ModelFolder) -> list[tuple[dict[str, Any], Path]]:
+    numbers = range(len(folder.manifest.get("stages", ())))
+    return [(folder.checked(Stage, "stages", number), folder.stages / str(number)) for number in numbers]
+
+
+def _record(folder: ModelFolder, configs: list[dict[str, Any]]) -> None:
+    plugins = set(folder.manifest["plugins"]).union(*(plugins_of(Stage, config) for config in configs))
+    folder.write_manifest(folder.manifest | {"stages": configs, "plugins": sorted(plugins)})

@@ -1,0 +1,91 @@
+"""Checks of what stands before and after the decision: sources and stages."""
+
+import copy
+import json
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from nerkit.config.building import build
+from nerkit.config.checking import check
+from nerkit.data.document import Document
+from nerkit.models.folder import ModelFolder
+from nerkit.models.parts import save_part
+from nerkit.sources.base import Runtime, Source
+from nerkit.sources.opening import open_source
+from nerkit.stages.base import Stage
+from nerkit.testing.plain import AWKWARD_TEXTS
+from nerkit.testing.shapes import require
+
+_Answers = Callable[[Any, Sequence[Document]], list[Any]]
+
+
+def check_source(part: dict[str, Any], documents: list[Document]) -> None:
+    config = check(Source, part)
+    source = build(Source, config, device="cpu", runtime=Runtime("cpu"))
+    require(getattr(source, "labels", None), "set labels to the list of those that it can find")
+    documents = [*documents, *map(Document, AWKWARD_TEXTS)]
+    expected = _candidates(source, documents)
+    require(any(expected), "it finds nothing to check. Give source=, a file of texts in which it does")
+    for document, found in zip(documents, expected, strict=True):
+        for label, fragments, score, meta in found:
+            name = f"the candidate at {list(fragments)} of {document.text!r:.40}"
+            edges = [0, *(edge for fragment in fragments for edge in fragment), len(document.text)]
+            in_order = edges == sorted(edges) and all(start < end for start, end in fragments)
+            require(fragments and in_order, f"{name} is empty, out of order or outside the text")
+            require(label in source.labels, f"{name} has the label {label!r}, which is not among its labels")
+            require(0 <= score <= 1, f"{name} has the score {score}, which is not from 0 to 1")
+            require(len(fragments) == 1 or source.finds_discontinuous, f"{name} needs finds_discontinuous")
+            _require_json(meta and dict(meta))
+    unannotated = [replace(document, entities=None) for document in documents]
+    require(_candidates(source, unannotated) == expected, "its answers depend on the documents' own entities")
+    with TemporaryDirectory() as scratch:
+        folder = ModelFolder(Path(scratch))
+        folder.write_manifest({"plugins": [], **source.write(folder, config)})
+        _check_steady(_candidates, source, open_source(folder, Runtime("cpu")), documents)
+
+
+def check_stage(part: dict[str, Any], documents: list[Document]) -> None:
+    config = check(Stage, part)
+    stage = build(Stage, config)
+    stage.fit(documents, documents)
+    documents = [replace(document, entities=document.entities or []) for document in documents]
+    documents += [Document(text, []) for text in AWKWARD_TEXTS]
+    before = copy.deepcopy(documents)
+    described = list(stage.pipe(documents))
+    require(_metas(documents) == _metas(before), "it changes the documents that it is given. Make copies")
+    require(described == before, "it must give back each document, in order, with the same entities")
+    require(_metas(described) != _metas(before), "it adds nothing. Give source=, a file on which it does")
+    _require_json(_metas(described))
+    with TemporaryDirectory() as scratch:
+        folder = Path(scratch, "stage")
+        reopened = build(Stage, save_part(Stage, stage, config, folder), saved=folder)
+        _check_steady(lambda own, given: _metas(own.pipe(given)), stage, reopened, documents)
+
+
+def _check_steady(answers: _Answers, part: Any, reopened: Any, documents: Sequence[Document]) -> None:
+    together = answers(part, documents)
+    alone = [answers(part, [document])[0] for document in documents]
+    require(alone == together, "its answer on a document depends on the others, or on earlier calls")
+    require(answers(reopened, documents) == together, "it answers otherwise once it is saved and opened")
+
+
+def _candidates(source: Source, documents: Sequence[Document]) -> list[Any]:
+    by_document = list(source.candidates(documents, 0.01, False))
+    require(len(by_document) == len(documents), "candidates must yield once for each document")
+    # A network's scores differ in their last digits from one batch to another.
+    rounded = [[c._replace(score=round(c.score, 3)) for c in own.found] for own in by_document]
+    return [sorted(found, key=lambda candidate: candidate[:2]) for found in rounded]
+
+
+def _metas(documents: Iterable[Document]) -> list[Any]:
+    return [[entity.meta for entity in document.entities or ()] for document in documents]
+
+
+def _require_json(meta: object) -> None:
+    try:
+        json.dumps(meta, allow_nan=False)
+    except (TypeError, ValueError) as error:
+        raise AssertionError(f"an entity's meta must hold JSON values ({error})") from error
