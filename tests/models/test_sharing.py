@@ -96,6 +96,7 @@ def test_so_does_an_export(model, home, flags):
     export = home / f"export{len(flags)}"
     output_of("export", model, export, *flags)
     assert not leaks(export)
+    assert "This is an export for ONNX Runtime, in fp32" in (export / "README.md").read_text()
     installed_at = str(Path(nerkit.__file__).parent).encode()
     assert not [file.name for file in export.rglob("*.onnx") if installed_at in file.read_bytes()]
 
