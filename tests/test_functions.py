@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -97,6 +98,12 @@ def test_suggest():
         nerkit.suggest(nerkit.load(RUN), TEXTS, count=9, annotated=NOTES[:4]),
     ):
         assert [(document.text, document.entities) for document in chosen] == expected
+
+
+def test_suggest_does_not_replace_its_model():
+    shutil.copytree(RUN, "run")
+    with pytest.raises(NerkitError, match="is an input"):
+        nerkit.suggest("run", TEXTS, count=1, output="run", output_format="brat", force=True)
 
 
 def test_report():

@@ -12,10 +12,7 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Marking:
-    """How to tell what was annotated. Where it says nothing, a document keeps what it says itself.
-
-    Its fields are the arguments of `nerkit.mark`.
-    """
+    """What `nerkit.mark` was told. Where that says nothing, a document keeps its own `Coverage`."""
 
     labels: Collection[str] | None = None
     own_labels: bool = False

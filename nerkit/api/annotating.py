@@ -106,7 +106,7 @@ def audit(
 
 @for_python
 def suggest(
-    model: StrPath | Predictor,
+    model: str | Path | Predictor,
     texts: Data,
     *,
     count: int | None = None,
@@ -152,8 +152,9 @@ def suggest(
         raise NerkitError("device and precision need the model's path, not a loaded model.")
     is_list_of_paths = isinstance(annotated, list | tuple) and all(map(path_of, annotated))
     sources = [] if annotated is None else list(cast(Any, annotated)) if is_list_of_paths else [annotated]
-    if target := output and Path(output).expanduser():
-        writer = writer_for(target, output_format, rows, force=force, inputs=files_of(texts, *sources))
+    target = Path(output).expanduser() if output else None
+    if target:
+        writer = writer_for(target, output_format, rows, force=force, inputs=files_of(model, texts, *sources))
 
     options = annotated_options or {}
     spelling = second_input("annotated", options, how.spelling)
@@ -208,7 +209,8 @@ def mark(
     how = reading_from(**reading)
     labels = [annotated_labels] if isinstance(annotated_labels, str) else annotated_labels
     marking = Marking(labels, own_labels, until_last_entity, done_label, todo_label)
-    if target := output and Path(output).expanduser():
+    target = Path(output).expanduser() if output else None
+    if target:
         writer = writer_for(target, force=force, inputs=files_of(data))
     if marking.marker and how.labels.keep:
         how = replace(how, labels=replace(how.labels, keep=[*how.labels.keep, marking.marker]))
@@ -232,7 +234,8 @@ def match(
         **reading: How to read the texts: the keywords of `nerkit.read`. ``labels`` chooses among the list's.
     """
     how = reading_from(**reading)
-    if target := output and Path(output).expanduser():
+    target = Path(output).expanduser() if output else None
+    if target:
         writer = writer_for(target, force=force, inputs=files_of(texts))
     terms = open_terms(find_folder(os.fspath(model)))
     how.labels.warn_of_unknown(terms.labels, "The list")

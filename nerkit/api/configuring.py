@@ -105,7 +105,7 @@ def sweep(
         variants: Run only these of a config's named variants.
         device: Where to train.
     """
-    names = [os.fspath(configs)] if isinstance(configs, str | Path) else list(map(os.fspath, configs))
+    names = [str(configs)] if isinstance(configs, str | Path) else list(map(str, configs))
     axes = [_axes(variables or {}, variable_grid or {}), _axes(overrides or {}, override_grid or {})]
     if any("seed" in axis for axis in axes):
         raise NerkitError("Give a sweep's seeds with --seed, so that their scores are averaged.")

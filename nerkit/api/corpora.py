@@ -84,7 +84,8 @@ def split(
     """
     if not (validation >= 0 and test >= 0 and 0 < validation + test < 1):
         raise NerkitError("--validation and --test are shares such as 0.1, and add up to between 0 and 1.")
-    if folder := output and Path(output).expanduser():
+    folder = Path(output).expanduser() if output else None
+    if folder:
         check_output(folder, force, folder=True, inputs=files_of(data))
     shares = {"train": 1 - validation - test, "validation": validation, "test": test}
     documents = list(documents_of(data, reading_from(**reading), purpose=None))

@@ -146,6 +146,6 @@ def path_of(data: object) -> str | None:
     return os.fspath(data) if isinstance(data, str | os.PathLike) else None
 
 
-def files_of(*inputs: Data) -> Iterator[Path]:
+def files_of(*inputs: object) -> Iterator[Path]:
     """The files that these inputs are read from, which no output may replace."""
     return files_on_disk(filter(None, map(path_of, inputs)))

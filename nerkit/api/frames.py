@@ -1,7 +1,7 @@
 """The results of nerkit's functions as pandas data frames."""
 
 import io
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, TextIO
 
 from overrides import override
@@ -39,7 +39,7 @@ def to_frame(result: Any, rows: RowUnit = "entities") -> Any:
         if splits:
             scores = [{"split": split, **row} for split in splits for row in _by_label(result[split])]
             return pandas.DataFrame(scores, columns=["split", *_SCORE_COLUMNS])
-    items = list(result) if isinstance(result, Iterator | list | tuple) else [result]
+    items = list(result) if isinstance(result, Iterable) else [result]
     if isinstance(result, Audit) or _all_have(items, "reasons"):
         return pandas.DataFrame(items, columns=RECORD_KEYS)
     if _all_have(items, "settings"):

@@ -39,7 +39,8 @@ def report(
     how = reading_from(**reading)
     paths = [run_in_sweep(path) for path in map(path_of, sources) if path]
     runs = [path for path in paths if is_run(path)]
-    if target := output and file_or_in_folder(output, REPORT):
+    target = file_or_in_folder(output, REPORT) if output else None
+    if target:
         if target.suffix.lower() not in (".html", ".htm", ""):
             raise NerkitError(f"--output {target} would hold a web page. Give it the suffix .html.")
         check_output(target, force, inputs=map(Path, paths))

@@ -25,6 +25,12 @@ def overlapping_fragments(entities: Sequence[Entity]) -> Iterator[tuple[Place, P
         active.append((end, place))
 
 
+def overlapping_pairs(first: Sequence[Entity], second: Sequence[Entity]) -> set[tuple[int, int]]:
+    """An index into each list, for each entity of one that shares a character with an entity of the other."""
+    pairs = (sorted((i, j)) for (i, _), (j, _) in overlapping_fragments([*first, *second]))
+    return {(i, j - len(first)) for i, j in pairs if i < len(first) <= j}
+
+
 def contains(outer: Entity, inner: Entity) -> bool:
     """Whether each fragment of ``inner`` lies within a fragment of ``outer``."""
     return all(any(a <= start and end <= b for a, b in outer.fragments) for start, end in inner.fragments)

@@ -1,10 +1,10 @@
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections.abc import Iterator, Mapping, Set
 from functools import partial
 
 from overrides import override
 
 from nerkit.data.document import Document, Entity
-from nerkit.data.structure import Layout, nested_entities, overlap_classes, overlapping_fragments
+from nerkit.data.structure import Layout, nested_entities, overlap_classes, overlapping_pairs
 from nerkit.metrics.base import Metric
 from nerkit.metrics.counts import Counts, SliceMetric, count_slices
 
@@ -40,15 +40,6 @@ class ByStructure(SliceMetric):
         of_gold = partial(slices_of, nested=nested_gold, overlaps=overlap_classes(gold_entities))
         # The gold alone says where the text is nested. Wrong answers that nest in one another over flat gold
         # are errors on flat entities.
-        on_nested_gold = _sharing_text(predictions, list(nested_gold))
+        on_nested_gold = {predictions[i] for i, _ in overlapping_pairs(predictions, list(nested_gold))}
         of_wrong = partial(slices_of, nested=on_nested_gold, overlaps=overlap_classes(predictions))
         return count_slices(gold, predicted, of_gold, of_wrong)
-
-
-def _sharing_text(entities: Sequence[Entity], others: Sequence[Entity]) -> set[Entity]:
-    """Those of ``entities`` that share a character with one of ``others``."""
-    sharing = set()
-    for (one, _), (other, _) in overlapping_fragments([*entities, *others]):
-        if min(one, other) < len(entities) <= max(one, other):
-            sharing.add(entities[min(one, other)])
-    return sharing

@@ -4,7 +4,7 @@ from typing import Any
 from overrides import override
 
 from nerkit.data.document import Document
-from nerkit.data.structure import overlapping_fragments
+from nerkit.data.structure import overlapping_pairs
 from nerkit.metrics.base import Metric
 from nerkit.metrics.counts import Counts
 
@@ -18,14 +18,9 @@ class OverlapMatch(Metric):
 
     @override
     def update(self, gold: Document, predicted: Document) -> None:
-        entities = [*(gold.entities or ()), *(predicted.entities or ())]
-        split = len(gold.entities or ())
-        pairs = {
-            (min(i, j), max(i, j) - split)
-            for (i, _), (j, _) in overlapping_fragments(entities)
-            if (i < split) != (j < split) and entities[i].label == entities[j].label
-        }
-        self._counts += Counts(split, len(entities) - split, _largest_matching(pairs))
+        expected, found = gold.entities or [], predicted.entities or []
+        pairs = {(i, j) for i, j in overlapping_pairs(expected, found) if expected[i].label == found[j].label}
+        self._counts += Counts(len(expected), len(found), _largest_matching(pairs))
 
     @override
     def compute(self) -> dict[str, Any]:

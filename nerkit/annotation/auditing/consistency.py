@@ -9,6 +9,7 @@ from typing import NamedTuple
 from nerkit.annotation.auditing.findings import Finding
 from nerkit.annotation.auditing.occurrences import Occurrence, String, find_occurrences
 from nerkit.data.document import Document, Entity
+from nerkit.data.structure import contains
 
 # The normal quantile of a two-sided 90% interval.
 _Z = 1.645
@@ -27,7 +28,10 @@ class _Choice(NamedTuple):
 
 
 class _Setting(NamedTuple):
-    """A string and label, inside entities with the labels ``within``. Nesting has conventions of its own."""
+    """A string and label, inside entities with the labels ``within``.
+
+    These are counted apart, since a corpus may mark "chest" alone and never inside "chest pain".
+    """
 
     string: String
     label: str
@@ -39,7 +43,7 @@ _Places = dict[_Setting, list[tuple[int, Entity]]]
 
 
 def find_inconsistencies(documents: Sequence[Document]) -> list[Finding]:
-    """The annotations that go against at least as many of the same string. Pass them to `rank`."""
+    """The places whose string is annotated in another way at least as often. Pass them to `rank`."""
     choices: dict[_Choice, list[tuple[int, Entity, Entity]]] = defaultdict(list)
     marked: _Places = defaultdict(list)
     unmarked: _Places = defaultdict(list)
@@ -149,10 +153,7 @@ def _join_nested(missing: Sequence[Finding]) -> list[Finding]:
 
 
 def _is_inside(inner: Entity, outer: Entity) -> bool:
-    return inner.fragments != outer.fragments and all(
-        any(outer_start <= start and end <= outer_end for outer_start, outer_end in outer.fragments)
-        for start, end in inner.fragments
-    )
+    return inner.fragments != outer.fragments and contains(outer, inner)
 
 
 def _marking_reason(entity: Entity, setting: _Setting, marked_count: int, unmarked_count: int) -> str:

@@ -6,13 +6,13 @@ from dataclasses import replace
 
 from nerkit.annotation.auditing.findings import Finding
 from nerkit.data.document import Document, Entity
-from nerkit.data.structure import overlapping_fragments
+from nerkit.data.structure import overlapping_pairs
 from nerkit.metrics.analysis.outcomes import Outcome, find_outcomes
 
 # Not a model's own threshold, which is tuned for F1 and may keep what is more likely wrong than right.
 _CONFIDENT = 0.5
-# A model is silent on most words that it has not met, so silence says less than a confident answer.
-_WEIGHT_OF_SILENCE = 0.5
+# A model misses most entities whose words it has never seen, so a miss is weaker evidence than a prediction.
+_WEIGHT_OF_A_MISS = 0.5
 
 
 def find_disagreements(documents: Sequence[Document], candidates: Mapping[int, Document]) -> list[Finding]:
@@ -59,7 +59,7 @@ def _findings(
                 "A model that did not see this document finds no entity here, "
                 f"and such models find {recall[entity.label]:.0%} of the {entity.label} entities."
             )
-            score = _WEIGHT_OF_SILENCE * recall[entity.label] * (1 - best)
+            score = _WEIGHT_OF_A_MISS * recall[entity.label] * (1 - best)
             yield Finding(position, entity, None, score, (reason,))
 
     for outcome in outcomes:
@@ -77,10 +77,8 @@ def _findings(
 def _best_overlapping_scores(entities: Sequence[Entity], candidates: Sequence[Entity]) -> list[float]:
     """For each entity, the highest score of a candidate that shares a character with it, or 0."""
     best = [0.0] * len(entities)
-    for (one, _), (other, _) in overlapping_fragments([*entities, *candidates]):
-        entity_index, candidate_index = min(one, other), max(one, other) - len(entities)
-        if entity_index < len(entities) and candidate_index >= 0:
-            best[entity_index] = max(best[entity_index], _score(candidates[candidate_index]))
+    for entity, candidate in overlapping_pairs(entities, candidates):
+        best[entity] = max(best[entity], _score(candidates[candidate]))
     return best
 
 

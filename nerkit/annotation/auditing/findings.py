@@ -97,7 +97,7 @@ def rank(findings: Iterable[Finding]) -> list[Finding]:
 
 
 def _together(agreeing: Sequence[Finding]) -> Finding:
-    """Findings that suggest the same change. It is wrong only if each of them is."""
+    """Merge findings that suggest the same change, as independent evidence: 0.5 and 0.5 give 0.75."""
     all_wrong = math.prod(1 - finding.score for finding in agreeing)
     reasons = tuple(reason for finding in agreeing for reason in finding.reasons)
     return replace(agreeing[0], score=1 - all_wrong, reasons=reasons)

@@ -1,4 +1,4 @@
-"""Spending a budget of annotation on the documents of a pool."""
+"""Choosing the documents to annotate, up to a budget of documents or words."""
 
 import heapq
 import logging
@@ -17,7 +17,7 @@ from nerkit.reporting.progress import counted
 logger = logging.getLogger(__name__)
 
 _STRATEGIES = ("uncertain", "random")
-# The lowest calibrated score of a candidate that counts as a doubt.
+# Candidates with a lower calibrated score are left out of a document's uncertainty.
 _LOWEST_SCORE = 0.05
 
 
@@ -55,7 +55,7 @@ def check_choice(budget: Budget, strategy: str, sample: int | None) -> None:
 
 def suggest_documents(
     predictor: Predictor,
-    pool: Iterable[Document],
+    texts: Iterable[Document],
     budget: Budget,
     *,
     annotated: Sequence[Document] = (),
@@ -68,16 +68,16 @@ def suggest_documents(
 
     Args:
         predictor: The model.
-        pool: The documents to choose from. Their own entities are not read.
+        texts: The documents to choose from. Their own entities are not read.
         budget: How much to choose. A document that is longer than what is left is passed over.
-        annotated: The documents to leave out, by id or by text.
+        annotated: The documents whose texts are left out.
         strategy: ``uncertain`` goes by `Worth`, and ``random`` is the baseline.
         seed: Decides the random choice, the sample and ties.
         sample: Consider only this many documents, drawn at random.
         labels: The labels whose doubts count and whose entities are returned.
     """
     labels = labels or LabelChoice()
-    documents = eligible(pool, annotated)
+    documents = eligible(texts, annotated)
     random.Random(seed).shuffle(documents)
     documents = documents[:sample]
     left = replace(budget)
@@ -110,9 +110,10 @@ def _first_that_fit(documents: Iterable[Document], budget: Budget) -> list[Docum
 
 
 def _most_worth(worth: Worth, budget: Budget) -> list[int]:
-    """Take the best document again and again.
+    """The positions of the documents that a lazy greedy search chooses, in order.
 
-    Worth only falls, so an old figure is an upper bound, and only the top of the heap needs a new one.
+    A document's worth can only fall, so its key in the heap is an upper bound. If the top document still
+    leads once its worth is recomputed, it is the best, and the others need not be recomputed.
     """
     heap = [(-worth.per_effort(number), number) for number in range(len(worth.word_counts))]
     heapq.heapify(heap)

@@ -1,4 +1,4 @@
-"""The documents of a pool that have not been annotated, each once."""
+"""The documents that have not been annotated, each once."""
 
 import hashlib
 import logging
@@ -12,13 +12,13 @@ from nerkit.errors import NerkitError
 logger = logging.getLogger(__name__)
 
 
-def eligible(pool: Iterable[Document], annotated: Sequence[Document]) -> list[Document]:
-    """The documents of ``pool`` that may be suggested. The others are counted, by reason, in a message."""
+def eligible(texts: Iterable[Document], annotated: Sequence[Document]) -> list[Document]:
+    """The documents of ``texts`` that may be suggested. The others are counted, by reason, in a message."""
     # Ids do not count, since two files that each number their documents share them by chance.
     annotated_texts = {_fingerprint(document.text) for document in annotated}
     kept: dict[bytes, Document] = {}
     left_out: Counter[str] = Counter()
-    for document in pool:
+    for document in texts:
         fingerprint = _fingerprint(document.text)
         if fingerprint in annotated_texts:
             left_out["already annotated"] += 1
@@ -30,13 +30,13 @@ def eligible(pool: Iterable[Document], annotated: Sequence[Document]) -> list[Do
             kept[fingerprint] = document
     reasons = "; ".join(f"{count:,} {reason}" for reason, count in left_out.most_common())
     if not kept:
-        raise NerkitError(f"The pool has no document to suggest: {reasons or 'it is empty'}.")
+        raise NerkitError(f"There is no document to suggest: {reasons or 'the input is empty'}.")
     if left_out:
-        logger.warning("Some of the pool's documents are left out: %s.", reasons)
+        logger.warning("Some of the documents are left out: %s.", reasons)
     if with_entities := sum(bool(document.entities) for document in kept.values()):
         logger.warning(
-            "%s of the pool's documents have entities, which are ignored. To leave out those that are "
-            "annotated, give them to --annotated.",
+            "%s of the documents have entities, which are ignored. To leave out those that are "
+            "annotated, give them to --annotated (annotated= in Python).",
             f"{with_entities:,}",
         )
     return list(kept.values())

@@ -1,8 +1,9 @@
-"""What annotating a document would teach, for each word of effort.
+"""How much a model would learn from a document, for each word that an annotator must read.
 
-A document's worth is a sum over its distinct words. A word is worth the model's doubt about the candidate
-it lies in, and a little more if no annotated document has it. Once a document is chosen its words are worth
-less everywhere, which makes the choices unlike each other.
+This is uncertainty sampling, with a discount that keeps the chosen documents diverse. A document's worth is a
+sum over its distinct words. Each adds its share of the entropy of a candidate that it lies in (the "doubt"),
+and a small bonus if no annotated document has it. Once a document with "rash" is chosen, "rash" counts for a
+quarter as much in all the others, and after a second such document for a sixteenth.
 """
 
 import math
@@ -16,11 +17,11 @@ from nerkit.data.document import Document
 from nerkit.text.tokenizers.words import WordTokenizer
 
 _WORDS = WordTokenizer()
-# In bits, like doubt: fifty new words are worth one candidate with even odds. So they decide only where the
-# model has few doubts, and a list of terms has none.
+# The bonus, in bits: fifty new words equal one candidate with a score of 0.5. So new words decide only where
+# the model is sure of nearly everything, as a list of terms always is.
 _NEW_WORD = 0.02
-# The share of a word's worth that is left each time that a document which has it is chosen.
-_LEFT_AFTER_CHOICE = 0.25
+# Choosing a document multiplies the weight of each of its words by this.
+_DISCOUNT = 0.25
 # Opening a document costs as much as reading this many words. Otherwise fragments of a word or two would win.
 _OPENING_EFFORT = 10
 
@@ -35,7 +36,7 @@ def has_words(text: str) -> bool:
 
 
 class Worth:
-    """The worth of each document of a pool. It only ever falls, as others are chosen.
+    """The worth of each document. It can only fall as others are chosen.
 
     Args:
         scored: The documents, with their candidates as entities. They are read once, and not kept.
@@ -64,19 +65,19 @@ class Worth:
         self._novelty = _NEW_WORD * (document_counts > 1)
         known = {word for document in annotated for word in words_of(document.text)}
         self._novelty[[number_of[word] for word in known & number_of.keys()]] = 0
-        self._share_left = np.ones(len(number_of))
+        self._weights = np.ones(len(number_of))
 
     def per_effort(self, document: int) -> float:
         words = self._words[document]
-        worth = (self._doubts[document] + self._novelty[words]) @ self._share_left[words]
+        worth = (self._doubts[document] + self._novelty[words]) @ self._weights[words]
         return float(worth) / (self.word_counts[document] + _OPENING_EFFORT)
 
     def choose(self, document: int) -> None:
-        self._share_left[self._words[document]] *= _LEFT_AFTER_CHOICE
+        self._weights[self._words[document]] *= _DISCOUNT
 
 
 def _doubts_of(document: Document) -> dict[str, float]:
-    """A candidate's words share its entropy. A word counts once, since its repeats teach little more."""
+    """Each candidate's entropy, divided among its words. A word that recurs keeps its highest share."""
     doubts: dict[str, float] = {}
     for candidate in document.entities or ():
         words = words_of(candidate.text)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from nerkit.data.document import Document, Entity
-from nerkit.data.structure import overlapping_fragments
+from nerkit.data.structure import overlapping_pairs
 
 ERROR_KINDS = ("wrong label", "wrong boundary", "missing fragment", "extra fragment", "missed", "spurious")
 
@@ -33,19 +33,15 @@ def find_outcomes(gold: Document, predicted: Document) -> list[Outcome]:
         else:
             missed.append(entity)
 
-    entities, split = [*missed, *unmatched], len(missed)
-    pairs = {(min(i, j), max(i, j)) for (i, _), (j, _) in overlapping_fragments(entities)}
-    pairs = {(i, j) for i, j in pairs if i < split <= j}
-    paired: set[int] = set()
-    for i, j in sorted(pairs, key=lambda pair: (-_likeness(entities[pair[0]], entities[pair[1]]), pair)):
-        if paired.isdisjoint((i, j)) and (kind := _kind(entities[i], entities[j])):
-            paired.update((i, j))
-            outcomes.append(Outcome(kind, entities[i], entities[j]))
-    for i, entity in enumerate(entities):
-        if i not in paired:
-            outcomes.append(
-                Outcome("missed", entity, None) if i < split else Outcome("spurious", None, entity)
-            )
+    wrong = list(unmatched)
+    pairs = [(missed[i], wrong[j]) for i, j in sorted(overlapping_pairs(missed, wrong))]
+    paired: set[Entity] = set()
+    for pair in sorted(pairs, key=lambda pair: -_likeness(*pair)):
+        if paired.isdisjoint(pair) and (kind := _kind(*pair)):
+            paired.update(pair)
+            outcomes.append(Outcome(kind, *pair))
+    outcomes += [Outcome("missed", entity, None) for entity in missed if entity not in paired]
+    outcomes += [Outcome("spurious", None, entity) for entity in wrong if entity not in paired]
     return outcomes
 
 

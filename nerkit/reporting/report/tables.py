@@ -38,19 +38,16 @@ def score_rows(systems: Sequence[System]) -> list[Row]:
     slices += [(metric.key, name) for metric in metrics for name in metric.totals]
     columns = {key: column for column, key in enumerate(slices, 1)}
 
-    counts = np.zeros((len(systems), documents, len(slices) + 1, 3))
+    counts = np.zeros((len(systems), documents, len(slices) + 1, 3))  # Gold, predicted, correct.
     for index, system in enumerate(systems):
         for number, (gold, predicted) in enumerate(counted(system.pairs, "Scoring")):
             for metric in metrics:
                 for name, found in metric.count(gold, predicted).items():
-                    counts[index, number, columns[metric.key, name]] = (
-                        found.gold,
-                        found.predicted,
-                        found.correct,
-                    )
+                    column = columns[metric.key, name]
+                    counts[index, number, column] = found.gold, found.predicted, found.correct
     counts[:, :, 0] = counts[:, :, 1 : labels + 1].sum(2)
 
-    # Resampling a single document would pass off no variation as certainty.
+    # A slice that only one document has gets no interval, since it would have a width of 0.
     spread = (counts.sum(3) > 0).sum(1) > 1
     intervals = [f1_intervals(own) for own in counts]
     titles = [("", "all (micro)"), *((group_title(key), slice_title(key, name)) for key, name in slices)]

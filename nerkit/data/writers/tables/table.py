@@ -123,13 +123,14 @@ class TableWriter(DatasetWriter):
             yield entry
         if rowless_count:
             logger.warning(
-                "%s document(s) have no entities, and so no row. With --rows documents, each has one.",
+                "%s document(s) have no entities, and so no row. With --rows documents "
+                "(rows='documents' in Python), each has one.",
                 f"{rowless_count:,}",
             )
         if shortened_count:
             logger.warning(
                 "The rows of %s document(s) repeat only the start of the input's long cells. "
-                "With --rows documents, those are whole.",
+                "With --rows documents (rows='documents' in Python), those are whole.",
                 f"{shortened_count:,}",
             )
 
