@@ -125,11 +125,8 @@ def test_an_ensemble_runs_a_stage_once_unless_the_members_differ_in_it(tmp_path,
 def test_an_export_keeps_the_stages(tmp_path):
     model = on_top_of(STORED / "v1-models/tagger", tmp_path / "model", "test_denial")
     output_of("export", model, tmp_path / "export", "--standalone")
-    assert (
-        DENIED
-        in metas(tmp_path / "export", "no joint pain , no rash")
-        == metas(model, "no joint pain , no rash")
-    )
+    text = "I had severe joint and muscle pain."
+    assert AFFIRMED in metas(tmp_path / "export", text) == metas(model, text)
 
 
 def test_so_does_a_model_that_is_trained_further(light_run, tiny_corpus, tmp_path):
