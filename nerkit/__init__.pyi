@@ -17,6 +17,8 @@ from .api.corpora import split as split
 from .api.data import read as read
 from .api.data import write as write
 from .api.frames import to_frame as to_frame
+from .api.predicting import predict as predict
+from .api.predicting import serve as serve
 from .api.reporting import report as report
 from .api.scoring import evaluate as evaluate
 from .api.scoring import score as score

@@ -1,4 +1,6 @@
 import os
+from contextlib import nullcontext
+from importlib.util import find_spec
 
 # Before torch and the Hub's client are imported: tiny models are slower on many threads.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -97,3 +99,26 @@ def source(tmp_path):
 
     (path := tmp_path / "in.jsonl").write_text("".join(LINES))
     return path
+
+
+@pytest.fixture
+def done(monkeypatch):
+    """Puts one worker in place of Ray, and gives the numbers of the shards that it is handed."""
+    if not find_spec("ray"):
+        pytest.skip("needs the ray extra")
+    from nerkit.deployment.cluster import job, shards
+    from nerkit.deployment.cluster.worker import Worker
+
+    numbers = []
+
+    def distribute(ray, task, rows, workers):
+        worker = Worker(task)
+        for row in rows:
+            numbers.append(row["number"])
+            if error := worker(row)["error"]:
+                raise job.NerkitError(error)
+
+    monkeypatch.setattr(job, "ray_session", lambda *_: nullcontext())
+    monkeypatch.setattr(job, "_distribute", distribute)
+    monkeypatch.setattr(shards, "_SMALLEST", 300)
+    return numbers

@@ -50,7 +50,7 @@ class Teachers:
             tag = partial(predictor.pipe, threshold=_LOWEST_SCORE)
             # The teacher's silence about a label that it does not know is no evidence against that label.
             known = Coverage(predictor.labels)
-            with journaled(tag, path, key, trace=False) as resuming:
+            with journaled(tag, path, key) as resuming:
                 answers = (replace(answer, annotated_only=known) for answer in resuming(texts))
                 write_documents(counted(answers, "Teaching", total=len(texts)), path)
         return list(read_documents(str(path), "jsonl"))

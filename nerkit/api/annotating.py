@@ -3,7 +3,7 @@
 import json
 import logging
 import os
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
@@ -17,14 +17,13 @@ from nerkit.annotation.marking import Marking
 from nerkit.annotation.suggesting.choosing import Budget, check_choice, suggest_documents
 from nerkit.annotation.term_training import annotate_with_terms
 from nerkit.api.data import Data, StrPath, documents_of, files_of, path_of, reading_from
+from nerkit.api.predicting import texts_of
 from nerkit.config.loading import config_name
 from nerkit.data.document import Document
-from nerkit.data.readers.opening import LabelChoice, Reading
-from nerkit.data.readers.tables.memory import documents_if_table, is_table
+from nerkit.data.readers.opening import Reading
 from nerkit.data.writers.opening import write_with, writer_for
 from nerkit.errors import NerkitError
 from nerkit.outputs import check_output, creating, file_or_in_folder
-from nerkit.prediction.jobs.intake import Intake
 from nerkit.prediction.loading import load
 from nerkit.prediction.predictor import Predictor
 from nerkit.sources.locating import find_folder
@@ -166,7 +165,7 @@ def suggest(
     how.labels.warn_of_unknown(predictor.labels, "The model")
     chosen = suggest_documents(
         predictor,
-        _texts_of(texts, how),
+        texts_of(texts, how),
         budget,
         annotated=done,
         strategy=strategy,
@@ -239,19 +238,10 @@ def match(
         writer = writer_for(target, force=force, inputs=files_of(texts))
     terms = open_terms(find_folder(os.fspath(model)))
     how.labels.warn_of_unknown(terms.labels, "The list")
-    matched = list(map(how.labels.apply, annotate_with_terms(terms, _texts_of(texts, how))))
+    matched = list(map(how.labels.apply, annotate_with_terms(terms, texts_of(texts, how))))
     if target:
         write_with(writer, matched, target, force=force)
     return matched
-
-
-def _texts_of(texts: Data, reading: Reading) -> Iterable[Document]:
-    """The documents for a model to tag. The choice of labels is for its answers, and is not applied here."""
-    if path := path_of(texts):
-        return Intake(reading, [path])
-    if not is_table(texts):
-        texts = (Document(text) if isinstance(text, str) else text for text in documents_if_table(texts))
-    return documents_of(texts, replace(reading, labels=LabelChoice()), "tagging")
 
 
 def _annotated_in(source: Data, reading: Reading) -> list[Document]:

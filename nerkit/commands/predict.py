@@ -12,6 +12,7 @@ from nerkit.commands.options import (
     Drop,
     Force,
     Format,
+    GivenEntities,
     IncludePackage,
     Labels,
     Model,
@@ -68,15 +69,14 @@ def predict(
     explain: Annotated[
         bool, typer.Option("--explain", help="Show the proposals and trees behind the entities.")
     ] = False,
+    given_entities: GivenEntities = False,
     drop: Drop = False,
     device: Device = None,
     precision: Precision = None,
     ray: Annotated[
         str | None,
         typer.Option(
-            "--ray",
-            metavar="ADDRESS",
-            help="Run on Ray (local, auto or HOST:PORT), and write a folder of parts.",
+            metavar="ADDRESS", help="Run on Ray (local, auto or HOST:PORT), and write a folder of parts."
         ),
     ] = None,
     workers: Annotated[
@@ -84,7 +84,6 @@ def predict(
         typer.Option(
             "--workers",
             metavar="N",
-            min=1,
             help="Tag in so many processes, each with a copy of the model. "
             "Default: 1, or with --ray one for each CPU or GPU.",
         ),
@@ -93,6 +92,7 @@ def predict(
     compile: Compile = False,
 ) -> None:
     """Find the entities in texts."""
+    from nerkit.data.document import Document
     from nerkit.prediction.jobs.job import Job
 
     include(include_package)
@@ -101,7 +101,7 @@ def predict(
     job = Job(
         model=model,
         sources=inputs or ([] if texts else ["-"]),
-        texts=texts or (),
+        documents=[Document(text) for text in texts or ()],
         reading=reading_of(format, option, labels, rename, skip_broken),
         output=output,
         output_format=output_format,
@@ -111,6 +111,7 @@ def predict(
         threshold=threshold,
         selector=selector_of(selector),
         trace=explain,
+        given_entities=given_entities,
         device=device,
         precision=precision,
         compile=compile,

@@ -28,22 +28,19 @@ class SpacyComponent:
     The model reads ``doc.text`` with its own tokenizer, so it finds what ``nerkit predict`` finds.
 
     Args:
-        predictor: The model.
+        load: Opens the model. A pickle holds this function in place of the model, which lets ``nlp.pipe``
+            send any model to a spawned process.
         spans_key: The key in ``doc.spans``.
-        reload: Loads the same model again. With it, a pickle holds this function in place of the model,
-            which lets ``nlp.pipe`` send any model to a spawned process.
     """
 
-    def __init__(
-        self, predictor: "Predictor", spans_key: str, reload: Callable[[], "Predictor"] | None = None
-    ) -> None:
-        self._loaded: Predictor | None = predictor
+    def __init__(self, load: Callable[[], "Predictor"], spans_key: str) -> None:
+        self._load = load
+        self._loaded: Predictor | None = load()
         self._key = spans_key
-        self._reload = reload
         self._process = os.getpid()
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | ({"_loaded": None} if self._reload else {})
+        return vars(self) | {"_loaded": None}
 
     @property
     def _predictor(self) -> "Predictor":
@@ -51,8 +48,7 @@ class SpacyComponent:
             self._process = os.getpid()
             _use_one_thread()
         if self._loaded is None:
-            assert self._reload is not None
-            self._loaded = self._reload()
+            self._loaded = self._load()
         return self._loaded
 
     @property
@@ -76,7 +72,8 @@ class SpacyComponent:
         for number, entity in enumerate(entities):
             # spaCy keys a span's attributes by its bounds, which two entities can share. Ids are distinct.
             name = f"{self._key}:{number}"
-            records[name] = [entity.label, list(map(list, entity.fragments)), entity.score, entity.text]
+            places = list(map(list, entity.fragments))
+            records[name] = [entity.label, places, entity.score, entity.text, entity.meta]
             wholes.append(_span(doc, entity.start, entity.end, entity.label, name))
             fragments += [_span(doc, start, end, entity.label, name) for start, end in entity.fragments]
         attributes = {"scores": [entity.score for entity in entities], _ENTITIES: records}
@@ -105,8 +102,9 @@ def _entity_of(span: Span) -> Entity | None:
     group = span.doc.spans.get(span.id_.rpartition(":")[0])
     if group is None or (record := group.attrs.get(_ENTITIES, {}).get(span.id_)) is None:
         return None
-    label, fragments, score, text = record
-    return Entity(label, fragments, score, text=text)
+    # A Doc that an earlier release stored has no meta.
+    label, fragments, score, text, *meta = record
+    return Entity(label, fragments, score, dict(*meta), text)
 
 
 Span.set_extension("nerkit", getter=_entity_of, force=True)
@@ -118,5 +116,4 @@ Span.set_extension("nerkit", getter=_entity_of, force=True)
 def make_component(
     nlp: Language, name: str, model: str, spans_key: str, threshold: float | None, device: str | None
 ) -> SpacyComponent:
-    load = partial(nerkit.load, model, device=device, threshold=threshold)
-    return SpacyComponent(load(), spans_key, load)
+    return SpacyComponent(partial(nerkit.load, model, device=device, threshold=threshold), spans_key)

@@ -24,6 +24,7 @@ class Predictor:
     source: Source
     decision: Decision
     stages: Sequence[Stage] = ()
+    _has_warned = False
 
     @property
     def labels(self) -> list[str]:
@@ -71,7 +72,7 @@ class Predictor:
                 )
             if threshold is not None or trace:
                 raise NerkitError(NOTHING_TO_DECIDE)
-            return self._through_stages(_noting_unannotated(documents_if_table(texts)))
+            return self._through_stages(documents_if_table(texts))
         decision = self.decision if threshold is None else self.decision.with_threshold(threshold)
         found = self.candidates(texts, decision.floor(trace), trace)
         decided = (decision(document, candidates) for document, candidates in found)
@@ -87,6 +88,12 @@ class Predictor:
     def _through_stages(self, documents: Iterable[Document]) -> Iterator[Document]:
         for group in groups(documents):
             annotated = [document for document in group if document.entities is not None]
+            # Plain text would otherwise come back with no entities and no word of why.
+            if len(annotated) < len(group) and not self._has_warned:
+                logger.warning(
+                    "Documents that are not annotated have no entities to give, and stay as they are."
+                )
+                self._has_warned = True
             for stage in self.stages:
                 before, annotated = annotated, list(stage.pipe(annotated))
                 if [own.entities for own in annotated] != [own.entities for own in before]:
@@ -102,17 +109,3 @@ NOTHING_TO_DECIDE = (
     "With --given-entities the model finds nothing itself, so there is no threshold, selector or working to "
     "choose. Leave those out."
 )
-
-
-def _noting_unannotated(documents: Iterable[Any]) -> Iterator[Any]:
-    """Plain text would otherwise come back with no entities and no word of why."""
-    is_noted = False
-    for number, document in enumerate(documents, 1):
-        if not is_noted and getattr(document, "entities", None) is None:
-            logger.warning(
-                "Document number %d is not annotated, so it has no entities to give. It is left as it is, "
-                "and so are any others like it.",
-                number,
-            )
-            is_noted = True
-        yield document

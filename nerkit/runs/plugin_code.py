@@ -20,18 +20,18 @@ _LIBRARY_FOLDERS = ("site-packages", "dist-packages")
 def plugin_fingerprints(base: type[Configurable], config: dict[str, Any]) -> dict[str, str]:
     """A hash for each component of a checked config that is not nerkit's own, by its kind and name."""
     return {
-        f"{cls.kind} '{part['type']}'": _code_fingerprint(cast(type, cls))
+        f"{cls.kind} '{part['type']}'": code_fingerprint(cast(type, cls))
         for cls, part in components_in(base, config)
-        if issubclass(cls, Component) and not _is_own(cls.__module__)
+        if issubclass(cls, Component) and not is_own(cls.__module__)
     }
 
 
 @functools.cache  # A file may be edited during a sweep, whose later runs still use the code that it imported.
-def _code_fingerprint(cls: type) -> str:
+def code_fingerprint(cls: type) -> str:
     """Paths, comments and layout do not count, so a plugin can be moved or reformatted."""
     sources: set[str] = set()
     for ancestor in cls.__mro__:
-        if not issubclass(ancestor, Configurable) or _is_own(ancestor.__module__):
+        if not issubclass(ancestor, Configurable) or is_own(ancestor.__module__):
             continue
         file = getattr(sys.modules.get(ancestor.__module__), "__file__", None)
         if ancestor.__module__ != "__main__" and file and file.endswith(".py") and Path(file).is_file():
@@ -72,7 +72,7 @@ def _imported_files(tree: ast.Module, file: Path, root: Path) -> Iterator[Path]:
         else:
             continue
         for name in names:
-            if not _is_own(name):
+            if not is_own(name):
                 stem = folder.joinpath(*name.split("."))
                 yield from (Path(f"{stem}.py"), stem / "__init__.py")
 
@@ -95,5 +95,5 @@ def _definition_sources(value: Any, module: str, seen: set[int]) -> Iterator[str
                 yield from (f"{name}: {source}" for source in _definition_sources(member, module, seen))
 
 
-def _is_own(module: str) -> bool:
+def is_own(module: str) -> bool:
     return module.partition(".")[0] in _OWN_PACKAGES

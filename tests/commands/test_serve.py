@@ -57,6 +57,8 @@ def test_a_taken_port_is_found_before_the_model_loads(extra):
         assert "Choose another --host or --port" in refusal_of(
             "serve", "absent", "--port", taken.getsockname()[1]
         )
+        with pytest.raises(nerkit.NerkitError, match="Choose another `host` or `port`"):
+            nerkit.serve("absent", port=taken.getsockname()[1])
 
 
 def test_an_empty_key_does_not_leave_the_server_open(extra, monkeypatch):
@@ -77,3 +79,8 @@ def test_only_an_open_server_beyond_loopback_is_warned_about(extra, caplog):
 def test_without_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "fastapi", None)
     assert 'pip install ".[serve]"' in refusal_of("serve", "absent")
+
+
+@pytest.mark.parametrize("option", [("--port", 70_000), ("--max-body", 0), ("--max-queue", 0)])
+def test_a_number_out_of_range(extra, option):
+    assert "at least 1" in refusal_of("serve", "absent", *option)

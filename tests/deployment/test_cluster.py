@@ -7,7 +7,6 @@ import importlib.util
 import json
 import subprocess
 import sys
-from contextlib import nullcontext
 
 import pytest
 
@@ -21,17 +20,16 @@ import pyarrow as pa
 from pyarrow import parquet
 
 from nerkit.data.writers.tables.columns import InputColumns
-from nerkit.deployment.cluster import job, shards
 from nerkit.deployment.cluster.worker import Task, Worker
 from nerkit.prediction.jobs.job import Job
 
 # Kills the first worker that reaches document 13, with its part half written, and notes what Ray listens on.
 PLUGIN = """
 import os, pathlib, psutil
-from nerkit.prediction import groups as pools
+from nerkit.prediction import groups
 from nerkit.deployment.cluster import shards
 
-shards._SMALLEST, here, check = 300, pathlib.Path(__file__).parent, pools.check_length
+shards._SMALLEST, here, check = 300, pathlib.Path(__file__).parent, groups.check_length
 
 def check_or_die(document, number):
     if document.id == "13" and not (here / "killed").exists():
@@ -43,26 +41,8 @@ def check_or_die(document, number):
         os.kill(os.getpid(), 9)
     check(document, number)
 
-pools.check_length = check_or_die
+groups.check_length = check_or_die
 """
-
-
-@pytest.fixture
-def done(monkeypatch):
-    """Puts one worker in place of Ray, and gives the numbers of the shards that it is handed."""
-    numbers = []
-
-    def distribute(ray, task, rows, workers):
-        worker = Worker(task)
-        for row in rows:
-            numbers.append(row["number"])
-            if error := worker(row)["error"]:
-                raise job.NerkitError(error)
-
-    monkeypatch.setattr(job, "ray_session", lambda *_: nullcontext())
-    monkeypatch.setattr(job, "_distribute", distribute)
-    monkeypatch.setattr(shards, "_SMALLEST", 300)
-    return numbers
 
 
 def joined(folder):

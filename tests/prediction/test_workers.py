@@ -14,33 +14,46 @@ import nerkit
 from tests.cli import output_of, refusal_of, run
 from tests.jobs import LINES, entities
 
-# Makes a worker, but not the job itself, die on its first pool.
+# Makes a worker, but not the job itself, die on its first group.
 FATAL_PLUGIN = """
 import multiprocessing, os
 from nerkit import Predictor
-if multiprocessing.parent_process():
+if multiprocessing.current_process().name != "MainProcess":
     Predictor.pipe = lambda *_, **__: os._exit(9)
+"""
+
+# Makes a worker die when it has sent half of an answer.
+HALFWAY_PLUGIN = """
+import multiprocessing.connection, os
+if multiprocessing.current_process().name != "MainProcess":
+    send = multiprocessing.connection.Connection._send
+    def send_half(self, message):
+        if b"Document" not in bytes(message):
+            return send(self, message)
+        send(self, message[: len(message) // 2])
+        os._exit(9)
+    multiprocessing.connection.Connection._send = send_half
 """
 
 # Keeps a worker on the text "stuck" for ten minutes.
 STUCK_PLUGIN = """
 import multiprocessing, signal, time
 from nerkit import Predictor
-if not multiprocessing.parent_process():
+if multiprocessing.current_process().name == "MainProcess":
     # Tests that a shell runs in the background would hand down its deafness to Ctrl-C.
     signal.signal(signal.SIGINT, signal.default_int_handler)
 pipe = Predictor.pipe
-def stuck(self, pool, **options):
-    if pool and pool[0].text == "stuck":
+def stuck(self, group, **options):
+    if group and group[0].text == "stuck":
         print('"stuck"', flush=True)
         time.sleep(600)
-    return pipe(self, pool, **options)
+    return pipe(self, group, **options)
 Predictor.pipe = stuck
 """
 
 
 @pytest.fixture(autouse=True)
-def small_pools(monkeypatch):
+def small_groups(monkeypatch):
     monkeypatch.setattr("nerkit.prediction.groups._GROUP_DOCUMENTS", 3)
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
 
@@ -85,8 +98,9 @@ def test_a_mistake_that_a_worker_finds_is_one_message(terms, source):
     assert "from 0 to 1" in refusal_of("predict", terms, source, "--workers", 2, "--threshold", 2)
 
 
-def test_a_dead_worker_is_one_message(terms, source, tmp_path):
-    (plugin := tmp_path / "fatal.py").write_text(FATAL_PLUGIN)
+@pytest.mark.parametrize("code", [FATAL_PLUGIN, HALFWAY_PLUGIN], ids=["working", "answering"])
+def test_a_dead_worker_is_one_message(code, terms, source, tmp_path):
+    (plugin := tmp_path / "fatal.py").write_text(code)
     assert "A worker died" in refusal_of(
         "predict", terms, source, "--workers", 2, "--include-package", plugin
     )

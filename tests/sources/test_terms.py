@@ -179,11 +179,11 @@ def test_a_job_that_goes_on_keeps_the_concepts(with_concepts, tmp_path):
     documents, output = [nerkit.Document("a cold")], tmp_path / "found.jsonl"
     with (
         pytest.raises(KeyboardInterrupt),
-        journaled(nerkit.load(with_concepts).pipe, output, "key", False) as tag,
+        journaled(nerkit.load(with_concepts).pipe, output, "key") as tag,
     ):
         list(tag(documents))
         raise KeyboardInterrupt
-    with journaled(None, output, "key", False) as tag:
+    with journaled(None, output, "key") as tag:
         assert next(tag(documents)).entities[0].meta == {"concepts": ["D1", "D2"]}
 
 

@@ -1,4 +1,4 @@
-"""Handing the shards that are still to do to a pool of actors."""
+"""Handing the shards that are still to do to Ray's actors."""
 
 import json
 import logging
@@ -16,7 +16,6 @@ from nerkit.deployment.cluster.shards import Shards, write_shards
 from nerkit.deployment.cluster.worker import Task, Worker, scratch_of
 from nerkit.errors import NerkitError, import_extra
 from nerkit.outputs import check_output, creating, sole_writer
-from nerkit.prediction.jobs.intake import Intake
 from nerkit.prediction.jobs.job import Job
 from nerkit.prediction.jobs.journal import RESUME
 from nerkit.reporting.progress import Tally, counted
@@ -35,8 +34,8 @@ def run_on_ray(job: Job, address: str) -> Tally:
         job: What to do. Its ``workers`` are actors, of which by default each CPU or GPU has one.
         address: ``local``, ``auto`` or ``HOST:PORT``.
     """
-    if job.output is None or job.texts or job.is_piped:
-        raise NerkitError("--ray needs input files and an --output folder, and takes no --text.")
+    if job.output is None or not job.sources or job.documents or job.is_piped:
+        raise NerkitError("--ray needs input files and an --output folder. It takes no other texts.")
     format = format_for(job.output, job.output_format)
     if format not in _FORMATS:
         raise NerkitError(f"--ray writes {', '.join(_FORMATS[:-1])} or {_FORMATS[-1]}, not '{format}'.")
@@ -51,7 +50,7 @@ def run_on_ray(job: Job, address: str) -> Tally:
     # A worker starts in another folder.
     model = str(find_model(job.model).absolute()) if Path(job.model).expanduser().exists() else job.model
     packages = [str(Path(name).absolute()) if name.endswith(".py") else name for name in job.packages]
-    job = replace(job, model=model, device=job.device or "cpu", packages=packages)
+    job = replace(job.for_workers(), model=model, device=job.device or "cpu", packages=packages)
 
     with sole_writer(output), writing(output, RESUME):
         shards = _claim_and_divide(job, output, format)
@@ -74,16 +73,16 @@ def _claim_and_divide(job: Job, output: Path, format: str) -> Shards:
     """Write the shards into the output folder, unless that holds anything but this very job."""
     model_key = job.key(format, job.rows, job.reading.labels)
     marker = output / _UNFINISHED
-    documents = counted(Intake(job.reading, job.sources, for_table=format != "jsonl"), "Reading")
+    documents = counted(job.intake(for_table=format != "jsonl"), "Reading")
     if not marker.is_file():
         check_output(output, job.force, folder=True, inputs=job.inputs())
         # What the folder holds is replaced only once the input is known to be sound.
         with creating(output, job.force, folder=True) as draft:
-            shards = write_shards(documents, job.sources, scratch_of(draft))
+            shards = write_shards(documents, job, scratch_of(draft))
             write_json(draft / _UNFINISHED, None)
         shards.paths = [scratch_of(output) / path.name for path in shards.paths]
     else:
-        shards = write_shards(documents, job.sources, scratch_of(output))
+        shards = write_shards(documents, job, scratch_of(output))
     key = [model_key, shards.digest]
     parts = list(output.glob("part-*"))
     if parts and json.loads(marker.read_text(encoding="utf-8")) != key:
@@ -120,7 +119,7 @@ def _distribute(ray: Any, task: Task, rows: list[dict[str, Any]], workers: int |
         raise NerkitError(
             f"The workers could not start ({str(error).strip().splitlines()[-1]:.200}). "
             "Every node needs nerkit with its ray extra. "
-            "The same command goes on from the finished parts."
+            "The same job goes on from the finished parts."
         ) from error
 
 

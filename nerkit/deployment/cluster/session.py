@@ -23,14 +23,20 @@ def ray_session(address: str, cpus: int | None) -> Iterator[Any]:
         if address == "local":
             if "ray" in sys.modules and sys.modules["ray"]._private.ray_constants.ENABLE_RAY_CLUSTER:
                 raise NerkitError(
-                    "A plugin has imported Ray, so it cannot be kept to loopback. Use --ray auto."
+                    "Ray has been imported already, so it cannot be kept to loopback. "
+                    "Start a cluster yourself, and set --ray to auto."
                 )
             stack.enter_context(mock.patch.dict(os.environ, _PRIVATE))
-        # Ray Data's actor pools set off a false alarm in Ray's own log.
+        # Ray Data's actors set off a false alarm in Ray's own log.
         stack.enter_context(mock.patch.dict(os.environ, {"RAY_BACKEND_LOG_LEVEL": "fatal", **os.environ}))
         ray = import_extra("ray", "ray")
         import_extra("ray.data", "ray")
-        stack.callback(ray.shutdown)
+        if not ray.is_initialized():
+            stack.callback(ray.shutdown)
+        elif address != "auto":
+            raise NerkitError(
+                "This program has joined a Ray cluster already. To use that, set --ray to auto."
+            )
         quiet = {"logging_level": logging.ERROR, "log_to_driver": False}
         if address == "local":
             # With no dashboard, this process only gathers usage statistics. Even when they are off it asks
@@ -42,7 +48,7 @@ def ray_session(address: str, cpus: int | None) -> Iterator[Any]:
                     raise NerkitError(f"Ray did not start ({error!s:.200}). Try again.") from error
         else:
             try:
-                ray.init(address, **quiet)
+                ray.init(address, ignore_reinit_error=True, **quiet)
             except (ConnectionError, ValueError, RuntimeError) as error:
                 raise NerkitError(
                     f"No Ray cluster could be joined at '{address}' ({str(error).strip():.200}). "

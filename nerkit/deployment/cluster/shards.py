@@ -1,7 +1,7 @@
 """Dividing the input, whatever its format, into files of JSON Lines that the workers read."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
@@ -10,6 +10,7 @@ from nerkit.data.document import Document
 from nerkit.data.io.files import find_files
 from nerkit.data.writers.opening import write_documents
 from nerkit.data.writers.tables.columns import InputColumns
+from nerkit.prediction.jobs.job import Job
 
 # There are about this many shards. It does not follow the number of workers, which may change on a rerun.
 _SHARDS = 1024
@@ -37,13 +38,15 @@ class Shards:
     digest: str = ""
 
 
-def write_shards(documents: Iterable[Document], sources: Sequence[str], folder: Path) -> Shards:
-    """Fill ``folder`` with the ``documents``, which are those of ``sources``."""
-    files = [file for source in sources for file in find_files(source, unpack=False)[0]]
+def write_shards(documents: Iterable[Document], job: Job, folder: Path) -> Shards:
+    """Fill ``folder`` with the ``documents``, which are the job's input."""
+    files = [file for source in job.sources for file in find_files(source, unpack=False)[0]]
     input_bytes = sum(file.path.stat().st_size for file in files)
     shard_size = min(_LARGEST, max(_SMALLEST, input_bytes // _SHARDS))
     shards = Shards()
     digest = hashlib.sha256()
+    if not job.given_entities:
+        documents = (replace(document, entities=None) for document in documents)
     remaining = enumerate(documents, 1)
     for number, first in remaining:
         path = folder / f"{len(shards.paths):06}.jsonl"
@@ -61,7 +64,7 @@ def _one_shard(documents: Iterator[Document], shard_size: int, columns: InputCol
     size = 0
     for document in documents:
         columns.add(document)
-        yield replace(document, entities=None, annotated_only=None)
+        yield document
         size += _DOCUMENT_SIZE + len(document.text)
         if size >= shard_size:
             return

@@ -17,6 +17,7 @@ from nerkit.data.writers.tables.columns import InputColumns
 from nerkit.data.writers.tables.table import TableWriter
 from nerkit.errors import NerkitError
 from nerkit.prediction.jobs.job import Job
+from nerkit.prediction.jobs.journal import RESUME
 from nerkit.prediction.predictor import Predictor
 from nerkit.reporting.progress import Tally
 
@@ -67,7 +68,7 @@ class Worker:
 
     def __call__(self, shard: dict[str, Any]) -> dict[str, Any]:
         try:
-            with writing(self.task.output, "run the same command again to go on from the finished parts"):
+            with writing(self.task.output, RESUME):
                 self._tag(int(shard["number"]), str(shard["path"]), int(shard["first_document"]))
         except (NerkitError, OSError) as error:
             # Returned, since Ray would bury it in a traceback.
@@ -84,7 +85,7 @@ class Worker:
             if marks.tell() >= _TRIES:
                 raise NerkitError(
                     f"{_TRIES} workers died on part {number}. If they ran out of memory, lower --workers. "
-                    "The same command goes on from the finished parts."
+                    "The same job goes on from the finished parts."
                 )
             marks.write(b"|")
 
@@ -99,8 +100,9 @@ class Worker:
 
         def found() -> Iterator[Document]:
             tally = Tally()
-            answers = self._predictor.pipe(read_documents(path, "jsonl"), trace=job.trace)
-            yield from tally.of(map(job.reading.labels.apply, answers))
+            documents = read_documents(path, "jsonl")
+            answers = self._predictor.pipe(documents, trace=job.trace, given_entities=job.given_entities)
+            yield from tally.of(map(job.answer_labels.apply, answers))
             # Before the part appears, so that every finished part has one.
             write_json(task.tally_file(number), asdict(tally))
 

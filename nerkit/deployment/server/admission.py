@@ -61,7 +61,7 @@ async def read_body(request: Request, limit: int) -> bytes:
     too_large = HTTPException(
         413,
         f"The body is over the limit of {limit:,} bytes. "
-        "Send fewer documents at a time, or start the server with a larger --max-body.",
+        "Send fewer documents at a time, or start the server with a larger --max-body (in Python, max_body).",
     )
     if int(request.headers.get("content-length", 0)) > limit:
         raise too_large

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from fastapi import Depends, FastAPI, HTTPException, Request, Response
 from fastapi.responses import HTMLResponse
@@ -18,16 +18,14 @@ from nerkit.deployment.server.batching import Batcher, QueueFullError
 from nerkit.deployment.server.page import render_page
 from nerkit.deployment.server.schemas import Health, Predictions, PredictRequest, Refusal
 from nerkit.errors import NerkitError
+from nerkit.prediction.predictor import Predictor
 from nerkit.reporting.html import render_document
 from nerkit.reporting.marks import assign_colours
-
-if TYPE_CHECKING:
-    from nerkit.prediction.predictor import Predictor
 
 logger = logging.getLogger(__name__)
 
 
-def create_app(predictor: "Predictor", *, max_body: int, max_queue: int, api_key: str | None) -> FastAPI:
+def create_app(predictor: Predictor, *, max_body: int, max_queue: int, api_key: str | None) -> FastAPI:
     # FastAPI's own documentation pages load their scripts from the network.
     app = FastAPI(title="nerkit", version=nerkit.__version__, docs_url=None, redoc_url=None)
     batcher = Batcher(predictor, max_queue)
@@ -68,7 +66,7 @@ def create_app(predictor: "Predictor", *, max_body: int, max_queue: int, api_key
     @app.get("/health", operation_id="health")
     async def health() -> Health:
         """Say how busy the model is. This answers even while the model works, and needs no key."""
-        return Health(status="ok", **batcher.load()._asdict())
+        return batcher.health()
 
     @app.get("/", include_in_schema=False)
     async def show_page() -> Response:

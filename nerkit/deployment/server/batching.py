@@ -8,13 +8,11 @@ from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import TYPE_CHECKING, NamedTuple
 
 from nerkit.data.document import Document
+from nerkit.deployment.server.schemas import Health
+from nerkit.prediction.predictor import Predictor
 from nerkit.sources.pausing import between_batches
-
-if TYPE_CHECKING:
-    from nerkit.prediction.predictor import Predictor
 
 logger = logging.getLogger(__name__)
 
@@ -32,14 +30,6 @@ class QueueFullError(Exception):
 
 class _AbandonedError(Exception):
     """Most of what the model is reading is for clients that have gone."""
-
-
-class Load(NamedTuple):
-    """What the server is doing. `Health` says what each field means."""
-
-    waiting: int
-    running: int
-    running_seconds: float
 
 
 @dataclass(eq=False)
@@ -61,7 +51,7 @@ class Batcher:
     thread, so no document is ever divided and the answers are those of ``nerkit predict``.
     """
 
-    def __init__(self, predictor: "Predictor", max_queue: int) -> None:
+    def __init__(self, predictor: Predictor, max_queue: int) -> None:
         self._predictor = predictor
         self._max_queue = max_queue
         # Always the same thread, since torch starts a team of its own for each thread that calls it.
@@ -71,11 +61,12 @@ class Batcher:
         self._queue: list[_Job] = []
         self._start_times: dict[_Job, float] = {}
 
-    def load(self) -> Load:
+    def health(self) -> Health:
         with self._lock:
             now = time.monotonic()
-            earliest = min(self._start_times.values(), default=now)
-            return Load(len(self._queue), len(self._start_times), round(now - earliest, 3))
+            seconds = round(now - min(self._start_times.values(), default=now), 3)
+            waiting, running = len(self._queue), len(self._start_times)
+        return Health(status="ok", waiting=waiting, running=running, running_seconds=seconds)
 
     async def predict(self, documents: Sequence[Document], threshold: float | None) -> list[Document]:
         """Cancelling this gives up the place in the queue, or stops the work before its next batch."""

@@ -11,6 +11,7 @@ import uvicorn
 from fastapi import FastAPI
 
 from nerkit.errors import NerkitError
+from nerkit.prediction.predictor import Predictor
 
 logger = logging.getLogger(__name__)
 
@@ -32,6 +33,28 @@ def reserve(host: str, port: int) -> socket.socket:
             f"Cannot listen on {host}, port {port}: {reason}. Choose another --host or --port."
         ) from error
     return bound
+
+
+def api_key() -> str | None:
+    """The key comes from the environment, since other users can read a command line."""
+    key = os.environ.get("NERKIT_API_KEY")
+    if key is None:
+        return None
+    key = key.strip()
+    # An empty key is most likely a secret that failed to load, and must not leave the server open.
+    if not key or not (key.isascii() and key.isprintable()):
+        raise NerkitError(
+            "NERKIT_API_KEY is empty or is not printable ASCII, which a header needs. "
+            "Set it to a key, or unset it to serve without one."
+        )
+    return key
+
+
+def warm_up(predictor: Predictor) -> None:
+    """Compile before the first client waits for it. torch has one graph for a single row and one for more."""
+    _say("Compiling the encoder.")
+    for count in (1, 3):
+        list(predictor.pipe(["A few words to compile the encoder on."] * count))
 
 
 def warn_if_exposed(address: str, api_key: str | None) -> None:

@@ -39,7 +39,7 @@ class Entity(BaseModel):
     end: int
     text: str
     score: float
-    meta: dict[str, Any] = {}
+    meta: dict[str, Any] = Field({}, description="What the model knows of the entity, such as its concepts.")
 
 
 class Document(BaseModel):

@@ -29,17 +29,33 @@ def check_length(document: Document, number: int) -> None:
         )
 
 
+def input_reading(reading: Reading, given_entities: bool) -> Reading:
+    """How a job reads its input. Given entities are read as strictly as any data, and others are ignored."""
+    if given_entities:
+        return reading
+    # The choice of labels is then for the answers.
+    return replace(reading, labels=LabelChoice(), purpose="tagging")
+
+
 class Intake:
     """The documents to tag, which can be iterated once. One that is too long is a broken record.
 
     Args:
-        reading: How to read each source. Its choice of labels is for the answers, and is not applied here.
+        reading: How to read each source.
         sources: Files, folders or globs.
         for_table: Whether the answers go to a table, so that a text which none can hold is broken too.
+        given_entities: Whether the documents' own entities are wanted.
     """
 
-    def __init__(self, reading: Reading, sources: Sequence[str], *, for_table: bool = False) -> None:
-        self._reading = replace(reading, labels=LabelChoice(), purpose="tagging", is_shared=len(sources) > 1)
+    def __init__(
+        self,
+        reading: Reading,
+        sources: Sequence[str],
+        *,
+        for_table: bool = False,
+        given_entities: bool = False,
+    ) -> None:
+        self._reading = replace(input_reading(reading, given_entities), is_shared=len(sources) > 1)
         self._reader = self._reading.reader()
         self._sources = sources
         self._for_table = for_table

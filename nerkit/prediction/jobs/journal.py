@@ -3,6 +3,7 @@
 import hashlib
 import json
 import logging
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -13,11 +14,12 @@ from typing import BinaryIO
 from nerkit import __version__
 from nerkit.atomic import writing
 from nerkit.data.document import Document, Entity
+from nerkit.data.io.cells import as_json_value
 from nerkit.outputs import sole_writer
 
 logger = logging.getLogger(__name__)
 
-RESUME = "run the same command again, which goes on from where it stopped"
+RESUME = "run the same job again, which goes on from where it stopped"
 
 Tag = Callable[[Iterable[Document]], Iterator[Document]]
 
@@ -38,7 +40,7 @@ def model_digest(model: Path) -> str:
 
 
 @contextmanager
-def journaled(tag: Tag, output: Path, key: str, trace: bool) -> Iterator[Tag]:
+def journaled(tag: Tag, output: Path, key: str) -> Iterator[Tag]:
     """``tag``, but taking from the journal what it holds. It is deleted if the block ends without an error.
 
     Each answer is stored with a digest of its document, so the input may be a pipe, or may have been mended.
@@ -57,7 +59,7 @@ def journaled(tag: Tag, output: Path, key: str, trace: bool) -> Iterator[Tag]:
                         logger.warning("The unfinished job had another model or settings. Starting again.")
                     stream.truncate(stream.seek(0))
                     stream.write(header)
-                yield lambda documents: _resume(tag, iter(documents), stream, trace)
+                yield lambda documents: _resume(tag, iter(documents), stream)
         except BaseException:
             if path.exists() and path.stat().st_size <= len(header):
                 path.unlink()
@@ -65,36 +67,53 @@ def journaled(tag: Tag, output: Path, key: str, trace: bool) -> Iterator[Tag]:
         path.unlink()
 
 
-def _resume(tag: Tag, documents: Iterator[Document], journal: BinaryIO, trace: bool) -> Iterator[Document]:
+def _resume(tag: Tag, documents: Iterator[Document], journal: BinaryIO) -> Iterator[Document]:
     for done, document in enumerate(documents):
         position = journal.tell()
-        if (known := _recall(journal.readline(), document, trace)) is None:
+        if (known := _recall(journal.readline(), document)) is None:
             if done:
                 logger.warning("Going on after the %s documents that an earlier job tagged.", f"{done:,}")
             journal.truncate(journal.seek(position))
-            for found in tag(chain([document], documents)):
-                entities = [(e.label, e.fragments, e.score, e.meta) for e in found.entities or ()]
-                line = json.dumps([_digest(found), entities, found.meta["trace"] if trace else None])
-                journal.write(f"{line}\n".encode())
-                journal.flush()
-                yield found
+            yield from _record(tag, chain([document], documents), journal)
             return
         yield known
 
 
-def _recall(line: bytes, document: Document, trace: bool) -> Document | None:
+def _record(tag: Tag, documents: Iterable[Document], journal: BinaryIO) -> Iterator[Document]:
+    """Tag the documents, and write a line for each: its digest, its entities and what its meta gained."""
+    unanswered: deque[tuple[str, set[str]]] = deque()
+
+    def noted(document: Document) -> Document:
+        # A trace that the input has from an earlier job is replaced.
+        unanswered.append((_digest(document), document.meta.keys() - {"trace"}))
+        return document
+
+    for found in tag(map(noted, documents)):
+        digest, own_keys = unanswered.popleft()
+        entities = found.entities and [(e.label, e.fragments, e.score, e.meta) for e in found.entities]
+        gained = {key: value for key, value in found.meta.items() if key not in own_keys}
+        line = json.dumps([digest, entities, gained, bool(found.annotated_only)], default=as_json_value)
+        journal.write(f"{line}\n".encode())
+        journal.flush()
+        yield found
+
+
+def _recall(line: bytes, document: Document) -> Document | None:
     """None if the line is missing, torn or about another document."""
     try:
-        digest, entities, working = json.loads(line)
+        digest, entities, gained, keeps_coverage = json.loads(line)
     except (ValueError, TypeError):
         return None
     if digest != _digest(document) or not line.endswith(b"\n"):
         return None
-    meta = {**document.meta, "trace": working} if trace else document.meta
-    return replace(document, entities=[Entity(*own) for own in entities], meta=meta, annotated_only=None)
+    return replace(
+        document,
+        entities=entities and [Entity(*own) for own in entities],
+        meta=document.meta | gained if gained else document.meta,
+        annotated_only=document.annotated_only if keeps_coverage else None,
+    )
 
 
 def _digest(document: Document) -> str:
-    """Of all that a prediction depends on."""
-    read = f"{document.tokens} {document.sentences} {document.text}"
-    return hashlib.blake2b(read.encode(errors="surrogatepass"), digest_size=8).hexdigest()
+    """Of the whole document, since a source or a stage may read any part of it."""
+    return hashlib.blake2b(repr(document).encode(), digest_size=8).hexdigest()

@@ -1,124 +1,112 @@
 """Tagging in several processes of one machine, each with a copy of the model.
 
 Threads would not do: most of the host's work is Python. On a GPU, one process does that work while another
-uses the device. Each worker has a pipe of its own, so that either side sees at once when the other is gone.
+uses the device. The processes are loky's. They are not forked, so they can use CUDA, and unlike those of
+``multiprocessing`` they do not run the caller's script again.
 """
 
 import multiprocessing
 import os
-import pickle
 import signal
-import traceback
+import sys
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import BrokenExecutor, Future, wait
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import cycle
 from multiprocessing.connection import Connection
-from queue import SimpleQueue
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from nerkit.cores import usable_cores
 from nerkit.data.document import Document
 from nerkit.errors import NerkitError
 from nerkit.prediction.groups import groups
+from nerkit.prediction.predictor import Predictor
 from nerkit.stderr import log_to_standard_error
 
-if TYPE_CHECKING:
-    from nerkit.prediction.predictor import Predictor
+# With a second group waiting for it, a worker never waits for the reader or the writer.
+_GROUPS_PER_WORKER = 2
 
-# With a second pool waiting for it, a worker never waits for the reader or the writer.
-_POOLS_PER_WORKER = 2
+_predictor: Predictor
+"""In a worker, its copy of the model."""
 
 
 class Workers:
     """Stands in for a `Predictor`. Get it from `started_workers`."""
 
-    def __init__(self, connections: Sequence[Connection], threads: ThreadPoolExecutor) -> None:
-        self._threads = threads
-        self._most_pending = _POOLS_PER_WORKER * len(connections)
-        self._idle: SimpleQueue[Connection] = SimpleQueue()
-        for connection in connections:
-            # A worker's first message says that it has opened the model.
-            with _noticing_death():
-                self.labels: list[str] = _unpacked(connection.recv_bytes())
-            self._idle.put(connection)
+    def __init__(self, executors: Sequence[Any], labels: list[str]) -> None:
+        self._executors = executors
+        self.labels = labels
 
-    def pipe(self, texts: Iterable[Document], *, trace: bool = False) -> Iterator[Document]:
-        """Give what `Predictor.pipe` gives. The pools are the same, so the scores are too."""
+    def pipe(self, texts: Iterable[Document], **options: bool) -> Iterator[Document]:
+        """Give what `Predictor.pipe` gives. The groups are the same, so the scores are too."""
         pending: deque[Future[list[Document]]] = deque()
+        turns = cycle(self._executors)
         reading = groups(texts)
         while True:
             try:
-                pool = next(reading, None)
+                group = next(reading, None)
             except NerkitError:
                 # The documents before a bad one still get their answers.
                 yield from _finished(pending, leave=0)
                 raise
-            if pool is None:
+            if group is None:
                 break
-            pending.append(self._threads.submit(self._tag, pool, trace))
-            yield from _finished(pending, leave=self._most_pending - 1)
+            pending.append(next(turns).submit(_tag, group, options))
+            yield from _finished(pending, leave=_GROUPS_PER_WORKER * len(self._executors) - 1)
         yield from _finished(pending, leave=0)
-
-    def _tag(self, pool: list[Document], trace: bool) -> list[Document]:
-        """Runs on a thread. No worker is held while its pool is pickled or its answer unpickled."""
-        request = pickle.dumps((pool, trace))
-        connection = self._idle.get()
-        try:
-            with _noticing_death():
-                connection.send_bytes(request)
-                answer = connection.recv_bytes()
-        finally:
-            self._idle.put(connection)
-        return _unpacked(answer)
 
 
 @contextmanager
-def started_workers(load: Callable[[], "Predictor"], count: int) -> Iterator[Workers]:
-    """Run ``count`` workers for the length of the block. Call this on the main thread.
+def started_workers(load: Callable[[], Predictor], count: int) -> Iterator[Workers]:
+    """Run ``count`` workers for the length of the block.
 
     Args:
         load: Opens the model in a worker. It is pickled.
         count: How many there are. They share the cores, unless ``OMP_NUM_THREADS`` gives each its threads.
     """
-    # The workers inherit this. It must be there before they import numpy or torch.
-    os.environ.setdefault("OMP_NUM_THREADS", str(max(1, usable_cores() // count)))
-    # A forked process could not use CUDA.
-    context = multiprocessing.get_context("spawn")
-    with ExitStack() as stack:
-        threads = stack.enter_context(ThreadPoolExecutor(_POOLS_PER_WORKER * count))
-        connections = []
-        for _ in range(count):
-            ours, theirs = context.Pipe()
-            worker = context.Process(target=_work, args=(theirs, load))
-            with theirs, _ignoring_interrupts():
-                worker.start()
+    import loky
+
+    environment = {
+        "OMP_NUM_THREADS": os.environ.get("OMP_NUM_THREADS", str(max(1, usable_cores() // count))),
+        # A model's memory grows with its longest batch. loky would take that for a leak, and restart it.
+        "LOKY_MAX_MEMORY_LEAK_SIZE": str(sys.maxsize),
+    }
+    # Nothing is sent through this pipe. It closes when the job ends, even if the job is killed.
+    lifeline, our_end = multiprocessing.Pipe(duplex=False)
+    with lifeline, our_end, ExitStack() as stack:
+        # Each worker has an executor of its own, so that each can be told to open the model.
+        executors = [
+            loky.ProcessPoolExecutor(1, initializer=_begin, initargs=(lifeline,), env=environment)
+            for _ in range(count)
+        ]
+        opened = []
+        for executor in executors:
             # A worker holds nothing that could be lost, so an interrupted job need not wait for it.
-            stack.callback(worker.join)
-            stack.callback(worker.kill)
-            connections.append(ours)
-        yield Workers(connections, threads)
+            stack.callback(executor.shutdown, kill_workers=True)
+            with _ignoring_interrupts():
+                opened.append(executor.submit(_open, load))
+            # While this end is open here too, loky waits for ever if the worker dies halfway into an answer.
+            executor._result_queue._writer.close()
+        try:
+            labels = [future.result() for future in opened]
+            yield Workers(executors, labels[0])
+        except BrokenExecutor as error:
+            raise NerkitError(
+                "A worker died. Each holds a copy of the model, so if memory ran out, lower --workers. "
+                "A job with an --output goes on from where it stopped."
+            ) from error
 
 
 @contextmanager
 def _ignoring_interrupts() -> Iterator[None]:
-    """A process that starts inside ignores Ctrl-C for good, which leaves it to the job to act on."""
-    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
-    try:
+    """A process that starts inside ignores Ctrl-C from its first moment, and leaves it to the job."""
+    with ExitStack() as stack:
+        # Only the main thread may set a handler.
+        with suppress(ValueError):
+            stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.SIG_IGN))
         yield
-    finally:
-        signal.signal(signal.SIGINT, handler)
-
-
-@contextmanager
-def _noticing_death() -> Iterator[None]:
-    try:
-        yield
-    except (EOFError, OSError) as error:
-        raise NerkitError(
-            "A worker died. Each holds a copy of the model, so if memory ran out, lower --workers. "
-            "A job with an --output goes on from where it stopped."
-        ) from error
 
 
 def _finished(pending: deque[Future[list[Document]]], leave: int) -> Iterator[Document]:
@@ -128,23 +116,37 @@ def _finished(pending: deque[Future[list[Document]]], leave: int) -> Iterator[Do
             yield from pending.popleft().result()
 
 
-def _unpacked(message: bytes) -> Any:
-    value = pickle.loads(message)
-    if isinstance(value, Exception):
-        raise value
-    return value
+def _begin(lifeline: Connection) -> None:
+    """The first thing that a worker runs."""
 
-
-def _work(job: Connection, load: Callable[[], "Predictor"]) -> None:
-    """A worker's life. It ends when its job does, even if that is killed."""
-    log_to_standard_error()
-    try:
-        predictor = load()
-        job.send(predictor.labels)
-        while True:
-            pool, trace = job.recv()
-            job.send(list(predictor.pipe(pool, trace=trace)))
-    except Exception as error:
-        is_mistake = isinstance(error, NerkitError | OSError)
+    def end_with_the_job() -> None:
         with suppress(EOFError, OSError):
-            job.send(NerkitError(str(error)) if is_mistake else RuntimeError(traceback.format_exc()))
+            lifeline.recv()
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=end_with_the_job, daemon=True).start()
+    log_to_standard_error()
+
+
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    """Not every exception can be unpickled, and loky would report one that cannot as a dead worker."""
+    try:
+        yield
+    except (NerkitError, OSError) as error:
+        raise NerkitError(str(error)) from error
+    except Exception as error:
+        raise RuntimeError(f"A worker failed with {error!r}") from error
+
+
+def _open(load: Callable[[], Predictor]) -> list[str]:
+    global _predictor
+    with _plain_errors():
+        _predictor = load()
+    return _predictor.labels
+
+
+def _tag(group: list[Document], options: dict[str, Any]) -> list[Document]:
+    with _plain_errors():
+        return list(_predictor.pipe(group, **options))
