@@ -16,6 +16,7 @@ from .api.corpora import download as download
 from .api.corpora import split as split
 from .api.data import read as read
 from .api.data import write as write
+from .api.exporting import export as export
 from .api.frames import to_frame as to_frame
 from .api.predicting import predict as predict
 from .api.predicting import serve as serve
@@ -39,6 +40,7 @@ from .modules.decoders.decoded import Decoded as Decoded
 from .modules.feature_maps.base import FeatureMaps as FeatureMaps
 from .modules.layers.spans import Rows as Rows
 from .modules.layers.spans import Spans as Spans
+from .modules.layers.tracing import Traceable as Traceable
 from .modules.losses.base import Loss as Loss
 from .modules.regressors.base import Regressor as Regressor
 from .modules.scratchpads.base import Scratchpad as Scratchpad

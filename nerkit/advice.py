@@ -32,7 +32,7 @@ _RENAME = re.compile(rf"--rename ({_WORD})")
 _ROWS = re.compile(r"--rows (\w+)")
 _SWITCH = re.compile(r"--(skip-broken|drop|force)\b")
 _SETTING = re.compile(rf"(?<![\w-])(-o|--var) (?='?\w[\w.]*=)({_WORD})")
-_FLAG = re.compile(r"(?<![\w/-])(--[a-z][a-z-]*|-[so])(?![\w/-])")
+_FLAG = re.compile(r"(?<![\w/-])(--[a-z][a-z0-9-]*|-[so])(?![\w/-])")
 _KEYWORDS = {"-s": "folder", "-o": "overrides", "--var": "variables"}
 # A whole command that a message offers, such as "run: nerkit train auto --var train=DATA".
 _COMMAND = re.compile(r"((?<=: )nerkit .*|'nerkit [^']*')")

@@ -11,7 +11,7 @@ from transformers import AutoModel, AutoTokenizer
 
 import nerkit
 from nerkit.features.batching import sorted_batches
-from nerkit.modules.layers.onnx_runtime import open_session
+from nerkit.modules.layers.onnx_runtime import Graph
 from speed import spacy_cnn
 from speed.measures import clock, seconds
 
@@ -64,11 +64,11 @@ def _bare_turn(name: str, graph: Path | None, texts: Sequence[str]) -> tuple[flo
         encoder = AutoModel.from_pretrained(name).eval()
         passes = [partial(encoder, **batch) for batch in batches]
     else:
-        session = open_session(graph, torch.get_num_threads())
+        run = Graph(graph, torch.get_num_threads())
         inputs = [
             {"ids": own["input_ids"].numpy(), "attention": own["attention_mask"].numpy()} for own in batches
         ]
-        passes = [partial(session.run, None, own) for own in inputs]
+        passes = [partial(run, **own) for own in inputs]
     with torch.inference_mode():
         passes[0]()
         return sum(map(seconds, passes)), None

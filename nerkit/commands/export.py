@@ -1,7 +1,6 @@
 """``nerkit export``"""
 
 import json
-import logging
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -20,9 +19,6 @@ from nerkit.commands.options import (
     include,
     reading_of,
 )
-from nerkit.errors import NerkitError
-
-logger = logging.getLogger(__name__)
 
 
 def export(
@@ -56,8 +52,6 @@ def export(
         typer.Option(
             "--tolerance",
             metavar="SHARE",
-            min=0,
-            max=1,
             help="Fail if over this share of the entities differ. Default: 0.005, or 0.05 with --int8.",
         ),
     ] = None,
@@ -70,37 +64,21 @@ def export(
     Its encoder runs on ONNX Runtime, and with --standalone all of it does. The copy is checked against the
     model before it is kept.
     """
-    from nerkit.data.readers.opening import files_on_disk, read_documents
-    from nerkit.outputs import check_output
-    from nerkit.runs.folder import RunFolder
-    from nerkit.sources.locating import find_model
+    from nerkit.advice import in_shell
+    from nerkit.api import exporting
 
     include(include_package)
     reading = reading_of(format, option, labels, rename, skip_broken)
-    if data is None and (option or labels or rename):
-        raise NerkitError(
-            "--option, --label and --rename say how to read --data. Give it, or leave them out."
-        )
-    folder = find_model(model)
-    check_output(output, force, folder=True, inputs=[folder, *files_on_disk([data] if data else [])])
-    own = RunFolder.around(folder).gold("validation")
-    if data is not None:
-        documents = list(reading.read(data))
-    elif own.is_file():
-        documents = list(read_documents(str(own), "jsonl"))
-    elif tolerance is not None:
-        raise NerkitError("--tolerance needs texts to compare the two models on. Give them with --data.")
-    else:
-        documents = []
-        logger.warning("Only the encoder's states are compared. To compare entities too, give --data.")
-
-    from nerkit.deployment.export.exporting import export_model
-
-    report = export_model(
-        folder, output, documents, int8=int8, tolerance=tolerance, standalone=standalone, force=force
+    report = in_shell(exporting.export)(
+        model,
+        output,
+        int8=int8,
+        standalone=standalone,
+        data=data,
+        tolerance=tolerance,
+        force=force,
+        reading=reading,
     )
-    for warning in report["warnings"]:
-        logger.warning("%s", warning)
     typer.echo(json.dumps(report, indent=2) if as_json else _describe(report, output))
 
 

@@ -109,7 +109,9 @@ def _siblings(base: type) -> list[str]:
     if module != "base" or not package.startswith("nerkit."):
         return []
     folder = inspect.getfile(base).removesuffix("base.py")
-    return [f"{package}.{found.name}" for found in pkgutil.iter_modules([folder])]
+    # The network's packages do not import their own files, since a standalone export uses some without torch.
+    find = pkgutil.walk_packages if package.startswith("nerkit.modules.") else pkgutil.iter_modules
+    return [found.name for found in find([folder], f"{package}.")]
 
 
 def _import_built_ins(base: Any, name: str | None = None) -> None:

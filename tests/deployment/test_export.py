@@ -11,9 +11,10 @@ from safetensors.torch import load_file, save_file
 from torch import nn
 
 import nerkit
-from nerkit.deployment.export import graphs
+from nerkit.deployment.export import exporting, graphs
 from nerkit.models.folder import ModelFolder
 from nerkit.modules.token_embedders.onnx_graph import OnnxGraph
+from tests import plugin  # noqa: F401
 from tests.cli import output_of, refusal_of
 from tests.tiny import AWKWARD, build_encoder, experiment, model_config, save_untrained, untrained
 
@@ -140,6 +141,42 @@ def test_entities_that_differ_past_the_tolerance_fail(tiny_run, tmp_path, monkey
     assert "past the tolerance of 0.005" in refusal_of("export", tiny_run, tmp_path / "out")
     assert not list(tmp_path.iterdir())
     output_of("export", tiny_run, tmp_path / "out", "--tolerance", 1)
+
+
+@needs_onnx
+def test_python_exports_a_model_with_its_stages_and_checks_it_on_a_table(tiny_run, tmp_path):
+    config = {"source": {"type": "model", "path": str(tiny_run)}, "stages": ["test_denial"]}
+    nerkit.build(config, tmp_path / "staged")
+    table = {"note": [document.text for document in AWKWARD]}
+    report = nerkit.export(tmp_path / "staged", tmp_path / "out", data=table, text_column="note")
+    assert (report["documents"], report["agreement"]) == (len(AWKWARD), 1)
+    assert "f1" not in report
+    assert "too few" in report["warnings"][0]
+    assert "--" not in report["warnings"][0]
+    found = [e for document in nerkit.load(tmp_path / "out").pipe(table["note"]) for e in document.entities]
+    assert len(found) == report["entities"]["export"] > 0
+    assert all("negated" in entity.meta["attributes"] for entity in found)
+
+
+def test_pythons_advice_names_keywords(tiny_run, tmp_path):
+    def refusal(model=tiny_run, output=tmp_path / "out", **options):
+        with pytest.raises(nerkit.NerkitError) as caught:
+            nerkit.export(model, output, **options)
+        return str(caught.value)
+
+    assert "how to read `data`" in refusal(labels=["Drug"])
+    assert "`tolerance` is a share" in refusal(tolerance=2)
+    assert "Give them with `data`" in refusal(data=[], tolerance=0.1)
+    assert "not a loaded model" in refusal(nerkit.load(tiny_run, device="cpu"))
+    (tmp_path / "mine.txt").write_text("mine")
+    assert "force=True" in refusal(output=tmp_path)
+
+
+@needs_onnx
+def test_a_graph_that_is_far_off_in_int8_is_refused_with_pythons_advice(tiny_run, tmp_path, monkeypatch):
+    monkeypatch.setitem(exporting._MAX_STATE_ERROR, "int8", 0)
+    with pytest.raises(nerkit.NerkitError, match="Leave out int8=True"):
+        nerkit.export(tiny_run, tmp_path / "out", int8=True)
 
 
 @needs_onnx

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 import nerkit
-from nerkit.deployment.export import stand_ins
+from nerkit.deployment.export import quantizing
 from nerkit.testing.samples import sample_documents
 from tests.cli import output_of, refusal_of
 from tests.deployment.test_export import TEXTS, needs_onnx, scores
@@ -81,7 +81,27 @@ def test_it_predicts_and_is_evaluated_without_torch(standalone, tiny_corpus):
     assert "This needs torch" in refused.stderr
 
 
-def test_boundary_regression_with_every_embedder_gives_the_originals_scores(tmp_path):
+@pytest.fixture
+def own_contextualizers(own_registry):
+    @nerkit.Contextualizer.register("clipped")
+    class Clipped(nerkit.Contextualizer.by_name("convolution"), nerkit.Traceable):
+        def forward(self, states, mask):
+            states = super().forward(states, mask)
+            # A step that depends on a tensor's values, which torch cannot trace.
+            return states.clamp(max=0.01) if states.max() > 0.01 else states
+
+        def traceable_form(self):
+            convolve = super().forward
+            return {"forward": lambda states, mask: convolve(states, mask).clamp(max=0.01)}
+
+    @nerkit.Contextualizer.register("unclaimed")
+    class Unclaimed(Clipped):
+        pass
+
+
+def test_boundary_regression_with_every_embedder_and_a_plugin_gives_the_originals_scores(
+    tmp_path, own_contextualizers
+):
     encoder = build_encoder(tmp_path / "encoder", "bpe", num_hidden_layers=1)
     embedders = [
         {"type": "transformer", "name": encoder, "pooling": "max"},
@@ -92,7 +112,7 @@ def test_boundary_regression_with_every_embedder_gives_the_originals_scores(tmp_
     ]
     detector = BR | {"feature_maps": {"layers": 2, "dim": 8, "type": "parallel"}, "head": "softmax"}
     decoder = {"type": "spans", "detector": detector, "max_spans": 10_000}
-    config = model_config(decoder=decoder, embedders=embedders, contextualizer="convolution")
+    config = model_config(decoder=decoder, embedders=embedders, contextualizer="clipped")
     save_untrained(untrained(config, sample_documents(), context=3)[0], tmp_path / "model")
     output_of("export", tmp_path / "model", tmp_path / "standalone", "--standalone")
     expected = scores(tmp_path / "model", threshold=0.001, device="cpu")
@@ -103,12 +123,19 @@ def test_boundary_regression_with_every_embedder_gives_the_originals_scores(tmp_
         for name in ("model", "standalone")
     ]
     assert traces[0]["proposals"] == traces[1]["proposals"] != []
+    assert json.loads((tmp_path / "standalone/nerkit.json").read_text())["plugins"] == []
+
+
+def test_a_subclass_is_not_traceable_because_its_parent_is(tmp_path, own_contextualizers):
+    save_untrained(untrained(model_config(decoder="br", contextualizer="unclaimed"))[0], tmp_path / "model")
+    with pytest.raises(nerkit.NerkitError, match=r"contextualizer 'unclaimed'\. Leave out standalone=True"):
+        nerkit.export(tmp_path / "model", tmp_path / "out", standalone=True)
 
 
 def test_a_tagger_in_int8_has_its_tables_in_int8_too(tiny_encoder, tmp_path, monkeypatch):
     import onnx
 
-    monkeypatch.setattr(stand_ins, "_LARGE_TABLE", 1)
+    monkeypatch.setattr(quantizing, "_LARGE_TABLE", 1)
     config = experiment(AWKWARD, tiny_encoder, "tagger", epochs=12, batch_pieces=24)
     config["model"]["embedders"][0]["layers"] = 0
     nerkit.train(config, tmp_path / "run", device="cpu")
@@ -133,7 +160,7 @@ def test_what_it_cannot_hold_is_refused_by_name_with_the_ways_on(tiny_run, tmp_p
 
 def test_mistakes_with_a_standalone_export(standalone, tmp_path):
     assert "is an export" in refusal_of("predict", standalone, "--text", "a", "--precision", "bf16")
-    assert "is an export" in refusal_of("export", standalone, tmp_path / "again")
+    assert "is a standalone export" in refusal_of("export", standalone, tmp_path / "again")
     for name in ("network.onnx", "featurizers.json", "embedders/0/tokenizer.json"):
         damaged = shutil.copytree(standalone, tmp_path / name.replace("/", "-"))
         (damaged / name).write_text("cut")

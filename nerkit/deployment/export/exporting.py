@@ -49,20 +49,7 @@ def export_model(
     standalone: bool = False,
     force: bool = False,
 ) -> dict[str, Any]:
-    """Write a copy of a model that runs on ONNX Runtime. If a check fails, write nothing.
-
-    Args:
-        folder: The model folder to export.
-        output: The new folder.
-        documents: Texts on which the two models must agree. With none, only their states are compared.
-        int8: Whether to quantize the weights.
-        tolerance: The greatest disagreement on entities to accept: 1 minus the F1 between the two models.
-        standalone: Whether to export the whole network, which then runs without torch, or only its encoders.
-        force: Replace ``output``, even if it has content.
-
-    Returns:
-        What the checks found.
-    """
+    """What `nerkit.export` does once it has its documents. With none, only the states are compared."""
     original = find_folder(folder)
     # First, so that nobody installs the extra only to be refused.
     require(original, "exported")
@@ -81,6 +68,8 @@ def export_model(
         card = (folder / CARD).read_text("utf-8", "replace") if (folder / CARD).is_file() else None
     if standalone:
         refuse_untraceable(pipeline)
+    if not documents:
+        logger.warning("Only the encoder's states are compared. To compare entities too, give some data.")
     by_original = _predict(Predictor(NetworkSource(pipeline), decision), documents, "original")
 
     with creating(output, force, folder=True) as draft:
@@ -163,13 +152,13 @@ def _doubts(report: dict[str, Any]) -> list[str]:
     doubts = []
     f1 = report.get("f1")
     if f1 and f1["original"] - f1["export"] > _NOTABLE_LOSS:
-        remedy = " Leave out --int8 to lose none." if report["precision"] == "int8" else ""
+        remedy = " An export in fp32 loses none." if report["precision"] == "int8" else ""
         doubts.append(f"The export loses {100 * (f1['original'] - f1['export']):.1f} points of F1.{remedy}")
     counts = report.get("entities")
     if counts and (report["documents"] < _ENOUGH_DOCUMENTS or counts["original"] < _ENOUGH_ENTITIES):
         doubts.append(
             f"The export was checked on only {report['documents']:,} document(s) with {counts['original']:,} "
-            "entities, which is too few to show a small loss. Give more with --data."
+            "entities, which is too few to show a small loss. Give it more data."
         )
     return doubts
 

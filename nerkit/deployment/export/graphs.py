@@ -28,28 +28,23 @@ _MAX_BYTES_IN_ONE_FILE = 2_000_000_000
 
 
 def write_graph(
-    module: nn.Module,
-    examples: Sequence[Example],
-    path: Path,
-    int8: bool,
-    output_names: Sequence[str] = (),
-    for_batches: bool = False,
+    module: nn.Module, examples: Sequence[Example], path: Path, int8: bool, for_batches: bool = False
 ) -> None:
     """Write a module's graph, in standard operators alone, so that any release of ONNX Runtime runs it.
 
     Args:
-        module: What to trace.
+        module: What to trace. Its outputs are numbered, unless it returns them by name.
         examples: The first is traced. A dimension whose size differs among them is left free.
         path: The graph's file.
         int8: Whether to quantize the weights of matrix products.
-        output_names: The names of its outputs. By default, they are numbered.
         for_batches: In int8, whether to give each vector a scale of its own. That takes more steps, but
             spares the graph from being run on one sentence at a time.
     """
     import_runtime()
     import onnx
 
-    names = output_names or [f"states_{number}" for number in range(len(_outputs(module, examples[0])))]
+    outputs = _outputs(module, examples[0])
+    names = list(outputs) if isinstance(outputs, dict) else [f"states_{n}" for n in range(len(outputs))]
     graph = _trace(module, examples, names)
     is_large = sum(parameter.nbytes for parameter in module.parameters()) > _MAX_BYTES_IN_ONE_FILE
     if int8:
@@ -79,7 +74,7 @@ def relative_error(expected: Tensor, found: Tensor) -> float:
     return ((found - expected).norm(dim=1) / sizes).nan_to_num(torch.inf).max().item()
 
 
-def _outputs(module: nn.Module, example: Example) -> Sequence[Tensor]:
+def _outputs(module: nn.Module, example: Example) -> Any:
     with torch.no_grad():
         outputs = module(**example)
     return [outputs] if isinstance(outputs, Tensor) else outputs

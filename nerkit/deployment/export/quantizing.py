@@ -1,14 +1,38 @@
-"""Turning a graph's matrix products into products of int8 numbers."""
+"""Turning a network's large tables, and a graph's matrix products, into int8 numbers."""
 
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
+import torch
+from torch import Tensor, nn
 
 _INT8_MAX = 127
 # Activations are unsigned, which x86 multiplies fastest, so this number stands for 0.
 _ZERO_POINT = 128
+# A table with fewer numbers than this saves nothing worth its error.
+_LARGE_TABLE = 100_000
+
+
+def quantize_tables(model: nn.Module) -> None:
+    """Change a model's large embeddings in place, before it is traced."""
+    for table in model.modules():
+        if type(table) is nn.Embedding and table.weight.numel() >= _LARGE_TABLE:
+            weights = table.weight.detach()
+            # Each row gets a scale of its own, so that one with large numbers costs the others nothing.
+            scales = (
+                weights.abs().amax(1, keepdim=True).clamp(min=torch.finfo(weights.dtype).tiny) / _INT8_MAX
+            )
+            table.register_buffer("rounded", (weights / scales).round().to(torch.int8))
+            table.register_buffer("scales", scales)
+            vars(table)["forward"] = partial(_look_up_in_int8, table)
+
+
+def _look_up_in_int8(table: nn.Module, ids: Tensor) -> Tensor:
+    rounded = nn.functional.embedding(ids, table.get_buffer("rounded"))
+    return rounded.float() * nn.functional.embedding(ids, table.get_buffer("scales"))
 
 
 def quantize(graph: Any, is_large: bool, folder: Path) -> Any:

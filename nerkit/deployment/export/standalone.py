@@ -15,41 +15,28 @@ from nerkit.config import Component
 from nerkit.config.checking import components_in
 from nerkit.decision.decision import Decision
 from nerkit.deployment.export.graphs import relative_error, write_graph
-from nerkit.deployment.export.stand_ins import put_stand_ins
+from nerkit.deployment.export.quantizing import quantize_tables
 from nerkit.errors import NerkitError
 from nerkit.features.batch import Batch
 from nerkit.models.folder import ModelFolder
 from nerkit.models.model import Model
-from nerkit.models.saving import Pipeline, plugins_in
+from nerkit.models.parts import plugins_of
+from nerkit.models.saving import Pipeline
 from nerkit.models.settings import ModelSettings
-from nerkit.modules.decoders.gaps import GapDecoder
-from nerkit.modules.decoders.tagger import Tagger
-from nerkit.modules.layers.spans import Rows, Spans
-from nerkit.modules.span_detectors.boundary_regression import BoundaryRegression
+from nerkit.modules.decoders.base import Decoder
+from nerkit.modules.layers.tracing import Traceable
+from nerkit.modules.selectors.base import Selector
+from nerkit.modules.token_embedders.base import TokenEmbedder
 from nerkit.modules.token_embedders.transformer import TransformerEmbedder
 from nerkit.sources.standalone.featurizers import TOKENIZER_FILE, describe_featurizer
-from nerkit.sources.standalone.source import (
-    FEATURIZERS_FILE,
-    GAPS_FILE,
-    NETWORK_FILE,
-    StandaloneSource,
-    gap_inputs,
-    graph_inputs,
-)
+from nerkit.sources.standalone.source import FEATURIZERS_FILE, NETWORK_FILE, StandaloneSource, graph_inputs
+from nerkit.text.preprocessor import Preprocessor
 from nerkit.text.sentence import Sentence
 
 logger = logging.getLogger(__name__)
 
-TRACEABLE = {
-    "token_embedder": ("transformer", "word_vectors", "characters", "pos", "position"),
-    "contextualizer": ("convolution", "lstm", "mlp", "none"),
-    "decoder": ("spans", "gaps", "tagger"),
-    "span_detector": ("biaffine", "boundary_regression"),
-    "feature_maps": ("parallel", "stacked"),
-    "span_proposer": ("listed", "series", "interval", "exhaustive"),
-    "span_extractor": ("pooled",),
-    "regressor": ("start_length", "edges", "none"),
-}
+DECODERS = ("spans", "gaps", "tagger")
+"""Those whose `Decoder.graph_outputs` a standalone export knows how to read."""
 _NOT_IN_THE_GRAPH = ("loss", "selector")
 _SAMPLE_WORDS = "The first of 2 new reports on hydrochlorothiazide was read in May , and then again ."
 _SAMPLE_FLOOR = 0.05
@@ -57,17 +44,11 @@ _SAMPLE_FLOOR = 0.05
 
 def refuse_untraceable(pipeline: Pipeline) -> None:
     """Raise an error that names the first part of the model which a standalone export cannot hold."""
-    parts = [
-        (cls, config["type"])
-        for cls, config in components_in(ModelSettings, pipeline.config["model"])
-        if issubclass(cls, Component)
-    ]
-    for cls, name in parts:
-        is_built_in = cls.__module__.startswith("nerkit.")
-        if cls.kind not in _NOT_IN_THE_GRAPH and not (is_built_in and name in TRACEABLE.get(cls.kind, ())):
+    for cls, config in components_in(ModelSettings, pipeline.config["model"]):
+        if issubclass(cls, Component) and cls.kind not in _NOT_IN_THE_GRAPH and not _can_hold(cls, config):
             raise NerkitError(
-                f"A standalone export cannot hold the {cls.kind} '{name}'. Leave out --standalone, to export "
-                "only the encoder. Or teach a student that it can hold: nerkit train distill "
+                f"A standalone export cannot hold the {cls.kind} '{config['type']}'. Leave out --standalone, "
+                "to export only the encoder. Or teach a student that it can hold: nerkit train distill "
                 "--var teacher=MODEL --var text=PATH"
             )
     for embedder in pipeline.model.embedders:
@@ -76,6 +57,15 @@ def refuse_untraceable(pipeline: Pipeline) -> None:
                 f"A standalone export cannot hold the tokenizer {type(embedder.tokenizer).__name__}, which "
                 "needs transformers. Leave out --standalone, or teach a student with 'nerkit train distill'."
             )
+
+
+def _can_hold(cls: type[Component], config: dict[str, Any]) -> bool:
+    """Whether a component can be traced, and leaves no code of its own for the host to run."""
+    if issubclass(cls, Decoder) and config["type"] not in DECODERS:
+        return False
+    if issubclass(cls, TokenEmbedder) and cls.tensorize is not TokenEmbedder.tensorize:
+        return False
+    return Traceable in cls.__bases__
 
 
 def write_standalone(pipeline: Pipeline, decision: Decision, output: Path, precision: str) -> float:
@@ -93,34 +83,36 @@ def write_standalone(pipeline: Pipeline, decision: Decision, output: Path, preci
     output.mkdir()
     _write_host_files(pipeline, folder)
     int8 = precision == "int8"
-    put_stand_ins(model, int8)
     logger.info("Exporting the network.")
-    network = _Network(model, samples[0])
-    examples = [_as_tensors(graph_inputs(batch, _SAMPLE_FLOOR)) for batch in samples]
+    for module in model.modules():
+        if isinstance(module, Traceable):
+            vars(module).update(module.traceable_form())
+    if int8:
+        quantize_tables(model)
     # A transformer's layers cost much more than a call does, so they lose little by running on one sentence
     # at a time. A network without any would lose a third of its speed.
     has_layers = any(
         isinstance(embedder, TransformerEmbedder) and embedder.encoder.config.num_hidden_layers
         for embedder in model.embedders
     )
-    write_graph(
-        network, examples, output / NETWORK_FILE, int8, network.output_names, for_batches=not has_layers
-    )
-    if isinstance(decoder, GapDecoder):
-        write_graph(
-            _Gaps(decoder), _gap_examples(expected_states), output / GAPS_FILE, False, _Gaps.output_names
-        )
+    examples = [_as_tensors(graph_inputs(batch, _SAMPLE_FLOOR)) for batch in samples]
+    network = _Network(model, samples[0])
+    write_graph(network, examples, output / NETWORK_FILE, int8, for_batches=not has_layers)
+    for name, (module, own_examples) in decoder.further_graphs().items():
+        write_graph(module, own_examples, output / f"{name}.onnx", int8=False)
 
     config = pipeline.config
     decoder_config = config["model"]["decoder"]
     caps = {key: decoder_config[key] for key in ("max_spans", "max_outer_spans") if key in decoder_config}
     source = {"type": "standalone", "labels": decoder.labels, "decoder": decoder_config["type"], "caps": caps}
+    preprocessor, selector = config["preprocessor"], config["model"]["selector"]
     manifest = {
-        "plugins": plugins_in(config),
+        # The plugins that were traced are no longer needed.
+        "plugins": sorted(plugins_of(Preprocessor, preprocessor) | plugins_of(Selector, selector)),
         "source": source,
         "export": {"runtime": "onnx", "precision": precision},
-        "preprocessor": config["preprocessor"],
-        "selector": config["model"]["selector"],
+        "preprocessor": preprocessor,
+        "selector": selector,
     }
     folder.write_manifest(manifest | decision.to_json())
     return _state_error(StandaloneSource(ModelFolder(output)), samples, expected_states)
@@ -133,48 +125,15 @@ class _Network(nn.Module):
         super().__init__()
         self.model = model
         self._array_names = [list(arrays) for arrays in sample.inputs]
-        if isinstance(model.decoder, Tagger):
-            self.output_names = ["states", "tags", "scores"]
-        elif isinstance(model.decoder.detector, BoundaryRegression):
-            self.output_names = ["states", "spans", "scores", "proposals"]
-        else:
-            self.output_names = ["states", "spans", "scores"]
 
-    def forward(self, **inputs: Tensor) -> tuple[Tensor, ...]:
+    def forward(self, **inputs: Tensor) -> dict[str, Tensor]:
         mask = inputs["mask"]
         word_vectors = [
             embedder({name: inputs[f"{name}_{number}"] for name in self._array_names[number]}, mask)
             for number, embedder in enumerate(self.model.embedders)
         ]
         states = self.model.contextualizer(torch.cat(word_vectors, -1), mask)
-        decoder: Any = self.model.decoder
-        if isinstance(decoder, Tagger):
-            return states, *decoder.best_tags(states, mask)
-        detections = decoder.detector.detect_all(Rows(states, mask), inputs["floor"])
-        found = detections.spans
-        outputs = [states, torch.stack([found.row, found.start, found.end, found.label], 1), found.score]
-        proposed, moved = detections.proposed, detections.moved
-        if proposed is not None:
-            outputs.append(
-                torch.stack([proposed.row, proposed.start, proposed.end, moved.start, moved.end], 1)
-            )
-        return tuple(outputs)
-
-
-class _Gaps(nn.Module):
-    """What the graph that places gaps is traced from."""
-
-    output_names = ("pointers", "counts")
-
-    def __init__(self, decoder: GapDecoder) -> None:
-        super().__init__()
-        self.pointers = decoder.pointers
-
-    def forward(self, states: Tensor, outer_spans: Tensor, positions: Tensor) -> tuple[Tensor, Tensor]:
-        log_probabilities, log_further = self.pointers(
-            states, Spans(*outer_spans.unbind(1)), positions.shape[0]
-        )
-        return log_probabilities.exp(), 1 + log_further.exp()
+        return {"states": states} | self.model.decoder.graph_outputs(states, mask, inputs["floor"])
 
 
 def _write_host_files(pipeline: Pipeline, folder: ModelFolder) -> None:
@@ -199,12 +158,6 @@ def _sample_batches(pipeline: Pipeline) -> list[Batch]:
         pipeline.preprocessor.tag(sentences)
         batches.append(pipeline.model.batcher(sentences))
     return batches
-
-
-def _gap_examples(states: Sequence[Tensor]) -> list[dict[str, Tensor]]:
-    first = gap_inputs(states[0].numpy(), [(0, 1, 8, 0, 1.0), (1, 0, 3, 0, 1.0)])
-    second = gap_inputs(states[2].numpy(), [(0, 0, 4, 0, 1.0)])
-    return [_as_tensors(first), _as_tensors(second)]
 
 
 def _as_tensors(arrays: dict[str, np.ndarray]) -> dict[str, Tensor]:

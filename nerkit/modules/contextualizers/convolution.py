@@ -9,10 +9,11 @@ from torch import Tensor, nn
 from nerkit.config import Positive
 from nerkit.modules.contextualizers.base import Contextualizer
 from nerkit.modules.layers.convolution import MaskedConvolution
+from nerkit.modules.layers.tracing import Traceable
 
 
 @Contextualizer.register("convolution")
-class ConvolutionContextualizer(Contextualizer):
+class ConvolutionContextualizer(Contextualizer, Traceable):
     """Convolutions of several kernel sizes, side by side (equation 3 of the S2F paper).
 
     Args:

@@ -4,10 +4,11 @@ from torch import Tensor, nn
 from nerkit.config import Positive
 from nerkit.modules.contextualizers.base import Contextualizer
 from nerkit.modules.layers.recurrent import BiLstm
+from nerkit.modules.layers.tracing import Traceable
 
 
 @Contextualizer.register("lstm")
-class LstmContextualizer(Contextualizer):
+class LstmContextualizer(Contextualizer, Traceable):
     """A bidirectional LSTM.
 
     Args:

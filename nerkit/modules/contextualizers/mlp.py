@@ -3,10 +3,11 @@ from torch import Tensor, nn
 
 from nerkit.config import Positive
 from nerkit.modules.contextualizers.base import Contextualizer
+from nerkit.modules.layers.tracing import Traceable
 
 
 @Contextualizer.register("mlp")
-class MlpContextualizer(Contextualizer):
+class MlpContextualizer(Contextualizer, Traceable):
     """One dense layer on each word alone.
 
     Args:

@@ -2,10 +2,11 @@ from overrides import override
 from torch import Tensor
 
 from nerkit.modules.contextualizers.base import Contextualizer
+from nerkit.modules.layers.tracing import Traceable
 
 
 @Contextualizer.register("none")
-class NoContextualizer(Contextualizer):
+class NoContextualizer(Contextualizer, Traceable):
     """Passes the embeddings on as they are."""
 
     def __init__(self, input_dim: int) -> None:

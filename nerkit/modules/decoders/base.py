@@ -63,3 +63,17 @@ class Decoder(MayLearnSoftTargets, nn.Module, Component):
             entities: The gold of one sentence.
         """
         return {}
+
+    def graph_outputs(self, states: Tensor, mask: Tensor, floor: float | Tensor) -> dict[str, Tensor]:
+        """The tensors, by name, from which a standalone export reads this decoder's candidates.
+
+        Only built-in decoders have these, since ``sources/standalone`` must know how to read them.
+        """
+        raise NotImplementedError
+
+    def further_graphs(self) -> dict[str, tuple[nn.Module, list[dict[str, Tensor]]]]:
+        """By name, the modules that a standalone export runs on what it has read from `graph_outputs`.
+
+        Each comes with examples, as in `TokenEmbedder.exportable_encoder`, and returns its tensors by name.
+        """
+        return {}

@@ -19,10 +19,11 @@ from nerkit.modules.decoders.base import Decoder
 from nerkit.modules.decoders.decoded import Decoded
 from nerkit.modules.decoders.detections import Cap
 from nerkit.modules.decoders.gold import annotated_in
+from nerkit.modules.decoders.listed_spans import add_entities
 from nerkit.modules.decoders.tagger import Tagger, flat_subset
 from nerkit.modules.layers.crf import FORBIDDEN, backward_scores, forward_scores
-from nerkit.modules.layers.grid import allowed_cells
-from nerkit.modules.layers.spans import Rows, Spans
+from nerkit.modules.layers.grid import spans_in_grid
+from nerkit.modules.layers.spans import Rows
 from nerkit.modules.layers.transfer import to_device, to_lists
 from nerkit.text.sentence import Sentence, TokenEntity
 
@@ -83,14 +84,9 @@ class CrfTagger(Tagger):
     @override
     def forward(self, states: Tensor, mask: Tensor, floor: float, trace: bool = False) -> list[Decoded]:
         span_marginals, tag_marginals = self.marginals(states, mask)
-        is_found = (span_marginals >= floor) & allowed_cells(Rows(states, mask))[:, None]
-        row, label, start, last = is_found.nonzero(as_tuple=True)  # Host sync. Each is (found,).
-        spans = Spans(row, start, last + 1, label, span_marginals[row, label, start, last])
-        if len(spans) > self.cap.most:
-            spans = self.cap.keep_best(spans, sentence=spans.row)
+        spans = spans_in_grid(span_marginals, Rows(states, mask), floor)
         decoded = [Decoded() for _ in range(len(states))]
-        for sentence, first, end, number, score in spans.tolist():  # Host sync.
-            decoded[sentence].entities.append(TokenEntity(self.labels[number], ((first, end),), score))
+        add_entities(self.cap.list_best(spans), self.labels, decoded)
         if trace:
             self._record_tags(tag_marginals, mask, decoded)
         return decoded

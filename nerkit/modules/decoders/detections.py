@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
+import torch
 from torch import Tensor
 
 from nerkit.modules.decoders.decoded import Decoded
-from nerkit.modules.decoders.listed_spans import ListedCap
+from nerkit.modules.decoders.listed_spans import ListedCap, ListedSpan, add_proposals
 from nerkit.modules.layers.spans import Spans, best_in_groups
-from nerkit.modules.layers.transfer import to_lists
 from nerkit.modules.span_detectors.base import Detections
 
 
@@ -30,12 +30,37 @@ class Cap(ListedCap):
             self._warn()
         return kept
 
+    def list_best(self, spans: Spans) -> list[ListedSpan]:
+        """Bring the spans that are within the limit to the host, given that their rows are sentences."""
+        if len(spans) > self.most:
+            spans = self.keep_best(spans, sentence=spans.row)
+        return spans.tolist()  # Host sync.
+
 
 def record_proposals(detections: Detections, decoded: Sequence[Decoded]) -> None:
     """Add a detector's trace, if it has one, to the results of the sentences that were its rows."""
-    proposed, moved = detections.proposed, detections.moved
+    if (boxes := _boxes(detections)) is not None:
+        add_proposals(boxes.tolist(), decoded)  # Host sync.
+
+
+def as_graph_outputs(detections: Detections) -> dict[str, Tensor]:
+    """What a standalone export's graph gives for a detector.
+
+    That is ``spans``, (found, 4), with a sentence, start, end and label in each row, their ``scores``,
+    (found,), and if the detector has any, the ``proposals`` that `add_proposals` reads.
+    """
+    found = detections.spans
+    assert found.label is not None and found.score is not None
+    outputs = {
+        "spans": torch.stack([found.row, found.start, found.end, found.label], 1),
+        "scores": found.score,
+    }
+    boxes = _boxes(detections)
+    return outputs if boxes is None else outputs | {"proposals": boxes}
+
+
+def _boxes(detections: Detections) -> Tensor | None:
+    _, proposed, moved = detections
     if proposed is None or moved is None:
-        return
-    columns = to_lists([proposed.row, proposed.start, proposed.end, moved.start, moved.end])
-    for row, start, end, moved_start, moved_end in zip(*columns, strict=True):
-        decoded[row].proposals.append((start, end, moved_start, moved_end))
+        return None
+    return torch.stack([proposed.row, proposed.start, proposed.end, moved.start, moved.end], 1)  # (boxes, 5)

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterable, Sequence
 from itertools import groupby, islice
 
-from nerkit.modules.decoders.decoded import Decoded
+from nerkit.modules.decoders.decoded import Decoded, Proposal
 from nerkit.text.sentence import TokenEntity
 
 logger = logging.getLogger(__name__)
@@ -50,3 +50,9 @@ def add_entities(spans: Iterable[ListedSpan], labels: Sequence[str], decoded: Se
     """Add each span, as a continuous entity, to the result of its sentence."""
     for sentence, start, end, label, score in spans:
         decoded[sentence].entities.append(TokenEntity(labels[label], ((start, end),), score))
+
+
+def add_proposals(boxes: Iterable[Sequence[int]], decoded: Sequence[Decoded]) -> None:
+    """Add boxes to their sentences' traces. Each is a sentence, and then the fields of a `Proposal`."""
+    for sentence, *edges in boxes:
+        decoded[sentence].trace.setdefault("proposals", []).append(Proposal(*edges))

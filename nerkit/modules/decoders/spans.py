@@ -7,16 +7,17 @@ from nerkit.config import Lazy, Positive
 from nerkit.features.vocabulary import Vocabulary
 from nerkit.modules.decoders.base import Decoder
 from nerkit.modules.decoders.decoded import Decoded
-from nerkit.modules.decoders.detections import Cap, record_proposals
+from nerkit.modules.decoders.detections import Cap, as_graph_outputs, record_proposals
 from nerkit.modules.decoders.gold import annotated_in
 from nerkit.modules.decoders.listed_spans import add_entities
 from nerkit.modules.layers.spans import Rows, Spans
+from nerkit.modules.layers.tracing import Traceable
 from nerkit.modules.span_detectors.base import SpanDetector
 from nerkit.text.sentence import TokenEntity
 
 
 @Decoder.register("spans")
-class SpanDecoder(Decoder):
+class SpanDecoder(Decoder, Traceable):
     """Runs one detector once. It finds nested and overlapping entities, but no discontinuous ones.
 
     Args:
@@ -43,13 +44,14 @@ class SpanDecoder(Decoder):
     @override
     def forward(self, states: Tensor, mask: Tensor, floor: float, trace: bool = False) -> list[Decoded]:
         detections = self.detector(Rows(states, mask), floor, self.cap.most + 1, trace)
-        spans = detections.spans
-        if len(spans) > self.cap.most:
-            spans = self.cap.keep_best(spans, sentence=spans.row)
         decoded = [Decoded() for _ in range(len(states))]
-        add_entities(spans.tolist(), self.labels, decoded)  # Host sync.
+        add_entities(self.cap.list_best(detections.spans), self.labels, decoded)
         record_proposals(detections, decoded)
         return decoded
+
+    @override
+    def graph_outputs(self, states: Tensor, mask: Tensor, floor: float | Tensor) -> dict[str, Tensor]:
+        return as_graph_outputs(self.detector.detect_all(Rows(states, mask), floor))
 
     @override
     def loss(self, states: Tensor, mask: Tensor, gold: Sequence[Sequence[TokenEntity]]) -> Tensor:

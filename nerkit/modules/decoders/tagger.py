@@ -18,12 +18,13 @@ from nerkit.modules.decoders.decoded import Decoded
 from nerkit.modules.decoders.gold import annotated_in
 from nerkit.modules.decoders.tags import BEGIN, INSIDE, OUTSIDE, read_tags
 from nerkit.modules.layers.softmax import softmax_losses
+from nerkit.modules.layers.tracing import Traceable
 from nerkit.modules.layers.transfer import to_device
 from nerkit.text.sentence import TokenEntity
 
 
 @Decoder.register("tagger")
-class Tagger(Decoder):
+class Tagger(Decoder, Traceable):
     """A BIO tag for each word: the flat baseline. Of gold entities that overlap, it learns the longest.
 
     An entity's score is the probability of its least certain tag.
@@ -40,17 +41,16 @@ class Tagger(Decoder):
 
     @override
     def forward(self, states: Tensor, mask: Tensor, floor: float, trace: bool = False) -> list[Decoded]:
-        tags, scores = self.best_tags(states, mask)
-        return [
-            Decoded(list(read_tags(own_tags, own_scores, self.labels)))
-            for own_tags, own_scores in zip(tags.tolist(), scores.tolist(), strict=True)
-        ]
+        best = self.graph_outputs(states, mask, floor)
+        rows = zip(best["tags"].tolist(), best["scores"].tolist(), strict=True)
+        return [Decoded(list(read_tags(tags, scores, self.labels))) for tags, scores in rows]
 
-    def best_tags(self, states: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+    @override
+    def graph_outputs(self, states: Tensor, mask: Tensor, floor: float | Tensor) -> dict[str, Tensor]:
         """Each word's best tag, which is O on padding, and its probability: (sentences, words) each."""
         probabilities = self.output(states).float().softmax(-1)  # (sentences, words, tags)
         scores, tags = probabilities.max(-1)
-        return tags.masked_fill(~mask, OUTSIDE), scores
+        return {"tags": tags.masked_fill(~mask, OUTSIDE), "scores": scores}
 
     @override
     def loss(self, states: Tensor, mask: Tensor, gold: Sequence[Sequence[TokenEntity]]) -> Tensor:

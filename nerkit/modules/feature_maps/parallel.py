@@ -3,10 +3,11 @@ from torch import Tensor, nn
 
 from nerkit.config import Positive
 from nerkit.modules.feature_maps.base import FeatureMaps, grams
+from nerkit.modules.layers.tracing import Traceable
 
 
 @FeatureMaps.register("parallel")
-class ParallelMaps(FeatureMaps):
+class ParallelMaps(FeatureMaps, Traceable):
     """Layer 1 is the tokens, and layer k is a convolution of kernel k on them.
 
     Args:

@@ -3,10 +3,11 @@ from torch import Tensor, nn
 
 from nerkit.config import Positive
 from nerkit.modules.feature_maps.base import FeatureMaps, grams
+from nerkit.modules.layers.tracing import Traceable
 
 
 @FeatureMaps.register("stacked")
-class StackedMaps(FeatureMaps):
+class StackedMaps(FeatureMaps, Traceable):
     """Layer 1 is the tokens, and each further layer is a convolution of kernel 2 on the one below.
 
     Args:

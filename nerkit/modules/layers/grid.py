@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from nerkit.modules.layers.spans import Rows
+from nerkit.modules.layers.spans import Rows, Spans
 
 # Spans that are wider than this share one bias.
 _BIASED_WIDTHS = 64
@@ -139,6 +139,14 @@ class GridConvolution(nn.Module):
 def allowed_cells(rows: Rows) -> Tensor:
     """(rows, first, last), true on the cells that are spans which may be found."""
     return (rows.starts[:, :, None] & rows.mask[:, None, :]).triu()
+
+
+def spans_in_grid(scores: Tensor, rows: Rows, floor: float | Tensor) -> Spans:
+    """The allowed cells of (rows, labels, first, last) that score ``floor`` or more, as labelled spans."""
+    is_found = (scores >= floor) & allowed_cells(rows)[:, None]
+    row, column, start, last = is_found.nonzero(as_tuple=True)  # Host sync. Each is (found,).
+    label = column if rows.label is None else rows.label[row]
+    return Spans(row, start, last + 1, label, scores[row, column, start, last])
 
 
 def _by_label(token_logits: Tensor, label: Tensor | None) -> Tensor:

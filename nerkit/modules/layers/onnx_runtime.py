@@ -1,10 +1,11 @@
-"""Opening a graph with ONNX Runtime. Nothing here needs torch."""
+"""Running a graph with ONNX Runtime. Nothing here needs torch."""
 
 import mmap
 import os
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+
+import numpy as np
 
 from nerkit.errors import import_extra
 
@@ -27,15 +28,29 @@ def depends_on_batch(graph: Path) -> bool:
         return content.find(b"DynamicQuantizeLinear") >= 0
 
 
-def open_session(graph: Path, threads: int) -> Any:
-    """Open a graph to run on the CPU, with this many ``threads`` for each call."""
-    runtime = import_runtime()
-    options = runtime.SessionOptions()
-    options.intra_op_num_threads = threads
-    # Threads that spin while they wait would hold the cores that the host's own work runs on next.
-    options.add_session_config_entry("session.force_spinning_stop", "1")
-    options.log_severity_level = _FATAL_ERRORS_ONLY
-    try:
-        return runtime.InferenceSession(graph, options, ["CPUExecutionProvider"])
-    except Exception as error:  # Its errors have no other base in common.
-        raise RuntimeError(str(error)) from error
+class Graph:
+    """Runs a graph on the CPU, on arrays by name. Several threads may call it at once.
+
+    Args:
+        path: The graph's file.
+        threads: How many share the work of each call.
+    """
+
+    def __init__(self, path: Path, threads: int) -> None:
+        runtime = import_runtime()
+        options = runtime.SessionOptions()
+        options.intra_op_num_threads = threads
+        # Threads that spin while they wait would hold the cores that the host's own work runs on next.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        options.log_severity_level = _FATAL_ERRORS_ONLY
+        try:
+            self._session = runtime.InferenceSession(path, options, ["CPUExecutionProvider"])
+        except Exception as error:  # Its errors have no other base in common.
+            raise RuntimeError(str(error)) from error
+        self.input_names = [argument.name for argument in self._session.get_inputs()]
+        self._output_names = [output.name for output in self._session.get_outputs()]
+
+    def __call__(self, **inputs: np.ndarray) -> dict[str, np.ndarray]:
+        # A graph lacks the inputs that it never reads, such as the attention of an encoder with no layers.
+        wanted = {name: inputs[name] for name in self.input_names}
+        return dict(zip(self._output_names, self._session.run(self._output_names, wanted), strict=True))

@@ -1,10 +1,16 @@
 """A bidirectional LSTM that padding does not reach."""
 
+from collections.abc import Callable, Sequence
+from functools import partial
+
 import torch
+from overrides import override
 from torch import Tensor, nn
 
+from nerkit.modules.layers.tracing import Traceable
 
-class BiLstm(nn.Module):
+
+class BiLstm(nn.Module, Traceable):
     """Two LSTMs, of which the second reads each row reversed within its own length.
 
     On a CPU that is much faster than packing the sequences, and on a GPU it needs no host sync.
@@ -47,3 +53,34 @@ class BiLstm(nn.Module):
         row = torch.arange(len(states), device=states.device)
         last_token = (lengths - 1).clamp(min=0)
         return torch.cat([forward_states[row, last_token], backward_states[:, 0]], -1)
+
+    @override
+    def traceable_form(self) -> dict[str, Callable[..., Tensor]]:
+        """ONNX's own operator, which reads both directions and knows each row's length."""
+        biases = torch.cat([self._for_onnx("bias_ih_l0"), self._for_onnx("bias_hh_l0")], 1)  # (2, 8 * hidden)
+        run = partial(_onnx_lstm, [self._for_onnx("weight_ih_l0"), self._for_onnx("weight_hh_l0"), biases])
+        return {
+            "forward": lambda states, lengths: run(states, lengths)[0].permute(2, 0, 1, 3).flatten(2),
+            "summary": lambda states, lengths: run(states, lengths)[1].transpose(0, 1).flatten(1),
+        }
+
+    def _for_onnx(self, name: str) -> Tensor:
+        """The weights of this name in both directions, with their gates in ONNX's order."""
+        by_direction = []
+        for lstm in (self.forwards, self.backwards):
+            entering, forgetting, cell, leaving = getattr(lstm, name).detach().chunk(4)
+            by_direction.append(torch.cat([entering, leaving, forgetting, cell]))
+        return torch.stack(by_direction)
+
+
+def _onnx_lstm(weights: list[Tensor], states: Tensor, lengths: Tensor) -> Sequence[Tensor]:
+    """The states, (tokens, 2, rows, hidden), and each direction's last one, (2, rows, hidden)."""
+    rows, tokens, _ = states.shape
+    hidden = weights[1].shape[2]
+    return torch.onnx.ops.symbolic_multi_out(
+        "LSTM",
+        [states.transpose(0, 1), *weights, lengths.int()],
+        {"hidden_size": hidden, "direction": "bidirectional"},
+        dtypes=[torch.float32, torch.float32],
+        shapes=[(tokens, 2, rows, hidden), (2, rows, hidden)],
+    )

@@ -1,9 +1,15 @@
 """The network that the built-in regressors share."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import torch
+from overrides import override
 from torch import Tensor, nn
+
+from nerkit.config import Positive
+from nerkit.modules.layers.tracing import Traceable
+from nerkit.modules.regressors.base import Regressor
 
 # Boxes that are wider than this share one vector.
 _EMBEDDED_WIDTHS = 64
@@ -11,7 +17,7 @@ _EMBEDDED_WIDTHS = 64
 _WIDTH_VECTOR_SCALE = 0.2
 
 
-class WidthHeads(nn.Module):
+class WidthHeads(nn.Module, Traceable):
     """Predicts two offsets for each box, with an MLP for each width, as the paper does (section 3.3).
 
     Args:
@@ -50,3 +56,28 @@ class WidthHeads(nn.Module):
         stretches = features.index_select(0, order).split(stretch_sizes)
         offsets = torch.cat([head(stretch) for head, stretch in zip(self.heads, stretches, strict=True)])
         return offsets.index_select(0, order.argsort()).float()
+
+    @override
+    def traceable_form(self) -> dict[str, Callable[..., Tensor]]:
+        widths = self.head_widths.tolist()
+        return {"forward": partial(self._head_by_head, widths)} if widths else {}
+
+    def _head_by_head(self, widths: list[int], features: Tensor, width: Tensor) -> Tensor:
+        """What `forward` gives, without bringing any size to the host."""
+        offsets = torch.zeros_like(features[:, :2])  # (boxes, 2)
+        for own_width, head in zip(widths, self.heads, strict=True):
+            index = (width == own_width).nonzero()[:, 0]
+            offsets = offsets.index_put([index], head(features.index_select(0, index)))
+        return offsets
+
+
+class MlpRegressor(Regressor):
+    """Predicts two offsets with `WidthHeads`. A subclass says what they mean."""
+
+    def __init__(self, input_dim: int, widths: list[int] | None, hidden: Positive = 64) -> None:
+        super().__init__()
+        self.heads = WidthHeads(input_dim, hidden, widths)
+
+    @override
+    def forward(self, features: Tensor, width: Tensor) -> Tensor:
+        return self.heads(features, width)

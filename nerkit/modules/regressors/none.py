@@ -1,17 +1,15 @@
 from overrides import override
 from torch import Tensor
 
+from nerkit.modules.layers.tracing import Traceable
 from nerkit.modules.regressors.base import Regressor
 
 
 @Regressor.register("none")
-class NoRegressor(Regressor):
+class NoRegressor(Regressor, Traceable):
     """Leaves each box where it is, so that only the proposed spans can be found."""
 
     moves = False
-
-    def __init__(self) -> None:
-        super().__init__()
 
     @override
     def forward(self, features: Tensor, width: Tensor) -> Tensor:

@@ -2,29 +2,21 @@ import torch
 from overrides import override
 from torch import Tensor
 
-from nerkit.config import Positive
+from nerkit.modules.layers.tracing import Traceable
 from nerkit.modules.regressors.base import Regressor
-from nerkit.modules.regressors.heads import WidthHeads
+from nerkit.modules.regressors.heads import MlpRegressor
 
 # Keeps the exponential finite. The detector clips the box to its row anyway.
 _MAX_LOG_STRETCH = 20
 
 
 @Regressor.register("start_length")
-class StartLengthRegressor(Regressor):
+class StartLengthRegressor(MlpRegressor, Traceable):
     """The paper's offsets: the start's shift over the entity's length, and the log of the ratio of lengths.
 
     Args:
         hidden: The size of each MLP's hidden layer.
     """
-
-    def __init__(self, input_dim: int, widths: list[int] | None, hidden: Positive = 64) -> None:
-        super().__init__()
-        self.heads = WidthHeads(input_dim, hidden, widths)
-
-    @override
-    def forward(self, features: Tensor, width: Tensor) -> Tensor:
-        return self.heads(features, width)
 
     @override
     def encode(self, boxes: Tensor, gold: Tensor) -> Tensor:

@@ -2,14 +2,14 @@ from collections.abc import Sequence
 
 from overrides import override
 
-from nerkit.config import Fraction
 from nerkit.modules.selectors.base import Selector
 from nerkit.modules.selectors.suppression import suppress
+from nerkit.modules.selectors.threshold import ThresholdSelector
 from nerkit.text.sentence import TokenEntity
 
 
 @Selector.register("flat")
-class FlatSelector(Selector):
+class FlatSelector(ThresholdSelector):
     """Of entities that overlap, keeps the best. Those joined by a shared fragment all stay.
 
     Args:
@@ -17,9 +17,6 @@ class FlatSelector(Selector):
     """
 
     reads_near_misses = False
-
-    def __init__(self, threshold: Fraction | None = None) -> None:
-        self.threshold = threshold
 
     @override
     def resolve(self, candidates: Sequence[TokenEntity]) -> Sequence[TokenEntity]:

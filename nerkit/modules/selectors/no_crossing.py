@@ -2,14 +2,14 @@ from collections.abc import Sequence
 
 from overrides import override
 
-from nerkit.config import Fraction
 from nerkit.modules.selectors.base import Selector
 from nerkit.modules.selectors.suppression import suppress
+from nerkit.modules.selectors.threshold import ThresholdSelector
 from nerkit.text.sentence import TokenEntity
 
 
 @Selector.register("no_crossing")
-class NoCrossingSelector(Selector):
+class NoCrossingSelector(ThresholdSelector):
     """Of two continuous entities that overlap with neither inside the other, keeps the better.
 
     Args:
@@ -17,9 +17,6 @@ class NoCrossingSelector(Selector):
     """
 
     reads_near_misses = False
-
-    def __init__(self, threshold: Fraction | None = None) -> None:
-        self.threshold = threshold
 
     @override
     def resolve(self, candidates: Sequence[TokenEntity]) -> Sequence[TokenEntity]:

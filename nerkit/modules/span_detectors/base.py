@@ -50,6 +50,10 @@ class SpanDetector(MayLearnSoftTargets, nn.Module, Component):
         """
         raise NotImplementedError
 
+    def detect_all(self, rows: Rows, floor: float | Tensor) -> Detections:
+        """Every labelled span that scores ``floor`` or more. A `Traceable` detector is traced by this."""
+        raise NotImplementedError(f"{type(self).__name__} must define detect_all to be exported standalone.")
+
     def loss(self, rows: Rows, gold: Spans) -> Tensor:
         """The loss as one float32 number, summed over the rows.
 

@@ -5,16 +5,17 @@ from torch import Tensor
 
 from nerkit.config import Count, Positive, Rate
 from nerkit.features.vocabulary import Vocabulary
-from nerkit.modules.layers.grid import BiaffineGrid, GridConvolution, allowed_cells
+from nerkit.modules.layers.grid import BiaffineGrid, GridConvolution, spans_in_grid
 from nerkit.modules.layers.grid_targets import grid_targets
 from nerkit.modules.layers.spans import Rows, Spans
+from nerkit.modules.layers.tracing import Traceable
 from nerkit.modules.losses.base import Loss
 from nerkit.modules.losses.binary_cross_entropy import BinaryCrossEntropy
 from nerkit.modules.span_detectors.base import Detections, SpanDetector
 
 
 @SpanDetector.register("biaffine")
-class BiaffineDetector(SpanDetector):
+class BiaffineDetector(SpanDetector, Traceable):
     """Scores every pair of a first and a last token for each label, with a sigmoid.
 
     Args:
@@ -55,13 +56,10 @@ class BiaffineDetector(SpanDetector):
     def forward(self, rows: Rows, floor: float, cap: int, trace: bool = False) -> Detections:
         return Detections(self.detect_all(rows, floor).spans.best(cap))
 
+    @override
     def detect_all(self, rows: Rows, floor: float | Tensor) -> Detections:
-        """Every labelled span that scores ``floor`` or more. A standalone export traces this."""
         scores = self._logits(rows).sigmoid()  # Equation 9: (rows, labels, first, last)
-        is_found = (scores >= floor) & allowed_cells(rows)[:, None]
-        row, column, start, last = is_found.nonzero(as_tuple=True)  # Host sync. Each is (found,).
-        label = column if rows.label is None else rows.label[row]
-        return Detections(Spans(row, start, last + 1, label, scores[row, column, start, last]))
+        return Detections(spans_in_grid(scores, rows, floor))
 
     @override
     def loss(self, rows: Rows, gold: Spans) -> Tensor:

@@ -1,9 +1,12 @@
+from collections.abc import Callable
+
 import torch
 from overrides import override
 from torch import Tensor, nn
 
 from nerkit.config import Positive
 from nerkit.modules.layers.spans import Spans
+from nerkit.modules.layers.tracing import Traceable
 from nerkit.modules.span_extractors.base import SpanExtractor
 
 # Spans that are wider than this share one vector.
@@ -13,7 +16,7 @@ _AS_FIRST, _AS_LAST, _SUM_UP_TO, _SUM_BEFORE = range(4)
 
 
 @SpanExtractor.register("pooled")
-class PooledExtractor(SpanExtractor):
+class PooledExtractor(SpanExtractor, Traceable):
     """The sum of projections of the first token, the last token and the mean, and a vector for the width.
 
     A span costs the same however wide it is.
@@ -51,3 +54,19 @@ class PooledExtractor(SpanExtractor):
         weights = torch.stack([one, one, share, -share], 1)  # (spans, 4)
         pooled = nn.functional.embedding_bag(index, table, mode="sum", per_sample_weights=weights)
         return pooled + self.widths(spans.width.clamp(max=_EMBEDDED_WIDTHS) - 1)  # (spans, dim)
+
+    @override
+    def traceable_form(self) -> dict[str, Callable[..., Tensor]]:
+        return {"forward": self._by_separate_lookups}
+
+    def _by_separate_lookups(self, prepared: Tensor, spans: Spans) -> Tensor:
+        """What `forward` gives. In a graph, ``embedding_bag`` would become a loop."""
+        tokens = prepared.shape[1]
+        # Each is (rows * tokens, dim).
+        as_first, as_last, sum_up_to, sum_before = prepared.flatten(0, 1).unbind(1)
+        first = spans.row * tokens + spans.start  # (spans,)
+        last = spans.row * tokens + spans.end - 1
+        ends = as_first.index_select(0, first) + as_last.index_select(0, last)
+        inner_sums = sum_up_to.index_select(0, last) - sum_before.index_select(0, first)
+        width_vectors = self.widths(spans.width.clamp(max=_EMBEDDED_WIDTHS) - 1)
+        return ends + inner_sums / spans.width[:, None] + width_vectors

@@ -1,10 +1,11 @@
 from nerkit.config import Positive
 from nerkit.features.vocabulary import Vocabulary
+from nerkit.modules.layers.tracing import Traceable
 from nerkit.modules.span_proposers.base import SpanProposer
 
 
 @SpanProposer.register("exhaustive")
-class ExhaustiveProposer(SpanProposer):
+class ExhaustiveProposer(SpanProposer, Traceable):
     """Proposes every width.
 
     Args:

@@ -1,10 +1,11 @@
 from nerkit.config import Count, Positive
 from nerkit.features.vocabulary import Vocabulary
+from nerkit.modules.layers.tracing import Traceable
 from nerkit.modules.span_proposers.base import SpanProposer
 
 
 @SpanProposer.register("interval")
-class IntervalProposer(SpanProposer):
+class IntervalProposer(SpanProposer, Traceable):
     """Evenly spaced widths: 1, 2 + skip, 3 + 2 skip and so on.
 
     Args:

@@ -4,11 +4,12 @@ from typing import Annotated
 from annotated_types import MinLen
 
 from nerkit.config import Positive
+from nerkit.modules.layers.tracing import Traceable
 from nerkit.modules.span_proposers.base import SpanProposer
 
 
 @SpanProposer.register("listed")
-class ListedProposer(SpanProposer):
+class ListedProposer(SpanProposer, Traceable):
     """Proposes the widths that you list.
 
     Args:

@@ -1,9 +1,10 @@
 from nerkit.config import Positive
+from nerkit.modules.layers.tracing import Traceable
 from nerkit.modules.span_proposers.base import SpanProposer
 
 
 @SpanProposer.register("series")
-class SeriesProposer(SpanProposer):
+class SeriesProposer(SpanProposer, Traceable):
     """Widths that double: 1, 2, 4 and so on.
 
     Args:

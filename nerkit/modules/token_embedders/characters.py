@@ -11,6 +11,7 @@ from nerkit.features.featurizers.lookups import NO_CHARACTER, CharacterFeaturize
 from nerkit.features.vocabulary import Vocabulary
 from nerkit.modules.layers.convolution import MaskedConvolution
 from nerkit.modules.layers.recurrent import BiLstm
+from nerkit.modules.layers.tracing import Traceable
 from nerkit.modules.token_embedders.base import TokenEmbedder, embedding
 
 # `embedding` starts small for the sake of tables that are used directly, which this one is not.
@@ -18,7 +19,7 @@ _INPUT_SCALE = 5
 
 
 @TokenEmbedder.register("characters")
-class CharacterEmbedder(TokenEmbedder):
+class CharacterEmbedder(TokenEmbedder, Traceable):
     """A vector from the word's spelling. It shows capitals to a model whose encoder is uncased.
 
     Args:

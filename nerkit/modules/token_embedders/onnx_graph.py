@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from nerkit.cores import usable_cores
-from nerkit.modules.layers.onnx_runtime import depends_on_batch, open_session
+from nerkit.modules.layers.onnx_runtime import Graph, depends_on_batch
 from nerkit.modules.token_embedders.base import TokenEmbedder
 
 GRAPH_FILE = "encoder.onnx"
@@ -33,8 +33,7 @@ class OnnxGraph(nn.Module):
         self.folder = folder
         self.depends_on_batch = depends_on_batch(folder / GRAPH_FILE)
         self._cores = usable_cores()
-        self._session = open_session(folder / GRAPH_FILE, 1 if self.depends_on_batch else self.threads)
-        self._input_names = [argument.name for argument in self._session.get_inputs()]
+        self._graph = Graph(folder / GRAPH_FILE, 1 if self.depends_on_batch else self.threads)
 
     @property
     def threads(self) -> int:
@@ -42,9 +41,9 @@ class OnnxGraph(nn.Module):
 
     def forward(self, *inputs: Tensor, **named_inputs: Tensor) -> Tensor | tuple[Tensor, ...]:
         """Run the graph. It gives a tensor if it has one output, and a tuple if it has more."""
-        named_inputs |= zip(self._input_names, inputs, strict=False)
-        arrays = self._session.run(None, {name: tensor.numpy() for name, tensor in named_inputs.items()})
-        outputs = tuple(map(torch.from_numpy, arrays))
+        named_inputs |= zip(self._graph.input_names, inputs, strict=False)
+        arrays = self._graph(**{name: tensor.numpy() for name, tensor in named_inputs.items()})
+        outputs = tuple(map(torch.from_numpy, arrays.values()))
         return outputs[0] if len(outputs) == 1 else outputs
 
 

@@ -6,11 +6,12 @@ from torch import Tensor
 from nerkit.config import Positive
 from nerkit.features.featurizers.lookups import TagFeaturizer
 from nerkit.features.vocabulary import Vocabulary
+from nerkit.modules.layers.tracing import Traceable
 from nerkit.modules.token_embedders.base import TokenEmbedder, embedding
 
 
 @TokenEmbedder.register("pos")
-class PosEmbedder(TokenEmbedder):
+class PosEmbedder(TokenEmbedder, Traceable):
     """A vector for the word's part of speech, as the preprocessor's tagger gives it.
 
     Args:

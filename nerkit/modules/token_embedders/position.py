@@ -5,11 +5,12 @@ from overrides import override
 from torch import Tensor
 
 from nerkit.config import Positive
+from nerkit.modules.layers.tracing import Traceable
 from nerkit.modules.token_embedders.base import TokenEmbedder, embedding
 
 
 @TokenEmbedder.register("position")
-class PositionEmbedder(TokenEmbedder):
+class PositionEmbedder(TokenEmbedder, Traceable):
     """A vector for the word's place in its sentence.
 
     Args:

@@ -16,6 +16,7 @@ from nerkit.features.featurizers.lookups import WordFeaturizer
 from nerkit.features.vectors import read_vectors
 from nerkit.features.vocabulary import Vocabulary
 from nerkit.modules.layers.recurrent import BiLstm
+from nerkit.modules.layers.tracing import Traceable
 from nerkit.modules.token_embedders.base import TokenEmbedder, embedding
 
 logger = logging.getLogger(__name__)
@@ -24,7 +25,7 @@ _GLOVE_DIM = 200
 
 
 @TokenEmbedder.register("word_vectors")
-class WordVectors(TokenEmbedder):
+class WordVectors(TokenEmbedder, Traceable):
     """A table of word vectors, pretrained or learned. A word that is not in it is tried in lower case.
 
     Args:

@@ -1,21 +1,13 @@
 """A standalone export as a source of candidates.
 
 Its main graph takes ``mask``, the scalar ``floor``, and each array of embedder N's featurizer as ``NAME_N``.
-It gives the token ``states``, and what the decoder needs:
-
-- for the tagger, ``tags`` and ``scores``, each (sentences, words);
-- for a detector, ``spans``, (found, 4), with a sentence, start, end and label in each row, and ``scores``,
-  (found,). Boundary regression adds ``proposals``, (boxes, 5), with a sentence and then each box's start and
-  end before and after it moved.
-
-The decoder ``gaps`` has a second graph, from ``states``, ``outer_spans`` and ``positions`` to ``pointers``
-and ``counts``.
+It gives the token ``states``, and the decoder's `Decoder.graph_outputs`.
+Each of its `Decoder.further_graphs` is a file of that name.
 """
 
 import json
 from collections.abc import Mapping, Sequence
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -28,10 +20,10 @@ from nerkit.features.batch import Batch, Batcher
 from nerkit.features.batching import sorted_batches
 from nerkit.models.folder import ModelFolder
 from nerkit.modules.decoders.decoded import Decoded
-from nerkit.modules.decoders.listed_spans import ListedCap, ListedSpan, add_entities
-from nerkit.modules.decoders.outer_spans import divide_spans, place_gaps
+from nerkit.modules.decoders.gaps.outer_spans import add_with_gaps
+from nerkit.modules.decoders.listed_spans import ListedCap, ListedSpan, add_entities, add_proposals
 from nerkit.modules.decoders.tags import read_tags
-from nerkit.modules.layers.onnx_runtime import depends_on_batch, open_session
+from nerkit.modules.layers.onnx_runtime import Graph, depends_on_batch
 from nerkit.sources.base import Runtime, Source
 from nerkit.sources.pausing import pause
 from nerkit.sources.sentences.source import SentenceSource
@@ -40,7 +32,6 @@ from nerkit.text.preprocessor import Preprocessor
 from nerkit.text.sentence import Sentence
 
 NETWORK_FILE = "network.onnx"
-GAPS_FILE = "gaps.onnx"
 FEATURIZERS_FILE = "featurizers.json"
 
 # The most padded word pieces in a batch. Larger batches leave the processor's cache, and are no faster.
@@ -60,13 +51,12 @@ class StandaloneSource(SentenceSource):
         folder.verify()
         preprocessor = folder.checked(Preprocessor, "preprocessor")
         with folder.reading():
-            self.labels: list[str] = folder.manifest["source"]["labels"]
-            self._decoder: str = folder.manifest["source"]["decoder"]
+            source = folder.manifest["source"]
+            self.labels: list[str] = source["labels"]
+            self._decoder: str = source["decoder"]
             self.finds_discontinuous = self._decoder == "gaps"
             self.finds_overlapping = self._decoder != "tagger"
-            self._caps = {
-                key: ListedCap(key, most) for key, most in folder.manifest["source"]["caps"].items()
-            }
+            self._caps = {key: ListedCap(key, most) for key, most in source["caps"].items()}
             self.preprocessor = build(Preprocessor, preprocessor, saved=folder.pos_tagger)
             descriptions = json.loads((folder.path / FEATURIZERS_FILE).read_text(encoding="utf-8"))
             if self.preprocessor.tagger is None and any(own["type"] == "tags" for own in descriptions):
@@ -80,9 +70,9 @@ class StandaloneSource(SentenceSource):
             # The threads either take a sentence each, or share the work on one batch.
             self._calls_at_once = thread_count() if self._one_at_a_time else 1
             threads_per_call = 1 if self._one_at_a_time else thread_count()
-            self._network = _Graph(folder.path / NETWORK_FILE, threads_per_call)
+            self._network = Graph(folder.path / NETWORK_FILE, threads_per_call)
             if self.finds_discontinuous:
-                self._gaps = _Graph(folder.path / GAPS_FILE, threads_per_call)
+                self._gaps = Graph(folder.path / "gaps.onnx", threads_per_call)
 
     @classmethod
     @override
@@ -104,7 +94,7 @@ class StandaloneSource(SentenceSource):
 
     def run_network(self, batch: Batch, floor: float) -> dict[str, np.ndarray]:
         """The outputs of the main graph, by name."""
-        outputs = self._network(graph_inputs(batch, floor))
+        outputs = self._network(**graph_inputs(batch, floor))
         # No NaN reaches a threshold, so it would be answered with "no entities".
         if not np.isfinite(outputs["states"][batch.mask]).all():
             raise NerkitError("The model's states are not finite. Its training diverged: train it again.")
@@ -115,21 +105,21 @@ class StandaloneSource(SentenceSource):
             rows = zip(outputs["tags"].tolist(), outputs["scores"].tolist(), strict=True)
             return [Decoded(list(read_tags(tags, scores, self.labels))) for tags, scores in rows]
 
-        traces_gaps = trace and self.finds_discontinuous
-        decoded = [Decoded(trace={"outer_spans": []} if traces_gaps else {}) for _ in outputs["states"]]
+        decoded = [Decoded() for _ in outputs["states"]]
         if trace and "proposals" in outputs:
-            for sentence, start, end, moved_start, moved_end in outputs["proposals"].tolist():
-                decoded[sentence].proposals.append((start, end, moved_start, moved_end))
+            add_proposals(outputs["proposals"].tolist(), decoded)
         spans = self._best_spans(outputs["spans"], outputs["scores"])
-        outer_spans: list[ListedSpan] = []
-        if self.finds_discontinuous:
-            spans, outer_spans = divide_spans(spans)
-        add_entities(spans, self.labels, decoded)
-        if outer_spans:
-            outer_spans = self._caps["max_outer_spans"].keep_best_listed(outer_spans)
-            placed = self._gaps(gap_inputs(outputs["states"], outer_spans))
-            place_gaps(outer_spans, placed["pointers"], placed["counts"], self.labels, floor, decoded)
+        if self._decoder == "gaps":
+            point = partial(self._point, outputs["states"])
+            add_with_gaps(spans, point, self._caps["max_outer_spans"], self.labels, floor, trace, decoded)
+        else:
+            add_entities(spans, self.labels, decoded)
         return decoded
+
+    def _point(self, states: np.ndarray, spans: Sequence[Any], width: int) -> tuple[np.ndarray, np.ndarray]:
+        places = np.array(spans, np.int64)  # (outer, 4)
+        placed = self._gaps(states=states, outer_spans=places, positions=np.arange(width, dtype=np.int64))
+        return placed["pointers"], placed["counts"]
 
     def _best_spans(self, spans: np.ndarray, scores: np.ndarray) -> list[ListedSpan]:
         """Each labelled span once, with its best score, since several boxes may land in one place."""
@@ -145,24 +135,3 @@ def graph_inputs(batch: Batch, floor: float) -> dict[str, np.ndarray]:
     for number, arrays in enumerate(batch.inputs):
         inputs |= {f"{name}_{number}": array for name, array in arrays.items()}
     return inputs
-
-
-def gap_inputs(states: np.ndarray, outer_spans: Sequence[ListedSpan]) -> dict[str, np.ndarray]:
-    """The inputs of the graph that places gaps, by name."""
-    width = max(end - start for _, start, end, _, _ in outer_spans)
-    places = np.array([span[:4] for span in outer_spans], np.int64)  # (outer, 4)
-    return {"states": states, "outer_spans": places, "positions": np.arange(width, dtype=np.int64)}
-
-
-class _Graph:
-    """Runs a graph on arrays by name. Several threads may call it at once."""
-
-    def __init__(self, path: Path, threads: int) -> None:
-        self._session = open_session(path, threads)
-        self._input_names = [argument.name for argument in self._session.get_inputs()]
-        self._output_names = [output.name for output in self._session.get_outputs()]
-
-    def __call__(self, inputs: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
-        # A graph lacks the inputs that it never reads, such as the attention of an encoder with no layers.
-        wanted = {name: inputs[name] for name in self._input_names}
-        return dict(zip(self._output_names, self._session.run(self._output_names, wanted), strict=True))

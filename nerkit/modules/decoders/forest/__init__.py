@@ -2,8 +2,3 @@
 
 Begin with ``decoder.py``, which has the legend of terms and shapes. ``backward.py`` reads from the right.
 """
-
-from nerkit.modules.decoders.forest.backward import BackwardForestDecoder
-from nerkit.modules.decoders.forest.decoder import ForestDecoder
-
-__all__ = ["BackwardForestDecoder", "ForestDecoder"]

@@ -17,16 +17,17 @@ Shapes:
     sentences, tokens: The sentences in the batch, and the length of the longest.
     outer: The outer spans of discontinuous entities, over all sentences.
     width: The words in the widest of those. Inside an outer span, words are counted from its first.
-    labels: The model's labels. The detector has twice as many: 2i for a continuous entity of label i, and
-        2i + 1 for an outer span.
+    labels: The model's labels. The detector has twice as many (``numbering.py``).
 """
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
+import numpy as np
 import torch
 from overrides import override
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from nerkit.config import Lazy, NonNegative, Positive, Rate
@@ -34,13 +35,13 @@ from nerkit.features.vocabulary import Vocabulary
 from nerkit.modules.decoders.base import Decoder
 from nerkit.modules.decoders.chains import AMBIGUOUS
 from nerkit.modules.decoders.decoded import Decoded
-from nerkit.modules.decoders.detections import Cap, record_proposals
-from nerkit.modules.decoders.gaps.pointers import GapPointers
+from nerkit.modules.decoders.detections import Cap, as_graph_outputs, record_proposals
+from nerkit.modules.decoders.gaps.outer_spans import add_with_gaps
+from nerkit.modules.decoders.gaps.pointers import GapPointers, PointerGraph
 from nerkit.modules.decoders.gaps.targets import GapTargets, gap_targets, group_by_outer_span
 from nerkit.modules.decoders.gold import annotated_in
-from nerkit.modules.decoders.listed_spans import add_entities
-from nerkit.modules.decoders.outer_spans import divide_spans, place_gaps
 from nerkit.modules.layers.spans import Rows, Spans
+from nerkit.modules.layers.tracing import Traceable
 from nerkit.modules.layers.transfer import to_device
 from nerkit.modules.span_detectors.base import SpanDetector
 from nerkit.text.sentence import TokenEntity
@@ -50,7 +51,7 @@ _DISCONTINUOUS_SHARE = 0.1
 
 
 @Decoder.register("gaps")
-class GapDecoder(Decoder):
+class GapDecoder(Decoder, Traceable):
     """Finds each entity's outer span, and then places any number of gaps inside it.
 
     A discontinuous entity's score is that of its outer span, times the probability of its gaps. Several
@@ -81,7 +82,6 @@ class GapDecoder(Decoder):
         self.gap_weight = gap_weight
         self.cap = Cap("max_spans", max_spans)
         self.outer_cap = Cap("max_outer_spans", max_outer_spans)
-        # A label's two kinds are neighbours, so that a label that fine-tuning adds moves no other.
         both_kinds = replace(
             vocabulary,
             labels=[name for label in self.labels for name in (label, f"{label}, outer span")],
@@ -97,23 +97,20 @@ class GapDecoder(Decoder):
     @override
     def forward(self, states: Tensor, mask: Tensor, floor: float, trace: bool = False) -> list[Decoded]:
         detections = self.detector(Rows(states, mask), floor, self.cap.most + 1, trace)
-        spans = detections.spans
-        if len(spans) > self.cap.most:
-            spans = self.cap.keep_best(spans, sentence=spans.row)
-
-        decoded = [Decoded(trace={"outer_spans": []} if trace else {}) for _ in range(len(states))]
+        decoded = [Decoded() for _ in range(len(states))]
         record_proposals(detections, decoded)
-        continuous, outer_spans = divide_spans(spans.tolist())  # Host sync.
-        add_entities(continuous, self.labels, decoded)
-        if outer_spans:
-            outer_spans = self.outer_cap.keep_best_listed(outer_spans)
-            log_probabilities, log_further = self._point(states, [span[:4] for span in outer_spans])
-            # Both go to the host in one transfer, as (outer, 1 + 2 * width * width).
-            joined = torch.cat([log_further[:, None], log_probabilities.flatten(1)], 1).exp().cpu().numpy()
-            counts = 1 + joined[:, 0]  # (outer,)
-            pointers = joined[:, 1:].reshape(log_probabilities.shape)  # (outer, 2, width, width)
-            place_gaps(outer_spans, pointers, counts, self.labels, floor, decoded)
+        spans = self.cap.list_best(detections.spans)
+        add_with_gaps(spans, partial(self._point, states), self.outer_cap, self.labels, floor, trace, decoded)
         return decoded
+
+    @override
+    def graph_outputs(self, states: Tensor, mask: Tensor, floor: float | Tensor) -> dict[str, Tensor]:
+        return as_graph_outputs(self.detector.detect_all(Rows(states, mask), floor))
+
+    @override
+    def further_graphs(self) -> dict[str, tuple[nn.Module, list[dict[str, Tensor]]]]:
+        graph = PointerGraph(self.pointers)
+        return {"gaps": (graph, graph.examples())}
 
     @override
     def loss(self, states: Tensor, mask: Tensor, gold: Sequence[Sequence[TokenEntity]]) -> Tensor:
@@ -141,7 +138,8 @@ class GapDecoder(Decoder):
     def _gap_loss(self, states: Tensor, targets: GapTargets) -> Tensor:
         """The cross-entropy of the gold pointers, and the Poisson loss of the counts."""
         device = states.device
-        log_probabilities, log_further = self._point(states, targets.outer_spans)
+        width = max(end - start for _, start, end, _ in targets.outer_spans)
+        log_probabilities, log_further = self.pointers(states, Spans.of(targets.outer_spans, device), width)
         outer, kind, source, destination = to_device(targets.pointers, device).unbind(1)  # (pointers,) each
         weights = to_device(targets.pointer_weights, device, torch.float32)
         pointer_loss = -(weights * log_probabilities[outer, kind, source, destination]).sum()
@@ -151,8 +149,10 @@ class GapDecoder(Decoder):
         return pointer_loss + (to_device(targets.outer_scores, device, torch.float32) * count_losses).sum()
 
     def _point(
-        self, states: Tensor, outer_spans: Sequence[tuple[int, int, int, int]]
-    ) -> tuple[Tensor, Tensor]:
-        """What `GapPointers` gives for outer spans that are listed as ``(sentence, start, end, label)``."""
-        width = max(end - start for _, start, end, _ in outer_spans)
-        return self.pointers(states, Spans.of(outer_spans, states.device), width)
+        self, states: Tensor, outer_spans: list[tuple[int, int, int, int]], width: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Given the token states, this is a `Point`."""
+        log_probabilities, log_further = self.pointers(states, Spans.of(outer_spans, states.device), width)
+        # Both go to the host in one transfer, as (outer, 1 + 2 * width * width).
+        joined = torch.cat([log_further[:, None], log_probabilities.flatten(1)], 1).exp().cpu().numpy()
+        return joined[:, 1:].reshape(log_probabilities.shape), 1 + joined[:, 0]

@@ -94,6 +94,30 @@ class GapPointers(nn.Module):
         return self.dropout(functional.gelu(vectors))
 
 
+class PointerGraph(nn.Module):
+    """`GapPointers` as a standalone export holds it, with nothing but tensors going in and out."""
+
+    def __init__(self, pointers: GapPointers) -> None:
+        super().__init__()
+        self.pointers = pointers
+
+    def forward(self, states: Tensor, outer_spans: Tensor, positions: Tensor) -> dict[str, Tensor]:
+        """What a `Point` gives, for (outer, 4) spans. Only the size of ``positions``, (width,), is read."""
+        log_pointers, log_further = self.pointers(states, Spans(*outer_spans.unbind(1)), positions.shape[0])
+        return {"pointers": log_pointers.exp(), "counts": 1 + log_further.exp()}
+
+    def examples(self) -> list[dict[str, Tensor]]:
+        """Arguments in which every dimension varies."""
+        return [
+            {
+                "states": torch.zeros(sentences, tokens, self.pointers.project.in_features),
+                "outer_spans": torch.tensor([(0, 0, width, 0)] * outer),
+                "positions": torch.arange(width),
+            }
+            for sentences, tokens, outer, width in [(3, 11, 2, 7), (2, 5, 1, 4)]
+        ]
+
+
 def _allowed_pointers(positions: Tensor, distances: Tensor, words_left: Tensor) -> Tensor:
     """(outer, 2, width, width), true on the pointers that an entity with at least one gap can have."""
     left_after = words_left[:, None, :]  # (outer, 1, width), the words after the one that is pointed to.

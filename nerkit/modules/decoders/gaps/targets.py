@@ -1,8 +1,4 @@
-"""What the detector and the pointers learn. ``decoder.py`` has the legend of terms and shapes.
-
-An entity is a chain (``chains.py``) with two nodes for each fragment: 2i if it starts with word i, and
-2j + 1 if it ends with word j. So a node's remainder by 2 is also the kind of pointer that leaves it.
-"""
+"""What the detector and the pointers learn. ``decoder.py`` has the legend of terms and shapes."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -10,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from nerkit.modules.decoders.chains import unambiguous
+from nerkit.modules.decoders.gaps.numbering import CONTINUOUS, OUTER, join, nodes_of, split
 from nerkit.text.sentence import TokenEntity
 
 
@@ -44,7 +41,8 @@ def gap_targets(gold: Sequence[Sequence[TokenEntity]], labels: Sequence[str]) ->
         to_learn = [entity for entity in entities if entity.score > 0]
         for entity in to_learn:
             if len(entity.fragments) == 1:
-                targets.spans.append((sentence, entity.start, entity.end, 2 * labels.index(entity.label)))
+                detector_label = join(labels.index(entity.label), CONTINUOUS)
+                targets.spans.append((sentence, entity.start, entity.end, detector_label))
                 targets.scores.append(entity.score)
         for (label, start, end), group in group_by_outer_span(to_learn).items():
             _add_outer_span(targets, (sentence, start, end, labels.index(label)), group)
@@ -57,7 +55,7 @@ def group_by_outer_span(entities: Sequence[TokenEntity]) -> dict[tuple[str, int,
     for entity in entities:
         if len(entity.fragments) > 1:
             groups[entity.label, entity.start, entity.end].append(entity)
-    return {outer: unambiguous(group, _nodes_of) for outer, group in groups.items()}
+    return {outer: unambiguous(group, nodes_of) for outer, group in groups.items()}
 
 
 def _add_outer_span(
@@ -65,17 +63,12 @@ def _add_outer_span(
 ) -> None:
     sentence, start, end, label = outer
     best_score = max(entity.score for entity in entities)
-    targets.spans.append((sentence, start, end, 2 * label + 1))
+    targets.spans.append((sentence, start, end, join(label, OUTER)))
     targets.scores.append(best_score)
     for entity in entities:
-        for node, next_node in pairwise(_nodes_of(entity)):
-            targets.pointers.append((len(targets.outer_spans), node % 2, node // 2, next_node // 2))
+        for (word, kind), (next_word, _) in pairwise(map(split, nodes_of(entity))):
+            targets.pointers.append((len(targets.outer_spans), kind, word, next_word))
             targets.pointer_weights.append(entity.score)
     targets.outer_spans.append(outer)
     targets.outer_scores.append(best_score)
     targets.counts.append(sum(entity.score for entity in entities) / best_score)
-
-
-def _nodes_of(entity: TokenEntity) -> list[int]:
-    fragments = entity.shifted(-entity.start).fragments
-    return [node for start, end in fragments for node in (2 * start, 2 * (end - 1) + 1)]

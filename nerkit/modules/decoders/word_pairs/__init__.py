@@ -2,7 +2,3 @@
 
 Begin with ``decoder.py``, which has the legend of terms and shapes.
 """
-
-from nerkit.modules.decoders.word_pairs.decoder import WordPairDecoder
-
-__all__ = ["WordPairDecoder"]

@@ -29,9 +29,10 @@ from nerkit.modules.decoders.chains import AMBIGUOUS, unambiguous
 from nerkit.modules.decoders.decoded import Decoded
 from nerkit.modules.decoders.detections import Cap
 from nerkit.modules.decoders.gold import annotated_in
+from nerkit.modules.decoders.listed_spans import add_entities
 from nerkit.modules.decoders.word_pairs.grid import WordPairGrid
 from nerkit.modules.decoders.word_pairs.reading import read_chains, words_in_order
-from nerkit.modules.layers.grid import allowed_cells
+from nerkit.modules.layers.grid import spans_in_grid
 from nerkit.modules.layers.grid_targets import grid_targets
 from nerkit.modules.layers.spans import Rows, Spans
 from nerkit.modules.losses.base import Loss
@@ -80,19 +81,12 @@ class WordPairDecoder(Decoder):
     @override
     def forward(self, states: Tensor, mask: Tensor, floor: float, trace: bool = False) -> list[Decoded]:
         link_logits, closing_logits = self._logits(states, mask)
-        scores = closing_logits.sigmoid()
-        is_found = (scores >= floor) & allowed_cells(Rows(states, mask))[:, None]
-        row, label, start, last = is_found.nonzero(as_tuple=True)  # Host sync. Each is (found,).
-        spans = Spans(row, start, last + 1, label, scores[row, label, start, last])
-        if len(spans) > self.cap.most:
-            spans = self.cap.keep_best(spans, sentence=spans.row)
-
-        closings: list[list[TokenEntity]] = [[] for _ in range(len(states))]
-        for sentence, first, end, number, score in spans.tolist():  # Host sync.
-            closings[sentence].append(TokenEntity(self.labels[number], ((first, end),), score))
+        spans = spans_in_grid(closing_logits.sigmoid(), Rows(states, mask), floor)
+        closings = [Decoded() for _ in range(len(states))]
+        add_entities(self.cap.list_best(spans), self.labels, closings)
         links = link_logits[:, 0].sigmoid().cpu().numpy()  # Host sync. (sentences, first, last)
         return [
-            read_chains(own_closings, own_links, floor, trace)
+            read_chains(own_closings.entities, own_links, floor, trace)
             for own_closings, own_links in zip(closings, links, strict=True)
         ]
 

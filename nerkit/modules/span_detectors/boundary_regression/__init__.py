@@ -2,7 +2,3 @@
 
 Begin with ``detector.py``, which has the legend of terms and shapes.
 """
-
-from nerkit.modules.span_detectors.boundary_regression.detector import BoundaryRegression
-
-__all__ = ["BoundaryRegression"]

@@ -45,6 +45,7 @@ from nerkit.config import Fraction, Lazy, NonNegative, Positive, Rate
 from nerkit.features.vocabulary import Vocabulary
 from nerkit.modules.feature_maps.base import FeatureMaps
 from nerkit.modules.layers.spans import Rows, Spans, best_in_groups, max_in_groups
+from nerkit.modules.layers.tracing import Traceable
 from nerkit.modules.losses.base import Loss
 from nerkit.modules.losses.binary_cross_entropy import BinaryCrossEntropy
 from nerkit.modules.regressors.base import Regressor
@@ -57,7 +58,7 @@ from nerkit.modules.span_proposers.base import SpanProposer
 
 
 @SpanDetector.register("boundary_regression")
-class BoundaryRegression(SpanDetector):
+class BoundaryRegression(SpanDetector, Traceable):
     """Proposes a few spans at each position, moves them towards entities, and labels them where they land.
 
     Args:
@@ -162,8 +163,8 @@ class BoundaryRegression(SpanDetector):
         found = found.best(cap)
         return Detections(found, detections.proposed, detections.moved) if trace else Detections(found)
 
+    @override
     def detect_all(self, rows: Rows, floor: float | Tensor) -> Detections:
-        """Every labelled span that scores ``floor`` or more. A standalone export traces this."""
         tokens = rows.mask.shape[1]
         outputs, proposed, moved = self._propose_and_move(rows)
         # `scored` are the spans that the classifier reads, and `reported` is where each is said to be.

@@ -20,6 +20,7 @@ from nerkit.config import Count, Positive, Rate
 from nerkit.errors import ConfigError, NerkitError
 from nerkit.features.featurizers.pieces import PieceFeaturizer
 from nerkit.features.pieces import PieceTokenizer
+from nerkit.modules.layers.tracing import Traceable
 from nerkit.modules.token_embedders.base import TokenEmbedder
 from nerkit.modules.token_embedders.transformer.compiling import CompiledRun, run_encoder
 from nerkit.modules.token_embedders.transformer.exported import ExportedEncoder, LastLayers
@@ -39,7 +40,7 @@ _FAILS_UNDER_AUTOCAST = ("deberta",)
 
 
 @TokenEmbedder.register("transformer")
-class TransformerEmbedder(TokenEmbedder):
+class TransformerEmbedder(TokenEmbedder, Traceable):
     """A Hugging Face encoder. Input that is too long for it is read in overlapping windows.
 
     Args:
@@ -154,6 +155,27 @@ class TransformerEmbedder(TokenEmbedder):
                 f"torch {torch.__version__} cannot pool word pieces on the device '{places.device.type}'. "
                 "Apple's mps needs torch 2.10 or later. Upgrade torch, or use the device cpu."
             ) from error
+
+    def _pool_in_graph(self, piece_states: Tensor, places: Tensor, offsets: Tensor) -> Tensor:
+        """What `_pool` gives. In a graph, ``embedding_bag`` would become a loop."""
+        flat_states = piece_states.flatten(0, 1)  # (rows * pieces, hidden size)
+        # (sentences * words,), where each word ends in places.
+        ends = torch.cat([offsets, torch.ones_like(places).sum(0, keepdim=True)])[1:]
+        if self.pooling == "max":
+            # Each word is padded with its own last piece.
+            steps = torch.arange(self._featurizer.tokenizer.pieces_per_word)
+            pieces = torch.minimum(offsets[:, None] + steps, ends[:, None] - 1)  # (sentences * words, steps)
+            return functional.embedding(places[pieces], flat_states).amax(1) * (ends > offsets)[:, None]
+        # The mean, by differences of prefix sums, which in float64 lose nothing.
+        sums_before = functional.pad(flat_states.index_select(0, places), (0, 0, 1, 0)).double().cumsum(0)
+        sums = sums_before.index_select(0, ends) - sums_before.index_select(0, offsets)
+        return sums.float() / (ends - offsets).clamp(min=1)[:, None]
+
+    @override
+    def traceable_form(self) -> dict[str, Callable[..., Tensor]]:
+        # Plain attention gives a graph without the guards that torch's fused one needs.
+        self.encoder.set_attn_implementation("eager")
+        return {"_pool": self._pool_in_graph}
 
     @override
     def pretrained_parameters(self) -> list[nn.Parameter]:

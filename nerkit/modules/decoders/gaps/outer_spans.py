@@ -1,10 +1,10 @@
-"""Following an outer span's pointers to its entities, on the host and without tensors.
+"""From the detector's spans to entities, on the host and without torch. A standalone export runs this too.
 
-``gaps/decoder.py`` has the legend of terms and shapes, and ``gaps/targets.py`` says how nodes are numbered.
+``decoder.py`` has the legend of terms and shapes, and ``numbering.py`` that of labels and nodes.
 """
 
 import operator
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,13 +12,20 @@ import numpy as np
 from nerkit.data.document import Span
 from nerkit.modules.decoders.chains import best_chains
 from nerkit.modules.decoders.decoded import Decoded
-from nerkit.modules.decoders.listed_spans import ListedSpan
+from nerkit.modules.decoders.gaps.numbering import CONTINUOUS, END, START, join, split
+from nerkit.modules.decoders.listed_spans import ListedCap, ListedSpan, add_entities
 from nerkit.text.sentence import Sentence, TokenEntity
 
 # Keeps out the forbidden pointers, whose probability is 0, even with a floor of 0.
 _LEAST_PROBABILITY = 1e-9
 # Two fragments and the gap between them.
 _NARROWEST_OUTER_SPAN = 3
+
+Point = Callable[[list[tuple[int, int, int, int]], int], tuple[np.ndarray, np.ndarray]]
+"""Runs the pointers on outer spans, each ``(sentence, start, end, label)``, given the width of the widest.
+
+It gives their probabilities, (outer, 2, width, width), and the spans' counts, (outer,).
+"""
 
 
 class OuterSpan(NamedTuple):
@@ -59,46 +66,52 @@ class OuterSpan(NamedTuple):
         }
 
 
-def divide_spans(spans: Iterable[ListedSpan]) -> tuple[list[ListedSpan], list[ListedSpan]]:
-    """Divide the detector's spans into continuous entities and outer spans, each with the model's label."""
+def add_with_gaps(
+    spans: Iterable[ListedSpan],
+    point: Point,
+    outer_cap: ListedCap,
+    labels: Sequence[str],
+    floor: float,
+    trace: bool,
+    decoded: Sequence[Decoded],
+) -> None:
+    """Add the continuous entities, and those inside each outer span, to the results of their sentences.
+
+    Args:
+        spans: What the detector found, with its own labels.
+        point: Is called once, if there is any outer span.
+        outer_cap: Limits the outer spans in which gaps are placed.
+        labels: The model's labels.
+        floor: The lowest score of an entity to keep.
+        trace: Whether to record each outer span too.
+        decoded: The result of each sentence.
+    """
     continuous = []
     outer_spans = []
     for sentence, start, end, detector_label, score in spans:
-        label, is_outer = divmod(detector_label, 2)
-        if not is_outer:
+        label, kind = split(detector_label)
+        if kind == CONTINUOUS:
             continuous.append((sentence, start, end, label, score))
         elif end - start >= _NARROWEST_OUTER_SPAN:
             outer_spans.append((sentence, start, end, label, score))
-    return continuous, outer_spans
+    add_entities(continuous, labels, decoded)
+    for own in decoded if trace else ():
+        own.trace["outer_spans"] = []
+    if not outer_spans:
+        return
 
-
-def place_gaps(
-    outer_spans: Sequence[ListedSpan],
-    pointers: np.ndarray,
-    counts: np.ndarray,
-    labels: Sequence[str],
-    floor: float,
-    decoded: Sequence[Decoded],
-) -> None:
-    """Add the entities of each outer span to the result of its sentence, and to its trace if it has one.
-
-    Args:
-        outer_spans: The spans.
-        pointers: (outer, 2, width, width), the probabilities of their words' pointers.
-        counts: (outer,), how many entities each is expected to hold.
-        labels: The model's labels.
-        floor: The lowest score of an entity to keep.
-        decoded: The result of each sentence.
-    """
+    outer_spans = outer_cap.keep_best_listed(outer_spans)
+    width = max(end - start for _, start, end, _, _ in outer_spans)
+    pointers, counts = point([span[:4] for span in outer_spans], width)
     for index, (sentence, start, end, label, score) in enumerate(outer_spans):
         outer = TokenEntity(labels[label], ((start, end),), score)
-        found = read_outer_span(outer, pointers[index], float(counts[index]), floor)
+        found = _read_outer_span(outer, pointers[index], float(counts[index]), floor)
         decoded[sentence].entities += found.entities()
-        if "outer_spans" in decoded[sentence].trace:
+        if trace:
             decoded[sentence].trace["outer_spans"].append(found)
 
 
-def read_outer_span(outer: TokenEntity, pointers: np.ndarray, count: float, floor: float) -> OuterSpan:
+def _read_outer_span(outer: TokenEntity, pointers: np.ndarray, count: float, floor: float) -> OuterSpan:
     """Find the entities of one outer span.
 
     The probabilities of all chains from its first word to its last add up to 1. Multiplied by the count,
@@ -113,15 +126,16 @@ def read_outer_span(outer: TokenEntity, pointers: np.ndarray, count: float, floo
     least = max(floor / count / max(outer.score, _LEAST_PROBABILITY), _LEAST_PROBABILITY)
 
     def links_from(node: int) -> list[tuple[int, float]]:
-        word, kind = divmod(node, 2)
+        word, kind = split(node)
         probabilities = pointers[kind, word]  # (width,)
         destinations = np.flatnonzero(probabilities >= least).tolist()
-        return [(2 * to_word + 1 - kind, float(probabilities[to_word])) for to_word in destinations]
+        next_kind = END if kind == START else START
+        return [(join(to_word, next_kind), float(probabilities[to_word])) for to_word in destinations]
 
-    last_node = 2 * (outer.end - outer.start) - 1
+    last_node = join(outer.end - outer.start - 1, END)
     placements = []
     for probability, nodes in best_chains(0, last_node, links_from, operator.mul, least).get(last_node, ()):
-        words = [outer.start + node // 2 for node in nodes]
+        words = [outer.start + split(node)[0] for node in nodes]
         fragments = tuple((first, last + 1) for first, last in zip(words[::2], words[1::2], strict=True))
         placements.append(TokenEntity(outer.label, fragments, min(1.0, count * probability)))
     return OuterSpan(outer, count, placements)
