@@ -19,13 +19,13 @@ from nerkit.config.signatures import REQUIRED, Argument, Child, arguments, imple
 from nerkit.errors import ConfigError, suggest
 
 
-def check(base: type[Configurable], config: Any, source: str = "The config") -> dict[str, Any]:
+def check(base: type[Configurable], config: Any, name: str = "The config") -> dict[str, Any]:
     """``config`` with every default filled in, or one error that lists all of its mistakes."""
     mistakes: list[str] = []
     filled = _check_object(base, config, "", mistakes)
     if mistakes:
         count = "a mistake" if len(mistakes) == 1 else f"{len(mistakes)} mistakes"
-        raise ConfigError("\n  ".join([f"{source} has {count}:", *mistakes]))
+        raise ConfigError("\n  ".join([f"{name} has {count}:", *mistakes]))
     return filled
 
 

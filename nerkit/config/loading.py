@@ -24,54 +24,54 @@ _NOTHING: Mapping[str, Any] = MappingProxyType({})
 
 
 def load_config(
-    source: str | Path, variables: Mapping[str, Any] = _NOTHING, overrides: Mapping[str, Any] = _NOTHING
+    given: str | Path, variables: Mapping[str, Any] = _NOTHING, overrides: Mapping[str, Any] = _NOTHING
 ) -> dict[str, Any]:
     """The config at a path or with a shipped config's name, not yet checked.
 
     ``variables`` are Jsonnet's top-level arguments, and ``overrides`` are by dotted key.
     """
-    path = find_config(source)
+    path = find_config(given)
     if path.suffix in (".yaml", ".yml", ".toml"):
-        raise ConfigError(f"{source}: a config is Jsonnet or JSON. To see one: nerkit configs quickstart")
+        raise ConfigError(f"{given}: a config is Jsonnet or JSON. To see one: nerkit configs quickstart")
     try:
         text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
-        raise ConfigError(f"{source}: not UTF-8 text (byte {error.start}). Save it as UTF-8.") from error
+        raise ConfigError(f"{given}: not UTF-8 text (byte {error.start}). Save it as UTF-8.") from error
     if path.suffix == ".json":
-        check_variables(str(source), {}, variables)
+        check_variables(str(given), {}, variables)
         try:
             config = json.loads(text)
         except json.JSONDecodeError as error:
             raise ConfigError(
-                f"{source}:{error.lineno}: not valid JSON: {error.msg}. "
+                f"{given}:{error.lineno}: not valid JSON: {error.msg}. "
                 "For comments and imports, name the file .jsonnet."
             ) from error
     else:
-        config = _evaluate(str(source), path, text, variables)
+        config = _evaluate(str(given), path, text, variables)
     if not isinstance(config, dict):
         raise ConfigError(
-            f"{source}: a config is an object, {{...}}, but this gives {json.dumps(config):.40}."
+            f"{given}: a config is an object, {{...}}, but this gives {json.dumps(config):.40}."
         )
     return apply_overrides(config, overrides)
 
 
-def config_name(source: str | Path) -> str:
+def config_name(given: str | Path) -> str:
     """What to call a run of this config. A run's own ``config.json`` goes by its folder."""
-    path = Path(source)
+    path = Path(given)
     if path.name == "config.json":
         return path.resolve().parent.name or path.stem
     return path.stem if path.suffix in (".jsonnet", ".json", ".libsonnet") else path.name
 
 
-def find_config(source: str | Path) -> Path:
-    path, shipped = Path(source), shipped_configs()
+def find_config(given: str | Path) -> Path:
+    path, shipped = Path(given), shipped_configs()
     if path.exists() and not path.is_dir():
         return path
-    if (name := str(source).removesuffix(".jsonnet")) in shipped:
+    if (name := str(given).removesuffix(".jsonnet")) in shipped:
         return shipped[name]
     if path.is_dir():
-        raise ConfigError(f"{source} is a folder. Name the config file, such as {path / 'config.json'}.")
-    raise ConfigError(f"{source}: no such file, and no shipped config of that name. {suggest(name, shipped)}")
+        raise ConfigError(f"{given} is a folder. Name the config file, such as {path / 'config.json'}.")
+    raise ConfigError(f"{given}: no such file, and no shipped config of that name. {suggest(name, shipped)}")
 
 
 def shipped_configs() -> dict[str, Path]:
@@ -85,7 +85,7 @@ def shipped_folder() -> Path:
     return inside if inside.is_dir() else package.parent / "training_configs"
 
 
-def _evaluate(source: str, path: Path, text: str, variables: Mapping[str, Any]) -> Any:
+def _evaluate(given: str, path: Path, text: str, variables: Mapping[str, Any]) -> Any:
     import _jsonnet
 
     def run(code: str, arguments: Mapping[str, Any]) -> Any:
@@ -98,13 +98,13 @@ def _evaluate(source: str, path: Path, text: str, variables: Mapping[str, Any]) 
         except (RuntimeError, ValueError) as error:
             message = _explain(str(error))
             located = message.startswith(f"{path}:")
-            raise ConfigError(message if located else f"{source}: {message}") from error
+            raise ConfigError(message if located else f"{given}: {message}") from error
 
     declared = declared_variables(text)
     if declared is None and variables and not run(f"std.isFunction({text}\n)", {}):
         declared = {}  # Jsonnet would ignore the variables without a word.
     if declared is not None:
-        check_variables(source, declared, variables)
+        check_variables(given, declared, variables)
     return restore_spellings(run(text, variables), variables.values())
 
 

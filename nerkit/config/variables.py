@@ -38,11 +38,11 @@ def declared_variables(text: str) -> dict[str, bool] | None:
     return None
 
 
-def check_variables(source: str, declared: Mapping[str, bool], given: Iterable[str]) -> None:
+def check_variables(config_name: str, declared: Mapping[str, bool], given: Iterable[str]) -> None:
     given = list(given)
     if given and not declared:
         raise ConfigError(
-            f"{source} takes no variables, so --var {given[0]} would do nothing. "
+            f"{config_name} takes no variables, so --var {given[0]} would do nothing. "
             "Change a value with -o dotted.key=VALUE."
         )
     mistakes = [
@@ -51,7 +51,7 @@ def check_variables(source: str, declared: Mapping[str, bool], given: Iterable[s
     if missing := [name for name, required in declared.items() if required and name not in given]:
         mistakes.append(f"needs {' '.join(f'--var {name}=VALUE' for name in missing)}.")
     if mistakes:
-        raise ConfigError("\n".join(f"{source} {mistake}" for mistake in mistakes))
+        raise ConfigError("\n".join(f"{config_name} {mistake}" for mistake in mistakes))
 
 
 def _tokens(text: str) -> Iterator[tuple[int, str]]:

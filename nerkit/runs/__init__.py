@@ -1,1 +1,1 @@
-"""The run folder, and the data that a run was given. This is the one place that knows the folder's layout."""
+"""A run as it lies on disk: the layout of its folder, its log, and its data. Nothing here needs torch."""

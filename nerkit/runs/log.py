@@ -30,7 +30,7 @@ class _LogFile(logging.FileHandler):
 
 
 class RunLog:
-    """Logging is silent by default, and a run should not be. Only the ``main`` process speaks."""
+    """Shows a run's messages even if nobody has set up logging. Processes but the main show only errors."""
 
     def __init__(self, main: bool) -> None:
         self._logger, self._main = logging.getLogger("nerkit"), main
@@ -48,7 +48,7 @@ class RunLog:
 
     @contextmanager
     def writing_to(self, path: Path) -> Iterator[None]:
-        """From the first message on."""
+        """Write the run's messages to a file, beginning with those that came before this call."""
         file = _LogFile(path, encoding="utf-8", errors="backslashreplace")
         file.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
         self._held.setTarget(file)

@@ -32,7 +32,7 @@ Teach = Callable[[str, Sequence[Document]], list[Document]]
 
 
 @dataclass(kw_only=True)
-class Source(Configurable):
+class DataSource(Configurable):
     """One of several sources of training data. A bare string stands for its ``path``.
 
     Args:
@@ -57,7 +57,7 @@ class Source(Configurable):
 
 
 class WeightedDocuments(NamedTuple):
-    """The training documents of one source, with the ``weight`` and ``soft`` of its `Source`."""
+    """The training documents of one `DataSource`, with its ``weight`` and ``soft``."""
 
     documents: Sequence[Document]
     weight: float = 1.0
@@ -68,7 +68,7 @@ class Splits(dict[str, list[Document]]):
     """The documents of each split, by its name.
 
     Attributes:
-        sources: The documents of ``train`` again, source by source.
+        sources: The documents of ``train`` again, divided by `DataSource`.
     """
 
     sources: Sequence[WeightedDocuments] = ()
@@ -103,7 +103,7 @@ class DataSettings(Configurable):
     """
 
     reader: Lazy[DatasetReader] = Lazy("auto")
-    train: str | list[Source]
+    train: str | list[DataSource]
     validation: str | None = None
     test: str | None = None
     holdout: Annotated[float, Interval(gt=0, lt=1)] = 0.1
@@ -125,8 +125,8 @@ class DataSettings(Configurable):
             yield "with 'folds', a fold is the test data. Set 'test' to null."
 
     @property
-    def sources(self) -> list[Source]:
-        return [Source(path=self.train)] if isinstance(self.train, str) else self.train
+    def sources(self) -> list[DataSource]:
+        return [DataSource(path=self.train)] if isinstance(self.train, str) else self.train
 
     def read(
         self,
@@ -144,18 +144,18 @@ class DataSettings(Configurable):
             teach: Answers for the sources that have a teacher.
         """
         sources = self.sources
-        trains = "train" in names
+        wants_train = "train" in names
         found = {
-            split: self._read_source(Source(path=path), given, teach)
+            split: self._read_source(DataSource(path=path), given, teach)
             for split, path in (("validation", self.validation), ("test", self.test))
             # A teacher must not pass on these texts, so they are read for its sake too.
             if path is not None and (split in names or any(source.teacher for source in sources))
         }
         scored_texts = {document.text for documents in found.values() for document in documents}
 
-        # Validation and a fold come from the first source.
+        # Held-out validation documents and a fold are taken from the first data source.
         needs_first = self.folds is not None or (self.validation is None and "validation" in names)
-        wanted = sources if trains else sources[:needs_first]
+        wanted = sources if wants_train else sources[:1] if needs_first else []
         by_source = [self._read_source(source, given, teach, scored_texts) for source in wanted]
 
         def take_out(split: str, documents: list[Document]) -> list[list[Document]]:
@@ -169,7 +169,7 @@ class DataSettings(Configurable):
             by_source = take_out("test", fold_of(by_source[0], self.folds, self.fold))
         if self.validation is None and by_source:
             by_source = take_out("validation", self._held_out(by_source[0], seed))
-        by_source = [self._share_of(documents) for documents in by_source] if trains else []
+        by_source = [self._share_of(documents) for documents in by_source] if wants_train else []
         found["train"] = [document for documents in by_source for document in documents]
 
         splits = Splits({name: found[name] for name in names if name in found})
@@ -195,7 +195,7 @@ class DataSettings(Configurable):
 
     def _read_source(
         self,
-        source: Source,
+        source: DataSource,
         given: GivenDocuments | None,
         teach: Teach | None,
         scored_texts: Collection[str] = (),
@@ -259,7 +259,7 @@ class DataSettings(Configurable):
 
 
 def _likely(document: Document) -> Document:
-    """A document of soft entities as if it were gold."""
+    """The document with only those entities that have no score, or one of at least 0.5."""
     entities = [entity for entity in document.entities or () if entity.score is None or entity.score >= 0.5]
     return replace(document, entities=entities)
 

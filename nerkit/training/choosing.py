@@ -8,15 +8,14 @@ import torch
 
 from nerkit.data.document import Document, count_entities
 from nerkit.runs.splits import Splits
-from nerkit.training.experiment import Experiment
 
 logger = logging.getLogger(__name__)
 
 # With a smaller share of discontinuous entities, a decoder that looks for them finds mostly wrong ones.
 _DISCONTINUOUS_SHARE = 0.01
-# A threshold that is tuned on fewer entities than this follows their luck.
+# A threshold that is tuned on fewer entities than this overfits them.
 _ENOUGH_FOR_A_THRESHOLD = 150
-# With fewer training entities than this, a model soon knows them all by heart.
+# With fewer training entities than this, a model soon memorizes them.
 _FEW_ENTITIES = 2000
 # Whoever sets one of these has decided what validation is used for.
 _TUNING_KEYS = ("trainer.tune", "trainer.calibrate", "trainer.discontinuous_threshold", "trainer.patience")
@@ -33,12 +32,12 @@ class Choice(NamedTuple):
 
 
 def choose_from_data(
-    experiment: Experiment, splits: Splits, device: torch.device, leaves_open: Callable[[str], bool]
+    config: dict[str, Any], splits: Splits, device: torch.device, leaves_open: Callable[[str], bool]
 ) -> dict[str, Any]:
     """Make the choices that a config leaves open, and tell the user of each.
 
     Args:
-        experiment: The config before the choices.
+        config: The checked config, before the choices.
         splits: Its data. The test split is not looked at.
         device: Where it will be trained.
         leaves_open: Says whether the config gives no value to a dotted key.
@@ -50,9 +49,9 @@ def choose_from_data(
     entity_count = count_entities(training)
     share = _count_discontinuous(training) / max(1, entity_count)
     choices = [_choose_decoder(share), _choose_selector()]
-    trainer = experiment.trainer.config
+    trainer = config["trainer"]
     is_tuned = trainer["tune"] and trainer["calibrate"] and leaves_open("model.selector.threshold")
-    # A student's soft scores are not learned by heart, and need their calibration.
+    # A student of soft scores does not memorize them, and still needs to be calibrated on validation.
     if entity_count < _FEW_ENTITIES and not any(source.soft for source in splits.sources):
         choices.append(_choose_augmenter(entity_count))
         in_validation = count_entities(splits["validation"])
@@ -65,7 +64,7 @@ def choose_from_data(
     open_choices = [choice for choice in choices if leaves_open(choice.key)]
     for choice in open_choices:
         logger.info(choice.reason)
-    encoders = {embedder.get("name") for embedder in experiment.model.config["embedders"]}
+    encoders = {embedder.get("name") for embedder in config["model"]["embedders"]}
     if device.type == "cpu" and encoders & {*_BASE_SIZE_ENCODERS}:
         logger.info(
             "This is a CPU. The small encoder does an eighth of this one's arithmetic, at some cost in "

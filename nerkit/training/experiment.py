@@ -57,19 +57,21 @@ class Experiment(Configurable):
             )
 
 
-def check_experiment(config: Any, source: str) -> dict[str, Any]:
+def check_experiment(config: Any, name: str) -> dict[str, Any]:
     """``config`` with every default filled in, or one error that lists all of its mistakes."""
     if isinstance(config, dict) and "variants" in config:
-        raise ConfigError(f"{source} lists variants. To train them: nerkit sweep {source}")
+        raise ConfigError(f"{name} lists variants. To train them: nerkit sweep {name}")
     if isinstance(config, dict) and "source" in config:
-        raise ConfigError(f"{source} describes a model that needs no training. Give it to 'nerkit build'.")
-    return check(Experiment, config, source)
+        raise ConfigError(f"{name} describes a model that needs no training. Give it to 'nerkit build'.")
+    return check(Experiment, config, name)
 
 
 class Request:
     """A config as the user asked for it, with its variables and overrides.
 
     Attributes:
+        config: The checked config, with every default filled in. With ``choose_from_data``, it lacks the
+            choices, and the overrides inside the chosen parts, until `with_choices` adds them.
         folder: Where the config's file lies, if it has one.
         start_from: The folder of the model to go on from, whose architecture the config then has.
     """
@@ -99,9 +101,16 @@ class Request:
             require(earlier_model, "trained further")
             self.start_from = earlier_model.path
             earlier = saved_config(self.start_from)
-            self._earlier_preprocessor = earlier["preprocessor"]
             inherited = {"model": earlier["model"], "data.preprocessor": earlier["preprocessor"]}
             self._loaded = apply_overrides(self._loaded, inherited)
+
+        if self._overridden("choose_from_data"):
+            overrides = {key: value for key, value in overrides.items() if not key.startswith(_CHOSEN_PARTS)}
+        self.config = check_experiment(apply_overrides(self._loaded, overrides), self._name)
+        if self.start_from and self.config["data"]["preprocessor"] != earlier["preprocessor"]:
+            raise NerkitError(
+                "With trainer.start_from, data.preprocessor is the trained model's. Do not override it."
+            )
 
     def leaves_open(self, key: str) -> bool:
         """Whether neither the config nor an override gives a value to a dotted key."""
@@ -111,24 +120,10 @@ class Request:
             node = node.get(inner_key) if isinstance(node, dict) else None
         return node is None and key not in self._overrides
 
-    def checked(self, choices: Mapping[str, Any] | None = None) -> dict[str, Any]:
-        """The config with every default filled in.
-
-        Args:
-            choices: What was chosen from the data, by dotted key, for a config that asks for that. Until
-                they are given, the overrides inside those parts cannot be checked, and are left out.
-        """
-        overrides = self._overrides
-        if choices is not None:
-            overrides = {**choices, **overrides, "choose_from_data": False}
-        elif self._overridden("choose_from_data"):
-            overrides = {key: value for key, value in overrides.items() if not key.startswith(_CHOSEN_PARTS)}
-        filled = check_experiment(apply_overrides(self._loaded, overrides), self._name)
-        if self.start_from and filled["data"]["preprocessor"] != self._earlier_preprocessor:
-            raise NerkitError(
-                "With trainer.start_from, data.preprocessor is the trained model's. Do not override it."
-            )
-        return filled
+    def with_choices(self, choices: Mapping[str, Any]) -> dict[str, Any]:
+        """The checked config with what was chosen from the data, by dotted key. Overrides go on top."""
+        overrides = {**choices, **self._overrides, "choose_from_data": False}
+        return check_experiment(apply_overrides(self._loaded, overrides), self._name)
 
     def _overridden(self, section: str) -> Any:
         own = {key: value for key, value in self._overrides.items() if key.split(".")[0] == section}

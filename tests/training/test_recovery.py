@@ -194,6 +194,6 @@ def test_the_loss_scale_is_restored(tmp_path):
     model = torch.nn.Linear(1, 1)
     optimizer = torch.optim.SGD(model.parameters())
     before, after = (torch.amp.GradScaler("cpu", init_scale=scale) for scale in (4.0, 512.0))
-    checkpoints.save_checkpoint(tmp_path / "file", model, optimizer, before, checkpoints.Progress(), {}, {})
-    checkpoints.restore_checkpoint(tmp_path / "file", model, optimizer, after, {})
+    checkpoints.Checkpoint(tmp_path / "file", model, optimizer, before, {}).save(checkpoints.Progress(), {})
+    checkpoints.Checkpoint(tmp_path / "file", model, optimizer, after, {}).restore()
     assert after.get_scale() == 4

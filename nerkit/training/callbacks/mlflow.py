@@ -1,7 +1,7 @@
 import os
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
@@ -12,14 +12,13 @@ from overrides import override
 from nerkit.config import Positive
 from nerkit.errors import import_extra
 from nerkit.training.callbacks.base import Callback
-from nerkit.training.callbacks.flattening import flattened
 from nerkit.training.callbacks.tracker import Tracker
 
 # MLflow's keys hold only these characters. A slash is allowed too, but only where it could be in a path.
 _NOT_IN_A_KEY = re.compile(r"[^\w. -]")
 _LONGEST_KEY = 240  # MLflow's limit is 250, which leaves room for a number.
 # With MLflow's own settings, training would wait for minutes at each request to a server that is down.
-_PATIENCE = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2", "MLFLOW_HTTP_REQUEST_TIMEOUT": "20"}
+_SHORT_WAITS = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2", "MLFLOW_HTTP_REQUEST_TIMEOUT": "20"}
 
 
 @Callback.register("mlflow")
@@ -55,7 +54,6 @@ class MlflowLog(Tracker):
         self.experiment = experiment
         self.name = name or folder.resolve().name
         self._client: Any = None
-        self._run_id: str | None = None
         self._final_status = "KILLED"
 
     @override
@@ -80,14 +78,6 @@ class MlflowLog(Tracker):
         self._final_status = "FINISHED"
 
     @override
-    def state_dict(self) -> dict[str, Any]:
-        return {"run_id": self._run_id}
-
-    @override
-    def load_state_dict(self, saved: dict[str, Any]) -> None:
-        self._run_id = saved["run_id"]
-
-    @override
     def _disconnect(self) -> None:
         if self._client is not None:
             with _short_waits():
@@ -105,7 +95,7 @@ class MlflowLog(Tracker):
 def _parameters(config: Mapping[str, Any]) -> list[tuple[str, str]]:
     """The config under keys that MLflow takes. The keys of ``data.rename`` are labels of any spelling."""
     by_lower_case_key: dict[str, tuple[str, str]] = {}  # Some of its stores ignore case.
-    for number, (key, value) in enumerate(flattened(config)):
+    for number, (key, value) in enumerate(_flattened(config)):
         valid_key = _NOT_IN_A_KEY.sub("_", key)[:_LONGEST_KEY]
         if valid_key.lower() in by_lower_case_key:
             valid_key = f"{valid_key}-{number}"
@@ -113,6 +103,15 @@ def _parameters(config: Mapping[str, Any]) -> list[tuple[str, str]]:
     return list(by_lower_case_key.values())
 
 
+def _flattened(value: Any, key: str = "") -> Iterator[tuple[str, Any]]:
+    """Each plain value in nested objects and lists, under the dotted key that ``-o`` would use."""
+    if not isinstance(value, Mapping | list) or not value:
+        yield key, value
+        return
+    for name, member in value.items() if isinstance(value, Mapping) else enumerate(value):
+        yield from _flattened(member, f"{key}.{name}" if key else str(name))
+
+
 def _short_waits() -> AbstractContextManager[None]:
     """Only for the length of a request, and only where the user has not chosen otherwise."""
-    return patch_environment(**{name: os.environ.get(name, value) for name, value in _PATIENCE.items()})
+    return patch_environment(**{name: os.environ.get(name, value) for name, value in _SHORT_WAITS.items()})

@@ -10,9 +10,10 @@ from overrides import override
 from nerkit.data.io.hub import first_line
 from nerkit.errors import NerkitError
 from nerkit.training.callbacks.base import Callback, TrainerState
-from nerkit.training.callbacks.flattening import epoch_scores, final_scores, step_scores
 
 logger = logging.getLogger(__name__)
+
+_SCORES = ("precision", "recall", "f1")
 
 
 class Tracker(Callback):
@@ -27,6 +28,7 @@ class Tracker(Callback):
 
     def __init__(self, every: int) -> None:
         self.every = every
+        self._run_id: str | None = None  # The id of the run in the tracker, where it has such ids.
         self._is_connected = False
         self._is_failing = False
 
@@ -58,9 +60,20 @@ class Tracker(Callback):
 
     @override
     def on_end(self, metrics: Mapping[str, Any]) -> None:
+        # These have names of their own, since the kept model need not be the last epoch's.
+        splits = [split for split in ("validation", "test") if split in metrics]
+        scores = {f"final/{split}/{name}": metrics[split][name] for split in splits for name in _SCORES}
         with self._trying():
             self._ensure_connected()
-            self._send_final(final_scores(metrics))
+            self._send_final(scores)
+
+    @override
+    def state_dict(self) -> dict[str, Any]:
+        return {"run_id": self._run_id}
+
+    @override
+    def load_state_dict(self, saved: dict[str, Any]) -> None:
+        self._run_id = saved["run_id"]
 
     @override
     def close(self) -> None:
@@ -75,10 +88,10 @@ class Tracker(Callback):
         raise NotImplementedError
 
     def _send_step(self, step: int, values: Mapping[str, float]) -> None:
-        self._send(step, step_scores(values))
+        self._send(step, {f"train/{name}": value for name, value in values.items()})
 
     def _send_epoch(self, step: int, record: Mapping[str, Any]) -> None:
-        self._send(step, epoch_scores(record))
+        self._send(step, {f"validation/{name}": record["validation"][name] for name in _SCORES})
 
     def _send_final(self, scores: Mapping[str, float]) -> None:
         """Record the kept model's scores."""

@@ -44,7 +44,6 @@ class WandbLog(Tracker):
         name = name or folder.resolve().name
         self._arguments = {"project": project, "entity": entity, "name": name, "mode": mode, "dir": folder}
         self._run: Any = None
-        self._run_id: str | None = None
         self._exit_code = 1
 
     @override
@@ -69,14 +68,6 @@ class WandbLog(Tracker):
     def _send_final(self, scores: Mapping[str, float]) -> None:
         self._run.summary.update(scores)
         self._exit_code = 0
-
-    @override
-    def state_dict(self) -> dict[str, Any]:
-        return {"run_id": self._run_id}
-
-    @override
-    def load_state_dict(self, saved: dict[str, Any]) -> None:
-        self._run_id = saved["run_id"]
 
     @override
     def _disconnect(self) -> None:

@@ -26,7 +26,7 @@ class Plan:
         settings: The trainer's settings.
         seed: The run's seed.
         processes: How many processes share each step.
-        weights: The weight of each sentence's source. By default, all are 1.
+        weights: The weight of each sentence's data source. By default, all are 1.
 
     Attributes:
         epochs: How many epochs the run has.
@@ -71,7 +71,7 @@ class Plan:
         return [batches[start : start + size] for start in range(0, len(batches), size)]
 
     def _weighted(self, shown: list[int], rng: random.Random) -> list[int]:
-        """At a weight of 2.25, that is every sentence twice, and a random quarter of them once more."""
+        """Repeat sentences by their weights. At 2.25, each comes twice, and a random quarter once more."""
         by_weight = defaultdict(list)
         for number in shown:
             by_weight[self._weights[number]].append(number)

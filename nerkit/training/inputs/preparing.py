@@ -1,16 +1,14 @@
 """From documents to a model and the sentences that it is trained on."""
 
 import logging
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from nerkit.config import Lazy
 from nerkit.config.checking import components_in
-from nerkit.data.document import Document, count_entities
 from nerkit.errors import NerkitError
 from nerkit.features.vocabulary import Vocabulary
 from nerkit.models.model import Model
@@ -31,7 +29,7 @@ class Prepared(NamedTuple):
     Attributes:
         pipeline: The preprocessor and the untrained model.
         sentences: The training sentences, with the long ones divided into windows.
-        weights: The weight of each sentence's source.
+        weights: The weight of each sentence's data source.
     """
 
     pipeline: Pipeline
@@ -104,33 +102,6 @@ def _aligned_sentences(preprocessor: Preprocessor, source: WeightedDocuments) ->
 def _distinct_texts(documents: Iterable[Sequence[Sentence]]) -> list[tuple[str, ...]]:
     """The words of each document. Copies count once, or a name would pass for a common word."""
     return list({tuple(word for sentence in own for word in sentence.words) for own in documents})
-
-
-def survey(pipeline: Pipeline, documents: Sequence[Document], *, training: bool) -> dict[str, Any]:
-    """A split's counts, and the gold that this model could never find, by reason."""
-    preprocessor = pipeline.preprocessor
-    model = pipeline.model
-    missed: Counter[str] = Counter()
-    count = 0
-    for document in documents:
-        sentences = preprocessor.sentences(document, keep_entities_whole=training)
-        missed += align(document, sentences)
-        count += len(sentences)
-        for sentence in sentences:
-            known = [entity for entity in sentence.entities if entity.label in model.vocabulary.labels]
-            parts = windows(len(sentence), preprocessor.window)
-            fitting = [e for e in known if any(w.start <= e.start and e.end <= w.end for w in parts)]
-            missed["with a label that training lacks"] += len(sentence.entities) - len(known)
-            missed["wider than a window"] += len(known) - len(fitting)
-            missed.update(model.decoder.out_of_reach(fitting).values())
-    entities = count_entities(documents)
-    return {
-        "documents": len(documents),
-        "sentences": count,
-        "entities": entities,
-        "recall_ceiling": 1 - missed.total() / max(1, entities),
-        "out_of_reach": dict((+missed).most_common()),
-    }
 
 
 def _warn_of_absent_labels(absent: set[str], sources: Sequence[WeightedDocuments]) -> None:

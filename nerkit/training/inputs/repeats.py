@@ -9,7 +9,8 @@ from nerkit.runs.splits import Splits
 
 logger = logging.getLogger(__name__)
 
-# A split that has more than this share of a source's texts is that source, given again on purpose.
+# If validation or test has more than this share of a data source's texts, the user gave the same data twice
+# on purpose, and nothing is left out.
 _SAME_DATA = 0.5
 
 
@@ -32,6 +33,12 @@ def without_scored_texts(splits: Splits) -> Splits:
     kept = Splits(splits, train=[document for source in sources for document in source.documents])
     kept.sources = sources
     return kept
+
+
+def documents_to_tune_on(splits: Splits) -> list[Document]:
+    """The validation documents, without any of a held-out fold, which must not choose its own model."""
+    others = without_texts_of(splits["test"], splits["validation"])
+    return others if any(document.entities for document in others) else splits["validation"]
 
 
 def without_texts_of(others: Sequence[Document], documents: Sequence[Document]) -> list[Document]:

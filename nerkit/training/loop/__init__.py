@@ -1,1 +1,1 @@
-"""The training loop: updates, validation, checkpoints, interrupts and what it shows."""
+"""The training loop, in ``trainer.py``, and its parts: updates, validation, checkpoints, signals, display."""

@@ -24,7 +24,11 @@ FORMAT_VERSION = 1
 
 @dataclass
 class Progress:
-    """Where a run stands. ``within``, ``loss``, ``words`` and ``seconds`` are of the epoch under way."""
+    """Where a run stands.
+
+    ``step`` counts all of its updates, and ``within`` those of the epoch under way. ``loss``, ``words`` and
+    ``seconds`` are that epoch's sums. ``history`` has a record for each epoch that has ended.
+    """
 
     step: int = 0
     within: int = 0
@@ -39,7 +43,7 @@ class Progress:
 
     @property
     def best_epoch(self) -> int:
-        """Of equals, the one with the lower training loss."""
+        """The epoch with the highest F1 on validation. A tie goes to the lower training loss."""
         return max(self.history, key=lambda record: (record["validation"]["f1"], -record["loss"]))["epoch"]
 
     def kept_epoch(self, tune: bool) -> int:
@@ -53,54 +57,89 @@ class Progress:
         return len(scores) - 1 - scores.index(max(scores)) if scores else 0
 
 
-def save_checkpoint(
-    path: Path,
-    model: nn.Module,
-    optimizer: torch.optim.Optimizer,
-    scaler: Any,
-    progress: Progress,
-    identity: dict[str, Any],
-    callbacks: Mapping[int, Callback],
-) -> None:
-    """Write a checkpoint, atomically.
+@dataclass
+class Checkpoint:
+    """The checkpoint's file, and the objects whose state it holds.
 
     Tensors are named ``model/NAME``, ``optimizer/NUMBER/NAME`` and ``callback/NUMBER/NAME``. All else is a
     JSON record in the file's metadata.
 
-    Args:
-        path: The file.
-        model: The network.
-        optimizer: Its optimizer.
+    Attributes:
         scaler: The loss scaler of fp16 training, or None.
-        progress: Where the run stands.
-        identity: What must not change before the run is recovered.
         callbacks: The callbacks, by their positions in the config.
     """
-    tensors = {f"model/{name}": tensor for name, tensor in weights_of(model).items()}
-    states = {
-        "optimizer": optimizer.state_dict()["state"],
-        "callback": {position: callback.state_dict() for position, callback in callbacks.items()},
-    }
-    values: dict[str, dict[str, Any]] = {owner: {} for owner in states}
-    for owner, numbered_states in states.items():
-        for number, state in numbered_states.items():
-            for name, value in state.items():
-                key = f"{owner}/{number}/{name}"
-                if isinstance(value, torch.Tensor):
-                    # A callback's tensors may share memory, which safetensors refuses.
-                    tensors[key] = value.detach().to("cpu", copy=owner == "callback").contiguous()
-                else:
-                    values[owner][key] = value
-    record = {
-        "format_version": FORMAT_VERSION,
-        "run": identity,
-        "freezes_all_embeddings": True,
-        "progress": asdict(progress),
-        **values,
-        "scaler": scaler and scaler.state_dict(),
-    }
-    with replacing(path) as draft:
-        write_tensors(tensors, draft, {"nerkit": json.dumps(record)})
+
+    path: Path
+    model: nn.Module
+    optimizer: torch.optim.Optimizer
+    scaler: Any
+    callbacks: Mapping[int, Callback]
+
+    def save(self, progress: Progress, identity: dict[str, Any]) -> None:
+        """Write the file, atomically. ``identity`` is what must not change before the run is recovered."""
+        tensors = {f"model/{name}": tensor for name, tensor in weights_of(self.model).items()}
+        states = {
+            "optimizer": self.optimizer.state_dict()["state"],
+            "callback": {position: callback.state_dict() for position, callback in self.callbacks.items()},
+        }
+        values: dict[str, dict[str, Any]] = {owner: {} for owner in states}
+        for owner, numbered_states in states.items():
+            for number, state in numbered_states.items():
+                for name, value in state.items():
+                    key = f"{owner}/{number}/{name}"
+                    if isinstance(value, torch.Tensor):
+                        # A callback's tensors may share memory, which safetensors refuses.
+                        tensors[key] = value.detach().to("cpu", copy=owner == "callback").contiguous()
+                    else:
+                        values[owner][key] = value
+        record = {
+            "format_version": FORMAT_VERSION,
+            "run": identity,
+            "freezes_all_embeddings": True,
+            "progress": asdict(progress),
+            **values,
+            "scaler": self.scaler and self.scaler.state_dict(),
+        }
+        with replacing(self.path) as draft:
+            write_tensors(tensors, draft, {"nerkit": json.dumps(record)})
+
+    def restore(self) -> Progress:
+        """Load the file into the objects, and return where the run stood."""
+        record = read_record(self.path)
+        weights = {}
+        states: dict[str, dict[int, dict[str, Any]]] = {"optimizer": {}, "callback": {}}
+        for key, value in (load_file(self.path) | record["optimizer"] | record.get("callback", {})).items():
+            owner, name = key.split("/", 1)
+            if owner == "model":
+                weights[name] = value
+            else:
+                number, name = name.split("/", 1)
+                # A copy, so that the file is not held open while the next checkpoint replaces it.
+                copied = value.clone() if isinstance(value, torch.Tensor) else value
+                states[owner].setdefault(int(number), {})[name] = copied
+        added_since = {parameter for name, parameter in self.model.named_parameters() if name not in weights}
+        try:
+            self.model.load_state_dict(weights)
+        except RuntimeError as error:
+            raise NerkitError(
+                f"The checkpoint {self.path} does not fit the model that its config now builds "
+                f"({error!s:.300}). Put back the encoder, vectors and plugins of the first run, or start "
+                "again with --force."
+            ) from error
+        # The state is numbered over the parameters that were trained when it was saved.
+        saved_order = order = _in_order(self.optimizer)
+        if not record.get("freezes_all_embeddings"):
+            saved_order = _order_in_first_release(self.model, record["run"]["config"]) or saved_order
+        saved_order = [parameter for parameter in saved_order if parameter not in added_since]
+        by_parameter = {saved_order[number]: own_state for number, own_state in states["optimizer"].items()}
+        state = {number: by_parameter[p] for number, p in enumerate(order) if p in by_parameter}
+        self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": state})
+        if self.scaler and record["scaler"]:
+            self.scaler.load_state_dict(record["scaler"])
+        for position, saved in states["callback"].items():
+            if position in self.callbacks:
+                self.callbacks[position].load_state_dict(saved)
+        return Progress(**record["progress"])
 
 
 def read_record(path: Path) -> dict[str, Any]:
@@ -112,50 +151,6 @@ def read_record(path: Path) -> dict[str, Any]:
     if record["format_version"] > FORMAT_VERSION:
         raise NerkitError(f"The checkpoint {path} was written by a later nerkit. Upgrade nerkit.")
     return record
-
-
-def restore_checkpoint(
-    path: Path,
-    model: nn.Module,
-    optimizer: torch.optim.Optimizer,
-    scaler: Any,
-    callbacks: Mapping[int, Callback],
-) -> Progress:
-    """Load what `save_checkpoint` wrote into the same objects, and return where the run stood."""
-    record = read_record(path)
-    weights = {}
-    states: dict[str, dict[int, dict[str, Any]]] = {"optimizer": {}, "callback": {}}
-    for key, value in (load_file(path) | record["optimizer"] | record.get("callback", {})).items():
-        owner, name = key.split("/", 1)
-        if owner == "model":
-            weights[name] = value
-        else:
-            number, name = name.split("/", 1)
-            # A copy, so that the file is not held open while the next checkpoint replaces it.
-            copied = value.clone() if isinstance(value, torch.Tensor) else value
-            states[owner].setdefault(int(number), {})[name] = copied
-    added_since = {parameter for name, parameter in model.named_parameters() if name not in weights}
-    try:
-        model.load_state_dict(weights)
-    except RuntimeError as error:
-        raise NerkitError(
-            f"The checkpoint {path} does not fit the model that its config now builds ({error!s:.300}). "
-            "Put back the encoder, vectors and plugins of the first run, or start again with --force."
-        ) from error
-    # The state is numbered over the parameters that were trained when it was saved.
-    saved_order = _in_order(optimizer)
-    if not record.get("freezes_all_embeddings"):
-        saved_order = _order_in_first_release(model, record["run"]["config"]) or saved_order
-    saved_order = [parameter for parameter in saved_order if parameter not in added_since]
-    by_parameter = {saved_order[number]: own_state for number, own_state in states["optimizer"].items()}
-    state = {number: by_parameter[p] for number, p in enumerate(_in_order(optimizer)) if p in by_parameter}
-    optimizer.load_state_dict(optimizer.state_dict() | {"state": state})
-    if scaler and record["scaler"]:
-        scaler.load_state_dict(record["scaler"])
-    for position, saved in states["callback"].items():
-        if position in callbacks:
-            callbacks[position].load_state_dict(saved)
-    return Progress(**record["progress"])
 
 
 def _in_order(optimizer: torch.optim.Optimizer) -> list[nn.Parameter]:

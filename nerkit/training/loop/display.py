@@ -17,9 +17,12 @@ _ROW = "{:>5}  {:>8}  {:>9}  {:>6}  {:>6}  {:>9}  {:>7}  {:>9}  {:>7}"
 
 
 class Display:
+    """Shows steps and epochs. ``done`` counts the steps before a recovery. Only ``shown`` draws a bar."""
+
     def __init__(self, epochs: int, steps: int, done: int, on_cpu: bool, shown: bool) -> None:
         self._epochs, self._steps, self._first, self._done = epochs, steps, done, done
-        self._on_cpu, self._shown, self._headed = on_cpu, shown, False
+        self._on_cpu = on_cpu
+        self._headed = False
         self._started = self._said = time.monotonic()
         console = Console(stderr=True)
         columns = (
@@ -34,8 +37,7 @@ class Display:
         self._task = self._bar.add_task("Starting", total=steps, completed=done, note="")
 
     def __enter__(self) -> Self:
-        if not self._bar.disable:
-            self._bar.start()
+        self._bar.start()
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -48,8 +50,6 @@ class Display:
         left = (now - self._started) / taken * (self._steps - self._done)
         place, note = f"Epoch {epoch}/{self._epochs}", f"loss {loss:.4f}, {_clock(left)} left"
         self._bar.update(self._task, completed=self._done, description=place, note=note)
-        if not self._shown:
-            return
         if self._bar.disable and now - self._said >= _SECONDS_BETWEEN_LINES:
             self._said, self._headed = now, False
             logger.info("%s, step %d/%d, %s", place, self._done, self._steps, note)
@@ -65,8 +65,6 @@ class Display:
         self._bar.update(self._task, description=f"Validating {epoch}/{self._epochs}")
 
     def epoch(self, record: Mapping[str, Any], best: bool) -> None:
-        if not self._shown:
-            return
         if not self._headed:
             self._headed = True
             logger.info(

@@ -50,7 +50,7 @@ def stopping_signals() -> list[int]:
 
 
 def leave(number: int) -> BaseException:
-    """What the signal would have ended the program with."""
+    """The exception that ends the program as the signal would have."""
     return KeyboardInterrupt() if number == signal.SIGINT else SystemExit(128 + number)
 
 

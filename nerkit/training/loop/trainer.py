@@ -3,13 +3,14 @@
 import logging
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import torch
 from accelerate import Accelerator
 from torch import Tensor
 
+from nerkit.atomic import write_json
 from nerkit.data.document import Document
 from nerkit.errors import NerkitError
 from nerkit.models.saving import save_pipeline
@@ -18,7 +19,7 @@ from nerkit.training.callbacks.base import Callback, TrainerState
 from nerkit.training.inputs.loader import Loader, StepBatches, worker_count
 from nerkit.training.inputs.plan import Plan
 from nerkit.training.inputs.preparing import Prepared
-from nerkit.training.loop.checkpoints import Progress, restore_checkpoint, save_checkpoint
+from nerkit.training.loop.checkpoints import Checkpoint, Progress
 from nerkit.training.loop.display import Display
 from nerkit.training.loop.interrupts import Interrupts, leave
 from nerkit.training.loop.settings import TrainerSettings
@@ -72,7 +73,8 @@ class Trainer:
         self.identity = identity
         self.callbacks = callbacks
 
-        seed = identity["config"]["seed"]
+        config = identity["config"]
+        seed = config["seed"]
         sentences = prepared.sentences
         batcher = self.model.batcher
         processes = accelerator.num_processes
@@ -84,27 +86,28 @@ class Trainer:
         self.update = Updater(self.model, settings, accelerator, seed)
         self.interrupts = Interrupts(launched=processes > 1)
 
-        self.progress = Progress()
         optimizer = self.update.optimizer
+        self.checkpoint = Checkpoint(folder.checkpoint, self.model, optimizer, accelerator.scaler, callbacks)
+        self.progress = Progress()
         if folder.checkpoint.exists():
-            self.progress = restore_checkpoint(
-                folder.checkpoint, self.model, optimizer, accelerator.scaler, callbacks
-            )
+            self.progress = self.checkpoint.restore()
             logger.info("Recovered at step %d of %d.", self.progress.step, self.plan.steps)
         self.state = TrainerState(
-            identity["config"],
-            self.model,
-            optimizer,
-            self.progress.step,
-            self.plan.steps,
-            self.progress.epoch,
+            config, self.model, optimizer, self.progress.step, self.plan.steps, self.progress.epoch
         )
         self.update.call_around_backward(list(callbacks.values()), self.state)
         self._unread: list[_Unread] = []
         self._saved_at = self._read_at = time.monotonic()
 
-    def train(self, on_epoch: Callable[[Progress], None]) -> Progress:
-        """Train to the end, and call ``on_epoch`` after each validation."""
+    def train(self, metrics: dict[str, Any]) -> None:
+        """Train to the end. After each epoch, add the history to ``metrics`` and write ``metrics.json``."""
+        logger.info(
+            "Training on %s for %d epochs (%d steps), in %s.",
+            self.model.device,
+            self.plan.epochs,
+            self.plan.steps,
+            self.folder.path,
+        )
         for callback in self.callbacks.values():
             callback.on_start(self.state)
         on_cpu = self.model.device.type == "cpu"
@@ -117,10 +120,17 @@ class Trainer:
                     break
                 self._train_epoch(display)
                 self._end_epoch(display)
-                on_epoch(self.progress)
+                self._record(metrics)
         if self.interrupts.received and self.accelerator.num_processes == 1:
             raise leave(self.interrupts.received)
-        return self.progress
+        # A run that was recovered after its last epoch has recorded nothing yet.
+        self._record(metrics)
+
+    def _record(self, metrics: dict[str, Any]) -> None:
+        metrics.update(history=self.progress.history, best_epoch=self.progress.kept_epoch(self.settings.tune))
+        if self.accelerator.is_main_process:
+            with self.folder.writing("the scores"):
+                write_json(self.folder.metrics, metrics)
 
     def _train_epoch(self, display: Display) -> None:
         device = self.model.device
@@ -175,7 +185,7 @@ class Trainer:
 
         signal = int(max(signals))
         if signal or any(due):
-            self._checkpoint()
+            self._save_checkpoint()
         if signal:
             logger.warning("Stopped, and saved at step %d. Add --recover to go on.", progress.step)
             raise leave(signal)
@@ -203,20 +213,12 @@ class Trainer:
         # Before the checkpoint, which must hold what this does to a callback's state.
         for callback in self.callbacks.values():
             callback.on_epoch(ended.step, record)
-        self._checkpoint()
+        self._save_checkpoint()
 
-    def _checkpoint(self) -> None:
+    def _save_checkpoint(self) -> None:
         if self.accelerator.is_main_process:
             with self.folder.writing("a checkpoint"):
-                save_checkpoint(
-                    self.folder.checkpoint,
-                    self.model,
-                    self.update.optimizer,
-                    self.accelerator.scaler,
-                    self.progress,
-                    self.identity,
-                    self.callbacks,
-                )
+                self.checkpoint.save(self.progress, self.identity)
                 self.folder.delete_replaced()
         self.accelerator.wait_for_everyone()
         self._saved_at = time.monotonic()

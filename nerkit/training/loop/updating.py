@@ -66,7 +66,7 @@ class Updater:
         self._wrapped_model.train()
         for group, rate in zip(self.optimizer.param_groups, self._base_rates, strict=True):
             group["lr"] = rate * rate_factor
-        # The loss is per word. Gradients are averaged over the processes, which this factor makes a sum.
+        # Dividing makes the loss one per word. Multiplying undoes the averaging of gradients over processes.
         weight = 0.0 if own.is_stand_in else accelerator.num_processes / own.words
 
         losses = []

@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import torch
 from overrides import override
@@ -7,8 +8,11 @@ from torch import nn
 from nerkit.config import Fraction, NonNegative, Rate
 from nerkit.training.optimizers.base import Optimizer, parameter_groups
 
+_MINILM_PARAMETERS = 23e6
+
 
 @Optimizer.register("adamw")
+@dataclass
 class AdamW(Optimizer):
     """AdamW, fused where the device allows.
 
@@ -22,24 +26,17 @@ class AdamW(Optimizer):
             layer has ``encoder_lr``, and the embeddings lie below the first.
     """
 
-    def __init__(
-        self,
-        lr: NonNegative = 1e-3,
-        encoder_lr: NonNegative | None = None,
-        weight_decay: NonNegative = 0.01,
-        betas: tuple[Rate, Rate] = (0.9, 0.999),
-        layer_decay: Fraction = 1.0,
-    ) -> None:
-        self.lr = lr
-        self.encoder_lr = encoder_lr
-        self.weight_decay = weight_decay
-        self.betas = betas
-        self.layer_decay = layer_decay
+    lr: NonNegative = 1e-3
+    encoder_lr: NonNegative | None = None
+    weight_decay: NonNegative = 0.01
+    betas: tuple[Rate, Rate] = (0.9, 0.999)
+    layer_decay: Fraction = 1.0
 
     @override
     def create(self, model: nn.Module, pretrained: Sequence[nn.Parameter]) -> torch.optim.Optimizer:
         size = max(1, sum(parameter.numel() for parameter in pretrained))
-        encoder_lr = min(self.lr, 1e-4 * (23e6 / size) ** 0.6) if self.encoder_lr is None else self.encoder_lr
+        rate_for_size = 1e-4 * (_MINILM_PARAMETERS / size) ** 0.6
+        encoder_lr = min(self.lr, rate_for_size) if self.encoder_lr is None else self.encoder_lr
         groups = parameter_groups(model, pretrained, self.lr, encoder_lr, self.weight_decay, self.layer_decay)
         fused = next(model.parameters()).device.type in ("cpu", "cuda")
         return torch.optim.AdamW(groups, betas=self.betas, fused=fused)

@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import torch
 from overrides import override
@@ -9,6 +10,7 @@ from nerkit.training.optimizers.base import Optimizer, parameter_groups
 
 
 @Optimizer.register("sgd")
+@dataclass
 class Sgd(Optimizer):
     """Stochastic gradient descent.
 
@@ -21,19 +23,11 @@ class Sgd(Optimizer):
             layer has ``encoder_lr``, and the embeddings lie below the first.
     """
 
-    def __init__(
-        self,
-        lr: NonNegative = 0.1,
-        encoder_lr: NonNegative = 0.005,
-        momentum: Rate = 0.9,
-        weight_decay: NonNegative = 0.0,
-        layer_decay: Fraction = 1.0,
-    ) -> None:
-        self.lr = lr
-        self.encoder_lr = encoder_lr
-        self.momentum = momentum
-        self.weight_decay = weight_decay
-        self.layer_decay = layer_decay
+    lr: NonNegative = 0.1
+    encoder_lr: NonNegative = 0.005
+    momentum: Rate = 0.9
+    weight_decay: NonNegative = 0.0
+    layer_decay: Fraction = 1.0
 
     @override
     def create(self, model: nn.Module, pretrained: Sequence[nn.Parameter]) -> torch.optim.Optimizer:

@@ -1,4 +1,4 @@
-from nerkit.config import Component
+from nerkit.config import Component, Fraction
 
 
 class Schedule(Component):
@@ -12,10 +12,20 @@ class Schedule(Component):
         raise NotImplementedError
 
 
-def warming(step: int, steps: int, warmup: float) -> float:
-    return min(1.0, (step + 1) / max(1.0, warmup * steps))
+class WithWarmup(Schedule):
+    """A schedule that begins with a linear warm-up.
 
+    Args:
+        warmup: The share of all steps over which the rate rises from 0.
+    """
 
-def remaining(step: int, steps: int, warmup: float) -> float:
-    """From 1 at the end of the warm-up down to 0 after the last step."""
-    return min(1.0, (steps - step) / max(1.0, (1 - warmup) * steps))
+    def __init__(self, warmup: Fraction = 0.06) -> None:
+        self.warmup = warmup
+
+    def _warmed(self, step: int, steps: int) -> float:
+        """The share of the warm-up that is done, which is 1 from its end on."""
+        return min(1.0, (step + 1) / max(1.0, self.warmup * steps))
+
+    def _remaining(self, step: int, steps: int) -> float:
+        """From 1 at the end of the warm-up down to 0 after the last step."""
+        return min(1.0, (steps - step) / max(1.0, (1 - self.warmup) * steps))

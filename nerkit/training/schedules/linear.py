@@ -1,20 +1,12 @@
 from overrides import override
 
-from nerkit.config import Fraction
-from nerkit.training.schedules.base import Schedule, remaining, warming
+from nerkit.training.schedules.base import Schedule, WithWarmup
 
 
 @Schedule.register("linear")
-class LinearSchedule(Schedule):
-    """Rises, then falls in a straight line to 0.
-
-    Args:
-        warmup: The share of all steps over which the rate rises from 0.
-    """
-
-    def __init__(self, warmup: Fraction = 0.06) -> None:
-        self.warmup = warmup
+class LinearSchedule(WithWarmup):
+    """Rises, then falls in a straight line to 0."""
 
     @override
     def factor(self, step: int, steps: int) -> float:
-        return warming(step, steps, self.warmup) * remaining(step, steps, self.warmup)
+        return self._warmed(step, steps) * self._remaining(step, steps)
