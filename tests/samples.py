@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 
 from nerkit.data.io.problems import Problems
-from nerkit.data.readers.opening import read_with, reader_for
+from nerkit.data.readers.opening import Reading
 
 FIRST, SECOND = "Zoë took aspirin .", "Severe joint and muscle pain ."
 BOTH = f"{FIRST}\n{SECOND}"
@@ -36,7 +36,7 @@ def write(folder, files):
 def read(source, format=None, **options):
     """The documents, and the problems that were reported."""
     problems = Problems(keep=True)
-    documents = list(read_with(reader_for(format, options=options), source, problems=problems))
+    documents = list(Reading(format, options).read(source, problems))
     return documents, problems.kept
 
 

@@ -4,7 +4,6 @@ import contextlib
 import logging
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
@@ -16,7 +15,7 @@ from nerkit.config.building import build
 from nerkit.data.corpus.partition import fold_of, hold_out, sample
 from nerkit.data.document import Document
 from nerkit.data.readers.base import DatasetReader
-from nerkit.data.readers.opening import LabelChoice, read_with, reader_for
+from nerkit.data.readers.opening import LabelChoice, Reading, reader_for
 from nerkit.errors import NerkitError, suggest
 from nerkit.runs.fingerprints import fingerprint
 from nerkit.runs.folder import RunFolder
@@ -216,19 +215,21 @@ class DataSettings(Configurable):
         else:
             is_shared = False
             spelling = in_config(f"data.train.{self.sources.index(source)}.reader", source.reader.config)
-        read = partial(read_with, skip_broken=self.skip_broken, spelling=spelling)
+        choice = LabelChoice(labels, rename or {})
+        reading = Reading(labels=choice, skip_broken=self.skip_broken, spelling=spelling)
 
         if source.teacher is not None:
             assert teach is not None
-            texts = list(read(reader.used_for("tagging", is_shared=is_shared), path))
+            for_texts = replace(reading, labels=LabelChoice())
+            texts = list(for_texts.read_with(reader.used_for("tagging", is_shared=is_shared), path))
             unseen = [document for document in texts if document.text not in scored_texts]
             if left_out := len(texts) - len(unseen):
                 logger.warning(
                     "%s: %d of the texts are in validation or test, and are not used.", source.path, left_out
                 )
-            return list(map(LabelChoice(labels, rename or {}).apply, teach(source.teacher, unseen)))
+            return list(map(choice.apply, teach(source.teacher, unseen)))
 
-        documents = list(read(reader.used_for(None, is_shared=is_shared), path, labels=labels, rename=rename))
+        documents = list(reading.read_with(reader.used_for(None, is_shared=is_shared), path))
         annotated = [document for document in documents if document.entities is not None]
         if not annotated:
             raise NerkitError(

@@ -117,16 +117,31 @@ class Reading:
     def read_with(
         self, reader: DatasetReader, source: str | Path, problems: Problems | None = None
     ) -> Iterator[Document]:
-        """`read`, with a reader that the caller has built."""
-        return read_with(
-            reader,
-            source,
-            labels=self.labels.keep,
-            rename=self.labels.rename,
-            skip_broken=self.skip_broken,
-            problems=problems,
-            spelling=self.spelling,
-        )
+        """`read`, with a reader that the caller has built. What was left out is logged at the end."""
+        advice = advice_for(str(source), reader.is_shared, self.spelling)
+        problems = problems or Problems(self.skip_broken)
+        problems.spelling = advice
+        choice = self.labels
+        seen: Counter[str] = Counter()
+        with advising(advice):
+            for document in problems.watch(iter(reader.read(str(source)))):
+                if not isinstance(document, Document):
+                    raise DataError(
+                        f"{type(reader).__name__}.read must yield Documents, not {type(document).__name__}."
+                    )
+                if document.entities is not None and not choice.changes_nothing:
+                    seen.update(entity.label for entity in document.entities)
+                    document = choice.apply(document)
+                yield document
+
+        if problems.counts and not problems.keep:
+            summary = f"{source}: {problems.summary()}. 'nerkit data check' lists them all."
+            logger.warning("%s", printable(summary))
+        if seen:
+            choice.warn_of_unknown(seen, str(source))
+        left_out = [f"{label} ({count:,})" for label, count in seen.most_common() if not choice.keeps(label)]
+        if left_out:
+            logger.info("%s", printable(f"{source}: left out the labels {', '.join(left_out)}."))
 
 
 def reader_for(
@@ -151,46 +166,6 @@ def read_documents(
 ) -> Iterator[Document]:
     """The documents of a file, folder, glob or ``-``, in the named format or the one that is detected."""
     return Reading(format, skip_broken=skip_broken).read(source)
-
-
-def read_with(
-    reader: DatasetReader,
-    source: str | Path,
-    *,
-    labels: Collection[str] | None = None,
-    rename: Mapping[str, str] | None = None,
-    skip_broken: bool = False,
-    problems: Problems | None = None,
-    spelling: Spelling = as_flags,
-) -> Iterator[Document]:
-    """Read ``source``, rename labels, then keep only ``labels``. What was left out is logged at the end.
-
-    ``labels`` may name a label as it is in the file or as it is renamed. The arguments are `Reading`'s.
-    """
-    advice = advice_for(str(source), reader.is_shared, spelling)
-    problems = problems or Problems(skip_broken)
-    problems.spelling = advice
-    choice = LabelChoice(labels, rename or {})
-    seen: Counter[str] = Counter()
-    with advising(advice):
-        for document in problems.watch(iter(reader.read(str(source)))):
-            if not isinstance(document, Document):
-                raise DataError(
-                    f"{type(reader).__name__}.read must yield Documents, not {type(document).__name__}."
-                )
-            if document.entities is not None and not choice.changes_nothing:
-                seen.update(entity.label for entity in document.entities)
-                document = choice.apply(document)
-            yield document
-
-    if problems.counts and not problems.keep:
-        summary = f"{source}: {problems.summary()}. 'nerkit data check' lists them all."
-        logger.warning("%s", printable(summary))
-    if seen:
-        choice.warn_of_unknown(seen, str(source))
-    left_out = [f"{label} ({count:,})" for label, count in seen.most_common() if not choice.keeps(label)]
-    if left_out:
-        logger.info("%s", printable(f"{source}: left out the labels {', '.join(left_out)}."))
 
 
 def files_on_disk(sources: Iterable[str]) -> Iterator[Path]:

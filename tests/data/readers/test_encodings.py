@@ -10,7 +10,7 @@ import nerkit
 from nerkit import DatasetReader, Document, NerkitError
 from nerkit.config.building import build
 from nerkit.data import DataError, DataFile, FileReader
-from nerkit.data.readers.opening import read_with
+from nerkit.data.readers.opening import Reading
 from nerkit.runs.splits import DataSettings
 from tests.samples import SAMPLES, found, json_lines, write
 
@@ -158,7 +158,7 @@ def test_a_plugin_that_opens_files_for_itself_passes_it_on(tmp_path, register):
 
     path = write(tmp_path, {"a": FRENCH.encode("cp1252")})
     assert texts(nerkit.read(path, "plugin", prefix="> ", encoding="cp1252")) == [f"> {FRENCH}"]
-    assert texts(read_with(Prefixing(), write(tmp_path, {"b": FRENCH}))) == [FRENCH]
+    assert texts(Reading().read_with(Prefixing(), write(tmp_path, {"b": FRENCH}))) == [FRENCH]
 
 
 def test_a_plugin_keeps_an_argument_of_its_own_by_that_name(tmp_path, register):

@@ -6,7 +6,7 @@ import pytest
 from nerkit import Document, Entity
 from nerkit.data import DataError
 from nerkit.data.io import files, json_values, xml_elements
-from nerkit.data.readers.opening import read_documents, read_with, reader_for
+from nerkit.data.readers.opening import LabelChoice, Reading, read_documents
 from tests.samples import SAMPLES, found, json_lines, read, write
 
 GOOD = json_lines({"text": "rash", "entities": [{"label": "ADR", "start": 0, "end": 4}]})
@@ -52,7 +52,7 @@ def test_a_broken_record_stops_the_reading_or_is_skipped_and_listed(tmp_path, ca
 def test_labels_are_renamed_and_filtered_and_what_is_left_out_is_counted(tmp_path, caplog):
     caplog.set_level(logging.INFO)
     path = SAMPLES["conll"].save(tmp_path)
-    documents = read_with(reader_for(None), path, labels=["Effect", "Drugg"], rename={"ADR": "Effect"})
+    documents = Reading(labels=LabelChoice(["Effect", "Drugg"], {"ADR": "Effect"})).read(path)
     assert found(documents) == [("Effect", "muscle pain")]
     assert "Did you mean 'Drug'" in caplog.text and "Drug (1), Part (1)" in caplog.text
 

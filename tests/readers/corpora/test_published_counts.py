@@ -3,7 +3,7 @@
 import pytest
 
 from nerkit.data import data_dir
-from nerkit.data.readers.opening import read_with, reader_for
+from nerkit.data.readers.opening import Reading
 from tests.samples import read
 
 SPLITS = ("train", "validation", "test")
@@ -51,8 +51,8 @@ def test_fda_adr():
 
 def test_more_validation_for_fda_adr_comes_from_training_alone():
     present("fda_adr/Brat")
-    reader = reader_for("fda_adr", options={"more_validation": True})
-    train, validation, test = (list(read_with(reader, split)) for split in SPLITS)
+    reading = Reading("fda_adr", {"more_validation": True})
+    train, validation, test = (list(reading.read(split)) for split in SPLITS)
     assert [len(train), len(validation)] == [123, 69]
     assert sum(entity.discontinuous for entity in entities(validation)) == 263
     assert test == read("test", "fda_adr")[0]
