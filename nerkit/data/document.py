@@ -134,15 +134,10 @@ def _normalize(text: str, entities: Iterable[Entity]) -> list[Entity]:
     for entity in entities:
         if entity.end > len(text):
             raise ValueError(f"an entity ends at {entity.end}, past the text's {len(text)} characters")
-        fragments = [entity.fragments[0]]
-        for start, end in entity.fragments[1:]:
-            if text[fragments[-1][1] : start].strip():
-                fragments.append((start, end))
-            else:
-                fragments[-1] = (fragments[-1][0], max(end, fragments[-1][1]))
+        fragments = _joined(text, entity.fragments) if len(entity.fragments) > 1 else entity.fragments
         covered = " ".join([text[start:end] for start, end in fragments])
         if covered != entity.text or len(fragments) != len(entity.fragments):
-            entity = replace(entity, fragments=tuple(fragments), text=covered)
+            entity = replace(entity, fragments=fragments, text=covered)
         first = distinct.setdefault(entity, entity)
         if (entity.score or 0) > (first.score or 0):
             distinct[entity] = entity
@@ -150,21 +145,26 @@ def _normalize(text: str, entities: Iterable[Entity]) -> list[Entity]:
 
 
 def _join_stretches(text: str, coverage: Coverage) -> Coverage:
-    """Join the stretches that overlap, or have only white space between them."""
     if coverage.stretches is None:
         return coverage
-    joined: list[Span] = []
     for start, end in coverage.stretches:
         if not 0 <= start < end <= len(text):
             raise ValueError(
                 f"an annotated stretch must have 0 <= start < end <= {len(text)}, the length of the text; "
                 f"[{start}, {end}] does not"
             )
+    return Coverage(coverage.labels, _joined(text, coverage.stretches))
+
+
+def _joined(text: str, spans: Iterable[Span]) -> tuple[Span, ...]:
+    """Of spans that are in order, join those that overlap or have only white space between them."""
+    joined: list[Span] = []
+    for start, end in spans:
         if joined and not text[joined[-1][1] : start].strip():
             joined[-1] = (joined[-1][0], max(end, joined[-1][1]))
         else:
             joined.append((start, end))
-    return Coverage(coverage.labels, joined)
+    return tuple(joined)
 
 
 def _in_order(name: str, spans: Iterable[Span], length: int) -> list[Span]:

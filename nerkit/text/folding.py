@@ -29,7 +29,7 @@ _ACCENT = regex.compile(r"[[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0670]&&\p{M
 _WITHOUT_STROKES = str.maketrans("øØłŁđĐħĦ", "oOlLdDhH")
 
 _LINE_BREAK = r"(?>\r\n|[\n\r\v\f\x85\u2028])"
-_BLANK_LINE = regex.compile(rf"{_LINE_BREAK}\s*{_LINE_BREAK}|\u2029")
+BLANK_LINE = regex.compile(rf"{_LINE_BREAK}\s*{_LINE_BREAK}|\u2029")
 _BREAK_AFTER_HYPHEN = regex.compile(rf"(?<=\w-){_LINE_BREAK}\s*")
 # This byte is not in UTF-8, so no term has it.
 _PARAGRAPH_BREAK = b"\xfe"
@@ -112,7 +112,7 @@ class Folding:
         gap = text[start:end]
         if gap == " ":
             return b" "
-        if _BLANK_LINE.search(gap):
+        if BLANK_LINE.search(gap):
             return _PARAGRAPH_BREAK
         if self.keep_spaces:
             return self._fold(gap)

@@ -1,5 +1,6 @@
 """Rules of thumb for which shipped config, widths, depth and tokenizer suit a corpus."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass, field
 
@@ -98,10 +99,5 @@ def _depth(statistics: Statistics) -> tuple[int | None, list[str]]:
 
 def _covering(histogram: Counter[int]) -> int:
     """The least value that nearly all are no greater than."""
-    needed = _COVERED * histogram.total()
-    seen = 0
-    for value in sorted(histogram):
-        seen += histogram[value]
-        if seen >= needed:
-            break
-    return value
+    values = sorted(histogram.elements())
+    return values[math.ceil(_COVERED * len(values)) - 1]

@@ -60,7 +60,8 @@ class DataFile:
         plain = self.path.with_suffix("") if self.path.suffix.lower() == ".gz" else self.path
         self.suffix = plain.suffix.lower()
         self.name = name or plain.stem
-        self._pipe: _Pipe | None = None
+        self._pipe: BinaryIO | None = None
+        self._peeked = bytearray()
         self._archive = archive_holding(self.path)  # Holding it keeps its files on the disk.
 
     def __str__(self) -> str:
@@ -176,8 +177,8 @@ class DataFile:
                 handle = stack.enter_context(self.path.open("rb"))
             else:
                 if self._pipe is None:
-                    self._pipe = _Pipe(sys.stdin.buffer if str(self.path) == STDIN else self.path.open("rb"))
-                handle = io.BufferedReader(self._pipe.rewound(peek))
+                    self._pipe = sys.stdin.buffer if str(self.path) == STDIN else self.path.open("rb")
+                handle = io.BufferedReader(_Replay(self._pipe, self._peeked, peek))
             try:
                 yield gzip.GzipFile(fileobj=handle) if handle.peek(2)[:2] == b"\x1f\x8b" else handle
             except (gzip.BadGzipFile, zlib.error, EOFError) as error:
@@ -222,32 +223,27 @@ class DataFile:
         return None
 
 
-class _Pipe:
-    """A stream that can be read once, and remembers what was peeked at."""
+class _Replay(io.RawIOBase):
+    """A pipe from its start: the bytes that were ``seen``, and then the rest. Peeking adds to those seen."""
 
-    def __init__(self, stream: Any) -> None:
-        self.stream = stream
-        self.seen = bytearray()
+    def __init__(self, pipe: Any, seen: bytearray, peek: bool) -> None:
+        self._pipe = pipe
+        self._seen = seen
+        self._peek = peek
+        self._position = 0
 
-    def rewound(self, peek: bool) -> io.RawIOBase:
-        pipe, position = self, 0
+    def readable(self) -> bool:
+        return True
 
-        class Replay(io.RawIOBase):
-            def readable(self) -> bool:
-                return True
-
-            def readinto(self, buffer: Any) -> int:
-                nonlocal position
-                data = pipe.seen[position : position + len(buffer)]
-                if not data:
-                    data = pipe.stream.read1(len(buffer))
-                    if peek:
-                        pipe.seen += data
-                position += len(data)
-                buffer[: len(data)] = data
-                return len(data)
-
-        return Replay()
+    def readinto(self, buffer: Any) -> int:
+        data = self._seen[self._position : self._position + len(buffer)]
+        if not data:
+            data = self._pipe.read1(len(buffer))
+            if self._peek:
+                self._seen += data
+        self._position += len(data)
+        buffer[: len(data)] = data
+        return len(data)
 
 
 def find_files(

@@ -67,16 +67,12 @@ def _are_inclusive(sample: Sequence[Stated]) -> bool:
             for start, end in mention.fragments:
                 fits = not misfits(text, [(start, end)])
                 fits_if_inclusive = not misfits(text, [(start, end + 1)])
-                if (
-                    fits_if_inclusive
-                    and not fits
-                    and start < end
-                    and _may_end_a_name(text[end - 1 : end + 1])
-                ):
+                is_mended = fits_if_inclusive and not fits
+                if is_mended and start < end and _may_end_a_name(text[end - 1 : end + 1]):
                     continue
                 span_count += 1
                 spoiled_count += fits and not fits_if_inclusive
-                if fits_if_inclusive and not fits:
+                if is_mended:
                     mended.append((text, (start, end), mention.place))
     if len(mended) * 2 <= span_count:
         return False

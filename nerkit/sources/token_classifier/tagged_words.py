@@ -1,6 +1,5 @@
 """From the tags that a token classifier gives to word pieces, to entities in characters."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from statistics import fmean
 from typing import NamedTuple
@@ -10,11 +9,10 @@ import regex
 from nerkit.data.document import Span
 from nerkit.data.mentions.tags import Tag, TagScheme, tagged_spans
 from nerkit.decision.candidates import Candidate
+from nerkit.text.folding import BLANK_LINE
 from nerkit.text.tokenizers.words import WordTokenizer
 
 _WORDS = WordTokenizer()
-_LINE_END = r"(?>\r\n|[\n\r\v\f\x85\u2028])"
-_BLANK_LINE = re.compile(rf"\u2029|{_LINE_END}[^\S\n\r]*?{_LINE_END}")
 # What a reader sees as one character: a letter with its accents, a flag, an emoji with its modifiers.
 _CHARACTER = regex.compile(r"(?!\s)\X")
 
@@ -63,7 +61,7 @@ def group_pieces(text: str, offsets: Sequence[Span], word_ids: Sequence[int | No
             continue
         start = end - len(covered.lstrip())
         # One piece for unknown characters can cover a blank line, and what follows it.
-        end = start + len(_BLANK_LINE.split(covered.lstrip(), maxsplit=1)[0].rstrip())
+        end = start + len(BLANK_LINE.split(covered.lstrip(), maxsplit=1)[0].rstrip())
         end = character_ends.get(end, end)
         same_word = piece > 0 and word_ids[piece] == word_ids[piece - 1]
         after_accent = start - 1 in character_ends
@@ -104,7 +102,7 @@ def _stretches(text: str, tagged: Iterable[TaggedWord]) -> list[list[TaggedWord]
     previous_end = 0
     for current in tagged:
         gap = text[previous_end : current.word.start]
-        if gap and (current.tag.later_piece or _BLANK_LINE.search(gap)):
+        if gap and (current.tag.later_piece or BLANK_LINE.search(gap)):
             stretches.append([])
         stretches[-1].append(current)
         previous_end = current.word.end

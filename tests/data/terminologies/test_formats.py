@@ -63,7 +63,7 @@ SCAPULA = ("scapula", '"wing" bone', "shoulder blade")
 def test_an_ontology(read, name):
     first, second = read(name, ONTOLOGY)
     assert first == concept(*SCAPULA, id="X:1", related=("shoulder", "scapular"))
-    assert (first.preferred_name, first.synonyms) == ("scapula", SCAPULA[1:])
+    assert first.names == ("scapula", *SCAPULA[1:])
     assert second == concept("2-{[amino]methyl} phenol, pure", id="X:4")
     assert read(name, ONTOLOGY, related_synonyms=True)[0].names == (*SCAPULA, "shoulder", "scapular")
 

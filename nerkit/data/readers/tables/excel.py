@@ -52,10 +52,9 @@ class _Workbook:
         first_column = cells.start[1] + 1
 
         def cell(value: Any, row: int, column: int) -> Any:
-            if isinstance(value, CellError):
-                return FailedCell.at(f"{column_letters(column)}{row}", value.value)
-            if (row, column) in facts.uncomputed:
-                return FailedCell.at(f"{column_letters(column)}{row}", None)
+            error = value.value if isinstance(value, CellError) else None
+            if error or (row, column) in facts.uncomputed:
+                return FailedCell.at(f"{column_letters(column)}{row}", error)
             return facts.exact.get((row, column)) or _plain(value)
 
         # It also leaves out the last rows if they hold only formulas without values.

@@ -20,14 +20,6 @@ class Concept(NamedTuple):
     label: str | None = None
     related: tuple[str, ...] = ()
 
-    @property
-    def preferred_name(self) -> str:
-        return self.names[0]
-
-    @property
-    def synonyms(self) -> tuple[str, ...]:
-        return self.names[1:]
-
 
 def merged(concepts: Iterable[Concept]) -> Iterator[Concept]:
     """One concept for each id and label, with each of its names once. The first name is the preferred one."""

@@ -85,7 +85,7 @@ def is_conllu(rows: Sequence[Row]) -> bool:
     if len(rows[0]) < _CONLLU_WIDTH:
         return False
     fitting = [
-        bool(_CONLLU_ID.fullmatch(row[0]) and _UPOS.fullmatch(row[3])) and (row[6] == "_" or row[6].isdigit())
+        _CONLLU_ID.fullmatch(row[0]) and _UPOS.fullmatch(row[3]) and (row[6] == "_" or row[6].isdigit())
         for row in rows
     ]
     return _share(fitting) >= _NEARLY_ALL
@@ -144,7 +144,7 @@ def _evidence_of_bare_labels(column: Sequence[str], tabbed: bool) -> Evidence:
     """For labels without prefixes, as in Stanford NER's files: O, and a few names such as PERSON."""
     labels = [value for value in column if value != "O"]
     outside = len(column) - len(labels)
-    if not labels or outside < 0.2 * len(column) or _share(list(map(_is_label, labels))) < _NEARLY_ALL:
+    if not labels or outside < 0.2 * len(column) or _share(list(map(_LABEL.fullmatch, labels))) < _NEARLY_ALL:
         return Evidence.NONE
     # Blood groups and grades are a column with O in it too.
     named = all(len(label) > 2 for label in labels) or set(labels) <= {"B", "I"}
@@ -153,14 +153,10 @@ def _evidence_of_bare_labels(column: Sequence[str], tabbed: bool) -> Evidence:
     return Evidence.POSSIBLE
 
 
-def _is_label(value: str) -> bool:
-    return bool(_LABEL.fullmatch(value))
-
-
 def _holds_words(column: Sequence[str]) -> bool:
     """Whether a column is more than tags, POS tags in capitals, numbers and placeholders."""
     return _share([value.upper() != value and not _resembles_tag(value) for value in column]) > 0.5
 
 
-def _share(answers: Sequence[bool]) -> float:
-    return sum(answers) / len(answers)
+def _share(answers: Sequence[object]) -> float:
+    return sum(map(bool, answers)) / len(answers)
