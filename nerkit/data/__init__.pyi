@@ -8,7 +8,7 @@ from .io.json_values import take as take
 from .io.json_values import take_meta as take_meta
 from .io.problems import DataError as DataError
 from .io.problems import Place as Place
-from .io.problems import option_choices as option_choices
+from .io.problems import option_for as option_for
 from .mentions.ends import with_ends_judged as with_ends_judged
 from .mentions.offsets import Mention as Mention
 from .mentions.offsets import OffsetUnit as OffsetUnit
@@ -20,5 +20,4 @@ from .readers.corpus import CorpusReader as CorpusReader
 from .readers.file import Evidence as Evidence
 from .readers.file import FileReader as FileReader
 from .readers.file import Sample as Sample
-from .readers.tables.splits import of_one_split as of_one_split
 from .readers.tables.table import records_of as records_of

@@ -10,7 +10,7 @@ import pytest
 
 from nerkit import NerkitError
 from nerkit.data.readers.auto import detect, file_readers
-from nerkit.data.readers.opening import read_documents
+from nerkit.data.readers.opening import Reading
 from tests.samples import SAMPLES, found, json_array, json_lines, read, write
 
 every_sample = pytest.mark.parametrize("sample", SAMPLES.values(), ids=SAMPLES)
@@ -125,7 +125,7 @@ def test_a_damaged_file_is_read_or_refused_with_its_name(sample, tmp_path, round
         content = damaged(damaged(victim.read_bytes(), rng), rng)
         victim.write_bytes(damaged(gzip.compress(content, mtime=0), rng) if rng.random() < 0.1 else content)
         try:
-            list(read_documents(str(path), rng.choice([None, sample.format]), skip_broken=rng.random() < 0.3))
+            list(Reading(rng.choice([None, sample.format]), skip_broken=rng.random() < 0.3).read(path))
         except NerkitError as error:
             assert str(tmp_path) in str(error) and len(str(error)) < 1000
             refused += 1

@@ -3,11 +3,10 @@
 import logging
 import shlex
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from types import TracebackType
 from typing import BinaryIO, TypeVar
@@ -35,14 +34,10 @@ def excerpt(value: object) -> str:
     return shown if len(shown) <= 70 else f"{shown[:67]}..."
 
 
-def option_for(option: str, value: str) -> str:
-    """The flag that gives a reader's option this value, for a message's advice. It can be pasted as it is."""
-    return f"--option {shlex.quote(f'{option}={value}')}"
-
-
-def option_choices(option: str, values: Iterable[str]) -> str:
-    """`option_for` each of the first few values, with "or" between them."""
-    return " or ".join(option_for(option, value[:200]) for value in islice(values, _MOST_CHOICES))
+def option_for(option: str, *values: str) -> str:
+    """Advice that can be pasted: the flag that gives a reader's option a value, or a choice of such flags."""
+    assignments = [f"{option}={value[:200]}" for value in values[:_MOST_CHOICES]]
+    return " or ".join(f"--option {shlex.quote(assignment)}" for assignment in assignments)
 
 
 class DataError(NerkitError):

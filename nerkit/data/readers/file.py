@@ -14,6 +14,7 @@ from nerkit.data.io import json_values
 from nerkit.data.io.files import DataFile, find_files
 from nerkit.data.io.problems import DataError, Problems
 from nerkit.data.readers.base import DatasetReader
+from nerkit.data.readers.splits import of_one_split
 from nerkit.errors import ConfigError
 
 _JSON = re.compile(r'\s*(\[\s*)?\{\s*"|\s*\[\s*\]\s*$')
@@ -110,7 +111,8 @@ class FileReader(DatasetReader):
     """A reader of one format, from files, folders, globs and standard input. Implement `read_file`.
 
     In a folder it reads the files with one of its ``suffixes``, or all files if it lists none.
-    ``companions`` are the suffixes of the files that hold the texts of a stand-off format.
+    ``companions`` are the suffixes of the files that hold the texts of a stand-off format. With
+    ``keeps_splits_apart``, annotated files such as train.csv and test.csv are refused when given together.
 
     Args:
         encoding: The encoding of text files that have no byte-order mark. By default, UTF-8.
@@ -118,6 +120,7 @@ class FileReader(DatasetReader):
 
     suffixes: ClassVar[tuple[str, ...]] = ()
     companions: ClassVar[tuple[str, ...]] = ()
+    keeps_splits_apart: ClassVar[bool] = False
 
     @override
     def set_shared_keys(self, encoding: str | None = None) -> None:
@@ -151,6 +154,11 @@ class FileReader(DatasetReader):
 
     def read_files(self, files: Sequence[DataFile]) -> Iterator[Document]:
         """Override this when several files make one document."""
+        documents = self._read_each(files)
+        checks_splits = self.keeps_splits_apart and self.purpose != "tagging"
+        return of_one_split(documents, files) if checks_splits else documents
+
+    def _read_each(self, files: Sequence[DataFile]) -> Iterator[Document]:
         for file in files:
             with file.at():
                 yield from self.read_file(file)

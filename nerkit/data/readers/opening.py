@@ -161,11 +161,9 @@ def reader_for(
     return build(DatasetReader, {**arguments, "type": name})
 
 
-def read_documents(
-    source: str, format: str | None = None, *, skip_broken: bool = False
-) -> Iterator[Document]:
+def read_documents(source: str, format: str | None = None) -> Iterator[Document]:
     """The documents of a file, folder, glob or ``-``, in the named format or the one that is detected."""
-    return Reading(format, skip_broken=skip_broken).read(source)
+    return Reading(format).read(source)
 
 
 def files_on_disk(sources: Iterable[str]) -> Iterator[Path]:

@@ -16,7 +16,7 @@ from nerkit.data import (
     Place,
     Sample,
     locate,
-    option_choices,
+    option_for,
     take,
     take_meta,
 )
@@ -88,7 +88,7 @@ class ArgillaReader(CharacterJsonReader):
                     continue
                 yield self._document(record, responses, place)
         if self.question and seen_questions and self.question not in seen_questions:
-            choices = option_choices("question", sorted(span_questions or seen_questions))
+            choices = option_for("question", *sorted(span_questions or seen_questions))
             message = f"it has no question '{self.question}'. Use {choices}."
             raise DataError(message, file.at())
 
@@ -112,7 +112,7 @@ class ArgillaReader(CharacterJsonReader):
         if list(questions) == ["annotation"]:
             return questions["annotation"]
         if len(span_questions) > 1:
-            choices = option_choices("question", sorted(span_questions))
+            choices = option_for("question", *sorted(span_questions))
             raise ValueError(f"there are several span questions. Choose with {choices}")
         # Until a span has shown which it is, the span question is one that was answered with an empty list.
         candidates = span_questions or [
@@ -148,13 +148,11 @@ class ArgillaReader(CharacterJsonReader):
             return next(iter(texts))
         chosen = self.field or "text"
         if chosen not in texts:
-            raise ValueError(
-                f"'{chosen}' is not among its texts. Choose with {option_choices('field', texts)}"
-            )
+            raise ValueError(f"'{chosen}' is not among its texts. Choose with {option_for('field', *texts)}")
         if not self.field and not _fit_words(texts[chosen], mentions):
             fitting = [key for key, text in texts.items() if _fit_words(text, mentions)]
             if fitting:
-                choices = option_choices("field", [*fitting, chosen])
+                choices = option_for("field", *fitting, chosen)
                 raise ValueError(
                     f"its spans fit the words of '{fitting[0]}', not of 'text'. Choose with {choices}"
                 )

@@ -6,18 +6,7 @@ from typing import Any
 from overrides import override
 
 from nerkit import DatasetReader, Document
-from nerkit.data import (
-    DataFile,
-    Mention,
-    Place,
-    Sample,
-    TagScheme,
-    locate,
-    of_one_split,
-    records_of,
-    take,
-    take_meta,
-)
+from nerkit.data import DataFile, Mention, Place, Sample, TagScheme, locate, records_of, take, take_meta
 from nerkit_readers.formats.fields import CharacterReader, name
 from nerkit_readers.formats.huggingface.reader import DATASET_SUFFIXES
 
@@ -32,16 +21,13 @@ class BigBioReader(CharacterReader):
     """BigBio's ``kb`` schema, as JSON or a table: ``passages``, and ``entities`` with their ``offsets``."""
 
     suffixes = DATASET_SUFFIXES
+    keeps_splits_apart = True
 
     @classmethod
     @override
     def recognizes(cls, sample: Sample) -> bool:
         passages = [*sample.members("passages"), *(record.get("passages") for record in sample.records)]
         return any(isinstance(one, dict) and {"text", "offsets"} <= one.keys() for one in passages)
-
-    @override
-    def read_files(self, files: Sequence[DataFile]) -> Iterator[Document]:
-        return of_one_split(super().read_files(files), files, self.purpose)
 
     @override
     def read_file(self, file: DataFile) -> Iterator[Document]:

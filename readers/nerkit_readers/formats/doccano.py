@@ -13,7 +13,7 @@ from nerkit.data import (
     Place,
     Sample,
     locate,
-    option_choices,
+    option_for,
     take,
     take_meta,
     with_ends_judged,
@@ -104,7 +104,7 @@ class DoccanoReader(CharacterJsonReader):
             place.warn(
                 "several annotations",
                 f"the users {', '.join(present)} annotated it, and only user {chosen}'s entities are read. "
-                f"Choose with {option_choices('annotator', present)}.",
+                f"Choose with {option_for('annotator', *present)}.",
             )
         return [entity for entity, user in zip(entities, users, strict=True) if user in (chosen, None)]
 

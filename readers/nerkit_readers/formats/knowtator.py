@@ -12,17 +12,7 @@ from xml.etree.ElementTree import Element
 from overrides import override
 
 from nerkit import DatasetReader, Document
-from nerkit.data import (
-    DataError,
-    DataFile,
-    Evidence,
-    FileReader,
-    Mention,
-    Place,
-    Sample,
-    locate,
-    option_choices,
-)
+from nerkit.data import DataError, DataFile, Evidence, FileReader, Mention, Place, Sample, locate, option_for
 
 _PROLOG = r"(?s)\s*(?:(?:<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^<>]*>)\s*)*+"
 _VERSION_1 = re.compile(_PROLOG + r"<annotations\s[^<>]*textSource")
@@ -123,7 +113,7 @@ class KnowtatorReader(FileReader):
             annotations[0].place.warn("annotator missing", message)
             return Document(text, id=id)
         if len(annotators) > 1 and not self.annotator:
-            choices = option_choices("annotator", annotators)
+            choices = option_for("annotator", *annotators)
             if _is_annotated_twice(annotations) and self.purpose != "tagging":
                 raise DataError(
                     "several annotators marked the same passages, and where they differ their entities would "

@@ -18,7 +18,7 @@ from nerkit.data import (
     Place,
     Sample,
     locate,
-    option_choices,
+    option_for,
     take,
     take_meta,
     with_ends_judged,
@@ -130,15 +130,13 @@ class _Groups:
         filled = [key for key, spans in groups.items() if spans]
         if len(filled) > 1 and not self.warned:
             self.warned = True
-            message = f"all of {filled[:10]} are read. To read one, add {option_choices('group', filled)}."
+            message = f"all of {filled[:10]} are read. To read one, add {option_for('group', *filled)}."
             place.warn("several span groups", message)
         return [span for spans in groups.values() for span in spans] if groups else None
 
     def check_found(self, file: DataFile) -> None:
         if self.wanted and self.seen and self.wanted not in self.seen:
-            message = (
-                f"it has no span group '{self.wanted}'. Use {option_choices('group', sorted(self.seen))}."
-            )
+            message = f"it has no span group '{self.wanted}'. Use {option_for('group', *sorted(self.seen))}."
             raise DataError(message, file.at())
 
 

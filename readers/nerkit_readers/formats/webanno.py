@@ -8,17 +8,7 @@ from itertools import accumulate
 from overrides import override
 
 from nerkit import DatasetReader, Document
-from nerkit.data import (
-    DataError,
-    DataFile,
-    Evidence,
-    FileReader,
-    Mention,
-    Place,
-    Sample,
-    locate,
-    option_choices,
-)
+from nerkit.data import DataError, DataFile, Evidence, FileReader, Mention, Place, Sample, locate, option_for
 
 Span = tuple[int, int]
 
@@ -94,7 +84,7 @@ class WebAnnoReader(FileReader):
                 yield self._document(file, layers, sentences)
         # An export leaves out the layers that a document does not use, so one file without it proves nothing.
         if self.layer and seen_layers and self.layer not in seen_layers:
-            choices = option_choices("layer", sorted(name for name in seen_layers if "." not in name))
+            choices = option_for("layer", *sorted(name for name in seen_layers if "." not in name))
             raise DataError(f"no file has a layer '{self.layer}'. Use {choices}.", files[0].at())
 
     def _document(self, file: DataFile, layers: list[_Layer], sentences: list[_Sentence]) -> Document:
@@ -131,7 +121,7 @@ class WebAnnoReader(FileReader):
             file.at().warn("no entity layer", message)
         elif len(chosen) > 1:
             names = [layer.name for layer in chosen]
-            message = f"all of {names} are read. To read one, add {option_choices('layer', names)}."
+            message = f"all of {names} are read. To read one, add {option_for('layer', *names)}."
             file.at().warn("several layers", message)
         return chosen
 
@@ -144,8 +134,8 @@ class WebAnnoReader(FileReader):
         if len(usual) > 1 or (self.feature and features):
             raise ValueError(
                 f"the layer '{layer.name[:60]}' has the features {features[:10]}. Name the one that holds "
-                f"the labels: add {option_choices('layer', [layer.name])} and "
-                f"{option_choices('feature', features)}"
+                f"the labels: add {option_for('layer', layer.name)} and "
+                f"{option_for('feature', *features)}"
             )
         return usual[0] if usual else None
 

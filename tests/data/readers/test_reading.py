@@ -45,7 +45,7 @@ def test_a_broken_record_stops_the_reading_or_is_skipped_and_listed(tmp_path, ca
     path = str(write(tmp_path, {"a.jsonl": f"{GOOD}\n{line}\n{GOOD}"}))
     with pytest.raises(DataError, match=f"a.jsonl, line 3: .*{cause}"):
         list(read_documents(path))
-    assert len(list(read_documents(path, skip_broken=True))) == 2
+    assert len(list(Reading(skip_broken=True).read(path))) == 2
     assert "a.jsonl, line 3: skipped" in caplog.text
 
 

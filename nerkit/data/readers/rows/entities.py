@@ -5,7 +5,7 @@ from typing import Any
 
 from nerkit.data.io.cells import ENTITIES, Row
 from nerkit.data.io.literals import looks_nested, parse_nested
-from nerkit.data.io.problems import DataError, Place, excerpt, option_choices, option_for
+from nerkit.data.io.problems import DataError, Place, excerpt, option_for
 from nerkit.data.readers.rows.columns import END_NAME, LABEL_NAMES, START_NAME, USE_KB_SCHEMA
 from nerkit.data.readers.rows.head import Head, plain_name
 
@@ -37,7 +37,7 @@ def entities_column_of(head: Head, name: str | None, text_column: int, is_any_wa
     cells = {c: [spans_in(cell) for cell in head.values(c) if not is_missing(cell)] for c in columns}
     filled = [c for c in columns if any(_holds_entities(cell, names[c]) for cell in head.values(c))]
     if len(filled) > 1 and not set(named) & set(filled):
-        choices = option_choices("entities_column", [names[column] for column in filled])
+        choices = option_for("entities_column", *[names[column] for column in filled])
         raise DataError(f"several columns hold entities. Choose one with {choices}.", head.place)
     if filled:
         return min(filled, key=lambda column: column not in named)

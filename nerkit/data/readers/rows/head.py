@@ -10,7 +10,7 @@ from typing import Any
 
 from nerkit.data.io.cells import Row, as_text
 from nerkit.data.io.literals import is_nested
-from nerkit.data.io.problems import DataError, Place, option_choices
+from nerkit.data.io.problems import DataError, Place, option_for
 
 SAMPLED_ROWS = 100
 
@@ -108,10 +108,10 @@ class Head:
 
     def question(self, cause: str, option: str, likely: Sequence[int] = ()) -> DataError:
         """The error that asks for ``option``, and spells it out for each of the ``likely`` columns."""
-        advice = option_choices(option, [self.names[column] for column in likely] or ["NAME"])
+        choices = [self.names[column] for column in likely] or ["NAME"]
         names = ", ".join(f"'{name:.40}'" for name in self.names[:_LISTED_NAMES])
         more = " and more" if len(self.cells) > _LISTED_NAMES else ""
-        message = f"{cause}. The columns are {names}{more}. Choose one with {advice}."
+        message = f"{cause}. The columns are {names}{more}. Choose one with {option_for(option, *choices)}."
         if not self.is_certain:
             message += (
                 " If this row is not the header, add --option header_row=N, or --option header_row=0 where "

@@ -13,7 +13,7 @@ from overrides import override
 from nerkit.data.io.cells import FailedCell, Row, as_json_value
 from nerkit.data.io.files import DataFile
 from nerkit.data.io.limits import MAX_CELLS, MAX_SPARSE_CELLS, check_zip
-from nerkit.data.io.problems import DataError, Place, option_choices
+from nerkit.data.io.problems import DataError, Place, option_for
 from nerkit.data.readers.base import DatasetReader
 from nerkit.data.readers.file import Evidence, Sample
 from nerkit.data.readers.rows.head import Wanted, has_known_name, read_head
@@ -110,13 +110,13 @@ class ExcelReader(TableReader):
         # A sheet of remarks is often one column under a heading such as "Notes".
         chosen = [sheet for sheet in named if len(filled[sheet].cells) > 1] or named or shown
         if len(chosen) > 1:
-            choices = option_choices("sheet", chosen)
+            choices = option_for("sheet", *chosen)
             raise DataError(f"it has the sheets {_listed(chosen)}. Choose one with {choices}.")
         if others := [sheet for sheet in filled if sheet != chosen[0]]:
             file.at().warn(
                 "sheet left out",
                 f"the sheet '{chosen[0]}' is read, and not {_listed(others)}. "
-                f"Choose another with {option_choices('sheet', others)}.",
+                f"Choose another with {option_for('sheet', *others)}.",
             )
         return chosen[0]
 

@@ -1,6 +1,6 @@
 """What the readers of tables share."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, ClassVar
 
@@ -24,7 +24,6 @@ from nerkit.data.readers.rows.documents import row_documents
 from nerkit.data.readers.rows.head import TOKEN_NAME, Head, Wanted, is_empty
 from nerkit.data.readers.rows.records import AsRecords, format_of_records, record_options
 from nerkit.data.readers.rows.tokens import token_columns_of, token_documents
-from nerkit.data.readers.tables.splits import of_one_split
 
 Table = tuple[Head | None, Iterator[Row]]
 """The start of a table, or None if it is empty, and the rows after that."""
@@ -45,6 +44,7 @@ class TableReader(FileReader):
         sentence_column: Where a row is a token: the name of the column that changes with the sentence.
     """
 
+    keeps_splits_apart = True
     _delimited: ClassVar[bool] = False
     # Nobody spaces a table of typed columns out with empty rows, so there each row is a document.
     _is_typed: ClassVar[bool] = False
@@ -82,10 +82,6 @@ class TableReader(FileReader):
     def open_table(self, file: DataFile, wanted: Wanted) -> Iterator[Table]:
         """The table in a file, whatever its rows stand for. ``wanted`` helps to find its header."""
         raise NotImplementedError
-
-    @override
-    def read_files(self, files: Sequence[DataFile]) -> Iterator[Document]:
-        return of_one_split(super().read_files(files), files, self.purpose)
 
     @override
     def read_file(self, file: DataFile) -> Iterator[Document]:

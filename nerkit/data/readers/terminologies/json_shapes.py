@@ -7,7 +7,7 @@ from typing import Any
 from nerkit.data.io.cells import as_text
 from nerkit.data.io.files import DataFile
 from nerkit.data.io.json_values import check_depth
-from nerkit.data.io.problems import DataError, Place, excerpt, option_choices
+from nerkit.data.io.problems import DataError, Place, excerpt, option_for
 from nerkit.data.readers.rows.head import named_head, plain_name, read_head
 from nerkit.data.readers.terminologies.columns import TERM_NAME, are_ids, are_labels, is_usual_name
 from nerkit.data.readers.terminologies.concept import Concept
@@ -151,5 +151,5 @@ def _evident_layout(mapping: dict[str, Any]) -> str:
     choices = [name for name in _LAYOUTS if are_single or not name.startswith("term_")]
     raise DataError(
         f"it is not clear what {excerpt(dict([next(iter(mapping.items()))]))} maps to what. Say so with "
-        f"{option_choices('layout', choices)}."
+        f"{option_for('layout', *choices)}."
     )

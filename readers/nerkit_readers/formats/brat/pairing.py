@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from nerkit.data import DataError, DataFile, option_choices
+from nerkit.data import DataError, DataFile, option_for
 
 ANNOTATIONS = (".ann", ".a1", ".a2")
 
@@ -118,5 +118,5 @@ def _check_one_folder_each(annotations_of_texts: list[list[DataFile]]) -> None:
     if rivals:
         raise DataError(
             f"several folders annotate the same texts: {', '.join(sorted(rivals)[:20])}. Choose one with "
-            f"{option_choices('annotation_folder', sorted(rivals))}."
+            f"{option_for('annotation_folder', *sorted(rivals))}."
         )

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from nerkit.data import DataError, Place, TagScheme, option_choices
+from nerkit.data import DataError, Place, TagScheme, option_for
 
 Record = dict[str, Any]
 
@@ -91,7 +91,7 @@ def _obvious_tags(records: Sequence[Record], tokens: str, keys: list[str], place
         chosen = [(usual or candidates)[0]]
         chosen += [key for key in candidates if _NESTED_KEY.fullmatch(key) and key not in chosen]
         if place and (others := [key for key in candidates if key not in chosen]):
-            choices = option_choices("tag_columns", others)
+            choices = option_for("tag_columns", *others)
             place.warn("other tags", f"the tags of '{chosen[0]}' are read. For others, add {choices}.")
         return chosen
     if place and candidates:
@@ -156,5 +156,5 @@ def _is_unfilled(records: Sequence[Record], key: str) -> bool:
 
 def _question(cause: str, option: str, choices: Sequence[str], keys: list[str], place: Place) -> DataError:
     names = ", ".join(f"'{key:.40}'" for key in keys[:15])
-    advice = option_choices(option, choices or ["NAME"])
+    advice = option_for(option, *(choices or ["NAME"]))
     return DataError(f"{cause}. The columns are {names}. Choose with {advice}.", place)

@@ -17,7 +17,6 @@ from nerkit.data import (
     Sample,
     TagScheme,
     from_tokens,
-    of_one_split,
     records_of,
     take,
     take_meta,
@@ -51,6 +50,7 @@ class HuggingFaceReader(FileReader):
     """
 
     suffixes = DATASET_SUFFIXES
+    keeps_splits_apart = True
 
     def __init__(
         self,
@@ -68,10 +68,6 @@ class HuggingFaceReader(FileReader):
         has_no_other_keys = all(record.keys() <= {"id", "tokens"} for record in sample.records)
         has_only_words = has_no_other_keys and has_words(sample.members("tokens"))
         return has_only_words or any(map(has_tagged_tokens, sample.records))
-
-    @override
-    def read_files(self, files: Sequence[DataFile]) -> Iterator[Document]:
-        return of_one_split(super().read_files(files), files, self.purpose)
 
     @override
     def read_file(self, file: DataFile) -> Iterator[Document]:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from overrides import override
 
 from nerkit import DatasetReader, Document
-from nerkit.data import DataFile, OffsetUnit, Sample, locate, option_choices, take, take_meta
+from nerkit.data import DataFile, OffsetUnit, Sample, locate, option_for, take, take_meta
 from nerkit_readers.formats.fields import CharacterJsonReader
 from nerkit_readers.formats.label_studio.regions import Result, mentions_of
 from nerkit_readers.formats.label_studio.tasks import Task, is_task, read_tasks
@@ -79,7 +79,7 @@ class LabelStudioReader(CharacterJsonReader):
         if len(task.texts) != 1:
             if not task.texts:
                 raise ValueError("none of the task's fields holds a text")
-            raise ValueError(f"the task has no 'text'. Choose with {option_choices('text_key', task.texts)}")
+            raise ValueError(f"the task has no 'text'. Choose with {option_for('text_key', *task.texts)}")
         return next(iter(task.texts))
 
 

@@ -9,21 +9,18 @@ from pathlib import PurePosixPath
 from nerkit.data.document import Document
 from nerkit.data.io.files import DataFile
 from nerkit.data.io.problems import DataError
-from nerkit.data.readers.base import Purpose
 
 _USUAL_SPLIT = re.compile(r"(?i)(?<![a-z])(train(ing)?|dev(el)?|val(id(ation)?)?|test[abc]?|eval)(?![a-z])")
 _HUB_SHARD = re.compile(r"(.+)-\d{5}-of-\d{5}.*")
 
 
-def of_one_split(
-    documents: Iterable[Document], files: Sequence[DataFile], purpose: Purpose | None
-) -> Iterator[Document]:
+def of_one_split(documents: Iterable[Document], files: Sequence[DataFile]) -> Iterator[Document]:
     """Pass on the documents of ``files``, unless they are annotated and the files are of several splits.
 
     A model would otherwise be trained on its test data, or scored on its training data.
     """
     datasets: dict[str, dict[str, list[DataFile]]] = {}
-    for file in files if purpose != "tagging" else ():
+    for file in files:
         dataset, split = _dataset_and_split(file)
         if split:
             datasets.setdefault(dataset, {}).setdefault(split, []).append(file)
