@@ -9,7 +9,7 @@ from nerkit.config import Configurable, Lazy
 from nerkit.config.checking import check
 from nerkit.data.document import Document
 from nerkit.data.readers.base import DatasetReader
-from nerkit.data.readers.opening import read_with
+from nerkit.data.readers.opening import LabelChoice, Reading
 from nerkit.errors import ConfigError
 from nerkit.models.card import CardSettings
 from nerkit.modules.selectors.base import Selector
@@ -43,15 +43,9 @@ class FittingData(Configurable):
             return None
         reader = self.reader.build().used_for("gold", is_shared=None not in (self.train, self.validation))
         spelling = in_config("data.reader", self.reader.config)
-        documents = read_with(
-            reader,
-            path,
-            labels=self.labels,
-            rename=self.rename,
-            skip_broken=self.skip_broken,
-            spelling=spelling,
-        )
-        return list(documents)
+        labels = LabelChoice(self.labels, self.rename or {})
+        reading = Reading(labels=labels, skip_broken=self.skip_broken, spelling=spelling)
+        return list(reading.read_with(reader, path))
 
 
 @dataclass(kw_only=True)
