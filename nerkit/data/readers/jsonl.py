@@ -1,6 +1,6 @@
 import itertools
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, fields, replace
 
 from overrides import override
 
@@ -28,6 +28,7 @@ _AS_UNANNOTATED = "To read the texts as unannotated, add --option spans_key=enti
 
 
 @DatasetReader.register("jsonl")
+@dataclass(eq=False)
 class JsonlReader(FileReader):
     """The native format: one JSON object a line, with ``text`` and perhaps ``entities``.
 
@@ -51,33 +52,19 @@ class JsonlReader(FileReader):
 
     suffixes = (".jsonl", ".json", ".ndjson")
 
-    def __init__(
-        self,
-        offsets: OffsetUnit | None = None,
-        text_key: str | None = None,
-        spans_key: str | None = None,
-        label_key: str | int | None = None,
-        start_key: str | int | None = None,
-        end_key: str | int | None = None,
-        length_key: str | int | None = None,
-        quote_key: str | int | None = None,
-        records_key: str | None = None,
-        inclusive_ends: bool | None = None,
-    ) -> None:
-        self.offsets = offsets
-        self.inclusive_ends = inclusive_ends
-        self.text_key = text_key
-        self.spans_key = spans_key
-        self.records_key = records_key
-        given = {
-            "text_key": text_key,
-            "spans_key": spans_key,
-            "label_key": label_key,
-            "start_key": start_key,
-            "end_key": end_key,
-            "length_key": length_key,
-            "quote_key": quote_key,
-        }
+    offsets: OffsetUnit | None = None
+    text_key: str | None = None
+    spans_key: str | None = None
+    label_key: str | int | None = None
+    start_key: str | int | None = None
+    end_key: str | int | None = None
+    length_key: str | int | None = None
+    quote_key: str | int | None = None
+    records_key: str | None = None
+    inclusive_ends: bool | None = None
+
+    def __post_init__(self) -> None:
+        given = {key.name: getattr(self, key.name) for key in fields(SpanKeys)}
         self.keys = SpanKeys(**{name: str(key) for name, key in given.items() if key is not None})
         self._has_native_keys = self.keys == SpanKeys()
 

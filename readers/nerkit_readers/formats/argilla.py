@@ -41,6 +41,7 @@ _Questions = dict[str, list[_Response]]
 
 
 @DatasetReader.register("argilla")
+@dataclass(eq=False)
 class ArgillaReader(CharacterJsonReader):
     """Argilla's records, as JSON. Annotations and submitted responses are read, and suggestions are not.
 
@@ -50,17 +51,10 @@ class ArgillaReader(CharacterJsonReader):
         unfinished: Also read the spans of pending records, where the export does not say who submitted them.
     """
 
-    def __init__(
-        self,
-        field: str | None = None,
-        question: str | None = None,
-        offsets: OffsetUnit | None = None,
-        unfinished: bool = False,
-    ) -> None:
-        super().__init__(offsets)
-        self.field = field
-        self.question = question
-        self.unfinished = unfinished
+    field: str | None = None
+    question: str | None = None
+    offsets: OffsetUnit | None = None
+    unfinished: bool = False
 
     @classmethod
     @override

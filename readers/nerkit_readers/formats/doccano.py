@@ -1,6 +1,7 @@
 """doccano's exports, in the shapes that its versions and project types have."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 from overrides import override
@@ -25,6 +26,7 @@ _ENTITY_KEYS = ("entities", "label", "labels", "annotations")
 
 
 @DatasetReader.register("doccano")
+@dataclass(eq=False)
 class DoccanoReader(CharacterJsonReader):
     """doccano's JSON Lines: entities as ``[start, end, label]``, or with ``start_offset`` and ``end_offset``.
 
@@ -37,15 +39,9 @@ class DoccanoReader(CharacterJsonReader):
             unless the words show it.
     """
 
-    def __init__(
-        self,
-        offsets: OffsetUnit | None = None,
-        annotator: int | str | None = None,
-        inclusive_ends: bool | None = None,
-    ) -> None:
-        super().__init__(offsets)
-        self.annotator = annotator
-        self.inclusive_ends = inclusive_ends
+    offsets: OffsetUnit | None = None
+    annotator: int | str | None = None
+    inclusive_ends: bool | None = None
 
     @classmethod
     @override

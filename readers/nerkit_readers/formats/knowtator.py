@@ -34,6 +34,7 @@ class _Annotation:
 
 
 @DatasetReader.register("knowtator")
+@dataclass(eq=False)
 class KnowtatorReader(FileReader):
     """Knowtator 1 or 2, as in CRAFT and eHOST: XML files that name their texts, with discontinuous spans.
 
@@ -47,15 +48,9 @@ class KnowtatorReader(FileReader):
     suffixes = (".xml",)
     companions = (".txt",)
 
-    def __init__(
-        self,
-        texts: str | None = None,
-        label_from: Literal["name", "id", "prefix"] = "name",
-        annotator: str | None = None,
-    ) -> None:
-        self.texts = texts
-        self.label_from = label_from
-        self.annotator = annotator
+    texts: str | None = None
+    label_from: Literal["name", "id", "prefix"] = "name"
+    annotator: str | None = None
 
     @classmethod
     @override

@@ -1,6 +1,7 @@
 """brat stand-off: a text file, and its annotations in a file of the same name."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from overrides import override
 
@@ -12,6 +13,7 @@ from nerkit_readers.formats.fields import CharacterReader
 
 
 @DatasetReader.register("brat")
+@dataclass(eq=False)
 class BratReader(CharacterReader):
     """brat stand-off: ``NAME.txt`` with ``NAME.ann``, or with ``NAME.a1`` and ``NAME.a2``.
 
@@ -23,15 +25,9 @@ class BratReader(CharacterReader):
     suffixes = ANNOTATIONS
     companions = (".txt",)
 
-    def __init__(
-        self,
-        offsets: OffsetUnit | None = None,
-        annotation_folder: str | None = None,
-        keep_layout: bool = False,
-    ) -> None:
-        super().__init__(offsets)
-        self.annotation_folder = annotation_folder
-        self.keep_layout = keep_layout
+    offsets: OffsetUnit | None = None
+    annotation_folder: str | None = None
+    keep_layout: bool = False
 
     @classmethod
     @override

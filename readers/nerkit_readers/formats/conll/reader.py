@@ -3,6 +3,7 @@
 import itertools
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
 from overrides import override
 
@@ -37,6 +38,7 @@ _UNLIKELY_LENGTH = 2000
 
 
 @DatasetReader.register("conll")
+@dataclass(eq=False)
 class ConllReader(FileReader):
     """CoNLL columns: the token, perhaps POS, and a column of IOB, BIOES, BILOU or BMES tags for each layer.
 
@@ -50,17 +52,10 @@ class ConllReader(FileReader):
         side: For conlleval's files, whose last two columns of tags are gold and predicted: the one to read.
     """
 
-    def __init__(
-        self,
-        token_column: int | None = None,
-        pos_column: int | None = None,
-        tag_columns: list[int] | None = None,
-        side: Side | None = None,
-    ) -> None:
-        self.token_column = token_column
-        self.pos_column = pos_column
-        self.tag_columns = tag_columns
-        self.side = side
+    token_column: int | None = None
+    pos_column: int | None = None
+    tag_columns: list[int] | None = None
+    side: Side | None = None
 
     @classmethod
     @override
