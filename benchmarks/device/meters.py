@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import torch
 
-from nerkit.testing.syncs import SyncCounter
+from device.syncs import SyncCounter
 
 # From torch's c10/cuda/CUDAFunctions.cpp.
 _SYNC_WARNING = "called a synchronizing CUDA operation"

@@ -3,9 +3,9 @@
 import pytest
 import torch
 
+from benchmarks.device.syncs import SyncCounter
 from nerkit.config.building import build
 from nerkit.models.saving import load_pipeline
-from nerkit.testing.syncs import SyncCounter
 from nerkit.training.inputs.loader import StepBatches
 from nerkit.training.loop.processes import start_accelerator
 from nerkit.training.loop.settings import TrainerSettings
