@@ -11,7 +11,8 @@ from nerkit.api.data import Data, documents_of, reading_from
 from nerkit.building.blueprint import Blueprint, check_blueprint
 from nerkit.building.making import make_model
 from nerkit.config import building
-from nerkit.config.loading import apply_overrides, load_config
+from nerkit.config.assignments import apply_overrides
+from nerkit.config.loading import load_config
 from nerkit.data.readers.opening import files_on_disk
 from nerkit.data.readers.terminologies.opening import read_terminology
 from nerkit.data.readers.terms import terms_of_concepts, terms_of_entities

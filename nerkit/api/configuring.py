@@ -8,7 +8,8 @@ from typing import Any
 import nerkit
 from nerkit.advice import for_python
 from nerkit.config import Component
-from nerkit.config.loading import apply_overrides, config_name, load_config, shipped_configs
+from nerkit.config.assignments import apply_overrides
+from nerkit.config.loading import config_name, load_config, shipped_configs
 from nerkit.errors import NerkitError
 from nerkit.scratch import scratch_folder
 

@@ -23,7 +23,7 @@ def build(
     """Make a model that needs no training, or add stages to one."""
     from nerkit.advice import in_shell
     from nerkit.api import building
-    from nerkit.config.loading import parse_assignments
+    from nerkit.config.assignments import parse_assignments
 
     include(include_package)
     assigned, replaced = parse_assignments(variables), parse_assignments(overrides)

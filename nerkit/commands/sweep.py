@@ -86,7 +86,7 @@ def sweep(
 
 
 def _axes(assignments: list[str] | None) -> dict[str, list[Any]]:
-    from nerkit.config.loading import parse_assignments
+    from nerkit.config.assignments import parse_assignments
 
     axes: dict[str, list[Any]] = {}
     for assignment in assignments or ():

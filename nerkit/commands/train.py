@@ -33,7 +33,8 @@ def train(
     """Train a model from a config."""
     from rich.console import Console
 
-    from nerkit.config.loading import load_config, parse_assignments
+    from nerkit.config.assignments import parse_assignments
+    from nerkit.config.loading import load_config
     from nerkit.reporting.scores import print_scores
 
     assigned, replaced = parse_assignments(variables), parse_assignments(overrides)

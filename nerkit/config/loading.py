@@ -7,18 +7,9 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
-from nerkit.config.assignments import apply_overrides, parse_assignments, restore_spellings
+from nerkit.config.assignments import apply_overrides, restore_spellings
 from nerkit.config.variables import check_variables, declared_variables
 from nerkit.errors import ConfigError, suggest
-
-__all__ = [
-    "apply_overrides",
-    "config_name",
-    "find_config",
-    "load_config",
-    "parse_assignments",
-    "shipped_configs",
-]
 
 _NOTHING: Mapping[str, Any] = MappingProxyType({})
 

@@ -1,7 +1,7 @@
 """What ``auto`` chooses from the data: the decoder, the selector, what to tune, and whether to augment."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import torch
@@ -45,23 +45,7 @@ def choose_from_data(
     Returns:
         The chosen values, by dotted key.
     """
-    training = splits.likely("train")
-    entity_count = count_entities(training)
-    share = _count_discontinuous(training) / max(1, entity_count)
-    choices = [_choose_decoder(share), _choose_selector()]
-    trainer = config["trainer"]
-    is_tuned = trainer["tune"] and trainer["calibrate"] and leaves_open("model.selector.threshold")
-    # A student of soft scores does not memorize them, and still needs to be calibrated on validation.
-    if entity_count < _FEW_ENTITIES and not any(source.soft for source in splits.sources):
-        choices.append(_choose_augmenter(entity_count))
-        in_validation = count_entities(splits["validation"])
-        if in_validation < _ENOUGH_FOR_A_THRESHOLD and all(map(leaves_open, _TUNING_KEYS)):
-            choices.append(_choose_not_to_tune(in_validation))
-            is_tuned = False
-    if share >= _DISCONTINUOUS_SHARE and is_tuned:
-        choices.append(_choose_thresholds(_count_discontinuous(splits["validation"])))
-
-    open_choices = [choice for choice in choices if leaves_open(choice.key)]
+    open_choices = [choice for choice in _choices(config, splits, leaves_open) if leaves_open(choice.key)]
     for choice in open_choices:
         logger.info(choice.reason)
     encoders = {embedder.get("name") for embedder in config["model"]["embedders"]}
@@ -74,60 +58,57 @@ def choose_from_data(
     return {choice.key: choice.value for choice in open_choices}
 
 
-def _choose_decoder(discontinuous_share: float) -> Choice:
+def _choices(config: dict[str, Any], splits: Splits, leaves_open: Callable[[str], bool]) -> Iterator[Choice]:
+    training = splits.likely("train")
+    in_training = count_entities(training)
+    discontinuous_share = _count_discontinuous(training) / max(1, in_training)
+    needs_gaps = discontinuous_share >= _DISCONTINUOUS_SHARE
+
     # The biaffine detector scores every span and gaps can be any in number, so no width or depth is chosen.
-    detector = {"type": "biaffine"}
-    if discontinuous_share >= _DISCONTINUOUS_SHARE:
-        return Choice(
-            "model.decoder",
-            {"type": "gaps", "detector": detector},
+    decoder = "gaps" if needs_gaps else "spans"
+    if needs_gaps:
+        reason = (
             f"Chose the decoder gaps, since {discontinuous_share:.1%} of the entities are discontinuous. "
-            "It reaches any width and any number of fragments.",
+            "It reaches any width and any number of fragments."
         )
-    how_many = "hardly any" if discontinuous_share else "no"
-    return Choice(
-        "model.decoder",
-        {"type": "spans", "detector": detector},
-        f"Chose the decoder spans, since {how_many} entity is discontinuous. It reaches any width.",
+    else:
+        how_many = "hardly any" if discontinuous_share else "no"
+        reason = f"Chose the decoder spans, since {how_many} entity is discontinuous. It reaches any width."
+    yield Choice("model.decoder", {"type": decoder, "detector": {"type": "biaffine"}}, reason)
+
+    reason = (
+        "Chose the selector seen_overlaps, so entities will overlap only as those in the training data do."
     )
+    yield Choice("model.selector", {"type": "seen_overlaps"}, reason)
 
+    # A student of soft scores does not memorize them, and still needs to be calibrated on validation.
+    if in_training < _FEW_ENTITIES and not any(source.soft for source in splits.sources):
+        reason = (
+            f"Chose to swap mentions between sentences, since training has only {in_training:,} entities."
+        )
+        yield Choice("trainer.augmenters", [{"type": "mention_replacement", "rate": 0.5}], reason)
 
-def _choose_selector() -> Choice:
-    return Choice(
-        "model.selector",
-        {"type": "seen_overlaps"},
-        "Chose the selector seen_overlaps, so entities will overlap only as those in the training data do.",
-    )
+        in_validation = count_entities(splits["validation"])
+        if in_validation < _ENOUGH_FOR_A_THRESHOLD and all(map(leaves_open, _TUNING_KEYS)):
+            reason = (
+                f"Chose to keep the last epoch and to tune no threshold, since validation has "
+                f"{in_validation:,} entities, and tuning takes {_ENOUGH_FOR_A_THRESHOLD}."
+            )
+            yield Choice("trainer.tune", False, reason)
+            return
 
-
-def _choose_thresholds(in_validation: int) -> Choice:
-    is_enough = in_validation >= _ENOUGH_FOR_A_THRESHOLD
-    chosen = (
-        "a second threshold for discontinuous entities" if is_enough else "one threshold for all entities"
-    )
-    return Choice(
-        "trainer.discontinuous_threshold",
-        is_enough,
-        f"Chose {chosen}, since validation has {in_validation:,} discontinuous ones, and tuning their own "
-        f"takes {_ENOUGH_FOR_A_THRESHOLD}.",
-    )
-
-
-def _choose_augmenter(in_training: int) -> Choice:
-    return Choice(
-        "trainer.augmenters",
-        [{"type": "mention_replacement", "rate": 0.5}],
-        f"Chose to swap mentions between sentences, since training has only {in_training:,} entities.",
-    )
-
-
-def _choose_not_to_tune(in_validation: int) -> Choice:
-    return Choice(
-        "trainer.tune",
-        False,
-        f"Chose to keep the last epoch and to tune no threshold, since validation has {in_validation:,} "
-        f"entities, and tuning takes {_ENOUGH_FOR_A_THRESHOLD}.",
-    )
+    trainer = config["trainer"]
+    if needs_gaps and trainer["tune"] and trainer["calibrate"] and leaves_open("model.selector.threshold"):
+        count = _count_discontinuous(splits["validation"])
+        is_enough = count >= _ENOUGH_FOR_A_THRESHOLD
+        chosen = (
+            "a second threshold for discontinuous entities" if is_enough else "one threshold for all entities"
+        )
+        reason = (
+            f"Chose {chosen}, since validation has {count:,} discontinuous ones, and tuning their own "
+            f"takes {_ENOUGH_FOR_A_THRESHOLD}."
+        )
+        yield Choice("trainer.discontinuous_threshold", is_enough, reason)
 
 
 def _count_discontinuous(documents: Sequence[Document]) -> int:

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from nerkit.config import Configurable, Count, Lazy
+from nerkit.config.assignments import apply_overrides
 from nerkit.config.checking import check
-from nerkit.config.loading import apply_overrides, find_config, load_config
+from nerkit.config.loading import find_config, load_config
 from nerkit.errors import ConfigError, NerkitError
 from nerkit.metrics.base import Metric
 from nerkit.metrics.scoring import STANDARD

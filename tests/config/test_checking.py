@@ -5,10 +5,10 @@ from typing import Literal
 import pytest
 
 from nerkit.config import Component, Configurable, Lazy, Positive, Rate
+from nerkit.config.assignments import apply_overrides, parse_assignments
 from nerkit.config.building import build
 from nerkit.config.checking import check, components_in
 from nerkit.config.describing import Key, describe, sections_of
-from nerkit.config.loading import apply_overrides, parse_assignments
 from nerkit.errors import ConfigError
 
 

@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 
 from nerkit.config import loading
-from nerkit.config.loading import apply_overrides, config_name, load_config, parse_assignments
+from nerkit.config.assignments import apply_overrides, parse_assignments
+from nerkit.config.loading import config_name, load_config
 from nerkit.config.variables import declared_variables
 from nerkit.errors import ConfigError
 

@@ -7,9 +7,10 @@ import shlex
 import pytest
 
 from nerkit import DatasetReader
+from nerkit.config.assignments import parse_assignments
 from nerkit.config.building import build
 from nerkit.config.catalog import UNGROUPED, catalog
-from nerkit.config.loading import load_config, parse_assignments, shipped_configs
+from nerkit.config.loading import load_config, shipped_configs
 from nerkit.errors import ConfigError
 from tests.cli import output_of, refusal_of, run
 

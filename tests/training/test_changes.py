@@ -135,7 +135,8 @@ def test_changed_vectors_are_refused_and_missing_ones_are_not_needed(tiny_corpus
     with pytest.raises(nerkit.NerkitError, match=r"vectors\.txt has changed"):
         nerkit.train(config, tmp_path / "run", device="cpu", recover=True)
     vectors.unlink()
-    assert nerkit.train(config, tmp_path / "run", device="cpu", recover=True) == metrics
+    harmless = {"trainer.workers": 2, "card.license": "mit"}
+    assert nerkit.train(config, tmp_path / "run", overrides=harmless, device="cpu", recover=True) == metrics
 
 
 def test_a_run_of_the_first_release_keeps_its_rules_through_two_recoveries(tmp_path, monkeypatch):

@@ -10,7 +10,8 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from nerkit.config.loading import apply_overrides, config_name, load_config
+from nerkit.config.assignments import apply_overrides
+from nerkit.config.loading import config_name, load_config
 from nerkit.errors import ConfigError, suggest
 from nerkit.training.experiment import check_experiment
 from nerkit.training.sweeps.folds import check_same_folds, fold_overrides, refuse_fold_keys

@@ -5,8 +5,9 @@ import shlex
 
 import pytest
 
+from nerkit.config.assignments import parse_assignments
 from nerkit.config.building import build
-from nerkit.config.loading import load_config, parse_assignments
+from nerkit.config.loading import load_config
 from nerkit.data.records import to_record
 from nerkit.text.alignment import align
 from nerkit.text.preprocessor import Preprocessor
