@@ -13,10 +13,11 @@ import os
 import statistics
 import time
 from collections import deque
+from collections.abc import Callable
 from functools import partial
 
 ROUNDS = 5
-POOLS = 40
+GROUPS = 40
 
 
 def alone(model: str, profile: bool) -> None:
@@ -36,21 +37,22 @@ def alone(model: str, profile: bool) -> None:
 
 
 def with_workers(model: str, count: int) -> None:
-    """The time that passes while one pool is tagged many times, so that its words are in the cache."""
+    """The time that passes while one group is tagged many times, so that its words are in the cache."""
     from speed.replay import record, replaying
     from speed.sentences import genia
 
     from nerkit.prediction.groups import groups
     from nerkit.prediction.jobs.workers import started_workers
 
-    pool = next(groups(document.text for document in genia("test")))
-    load = partial(replaying, model, record(model, pool))
+    group = next(groups(document.text for document in genia("test")))
+    load = partial(replaying, model, record(model, group))
     with started_workers(load, count) as workers:
-        for name, pipe in {"One process": load().pipe, f"{count} workers": workers.pipe}.items():
-            deque(pipe(pool * 2 * count), 0)
+        pipes: dict[str, Callable] = {"One process": load().pipe, f"{count} workers": workers.pipe}
+        for name, pipe in pipes.items():
+            deque(pipe(group * 2 * count), 0)
             began = time.perf_counter()
-            deque(pipe(pool * POOLS), 0)
-            rate = POOLS * len(pool) / (time.perf_counter() - began)
+            deque(pipe(group * GROUPS), 0)
+            rate = GROUPS * len(group) / (time.perf_counter() - began)
             print(f"{name}, known words: {rate:,.0f} sentences a second.")
 
 

@@ -8,11 +8,11 @@ import sys
 import pytest
 
 import nerkit
+from nerkit.config.plugin_code import plugin_fingerprints
 from nerkit.config.plugins import include_package
 from nerkit.data.io.downloads import DownloadError
 from nerkit.training.loop.trainer import Trainer
 from nerkit.training.recovery import first_release
-from nerkit.training.recovery.plugin_code import plugin_fingerprints
 from nerkit.training.sweeps.grid import grid
 from nerkit.training.sweeps.running import run_sweep
 from nerkit.training.unseen import unseen_candidates

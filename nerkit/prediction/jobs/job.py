@@ -9,6 +9,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from nerkit.config.plugin_code import code_fingerprint
 from nerkit.config.plugins import include_package
 from nerkit.data.document import Document
 from nerkit.data.io.files import STDIN
@@ -23,7 +24,6 @@ from nerkit.prediction.jobs.plugins import packed, plugins_used, register_packed
 from nerkit.prediction.jobs.workers import Workers, started_workers
 from nerkit.prediction.predictor import NOTHING_TO_DECIDE, Predictor
 from nerkit.reporting.progress import Tally, counted
-from nerkit.runs.plugin_code import code_fingerprint
 from nerkit.sources.locating import find_model
 
 # Workers are idle at the end of each burst of a pipe, so for them a burst must hold many groups.

@@ -90,7 +90,8 @@ def _record(tag: Tag, documents: Iterable[Document], journal: BinaryIO) -> Itera
 
     for found in tag(map(noted, documents)):
         digest, own_keys = unanswered.popleft()
-        entities = found.entities and [(e.label, e.fragments, e.score, e.meta) for e in found.entities]
+        rows = [(e.label, e.fragments, e.score, e.meta) for e in found.entities or ()]
+        entities = None if found.entities is None else rows
         gained = {key: value for key, value in found.meta.items() if key not in own_keys}
         line = json.dumps([digest, entities, gained, bool(found.annotated_only)], default=as_json_value)
         journal.write(f"{line}\n".encode())

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from nerkit.config import Component
+from nerkit.config.plugin_code import is_own
 from nerkit.config.plugins import load_entry_points
 from nerkit.errors import NerkitError
-from nerkit.runs.plugin_code import is_own
 
 Plugins = list[tuple[Any, str, type]]
 """For each of a user's components: its base class, its registered name and its class."""

@@ -66,7 +66,8 @@ def started_workers(load: Callable[[], Predictor], count: int) -> Iterator[Worke
         load: Opens the model in a worker. It is pickled.
         count: How many there are. They share the cores, unless ``OMP_NUM_THREADS`` gives each its threads.
     """
-    import loky
+    from loky import ProcessPoolExecutor
+    from loky.backend.context import LokyContext
 
     environment = {
         "OMP_NUM_THREADS": os.environ.get("OMP_NUM_THREADS", str(max(1, usable_cores() // count))),
@@ -77,8 +78,11 @@ def started_workers(load: Callable[[], Predictor], count: int) -> Iterator[Worke
     lifeline, our_end = multiprocessing.Pipe(duplex=False)
     with lifeline, our_end, ExitStack() as stack:
         # Each worker has an executor of its own, so that each can be told to open the model.
+        # The default context would be that of the copy of loky inside joblib, if that was imported later.
         executors = [
-            loky.ProcessPoolExecutor(1, initializer=_begin, initargs=(lifeline,), env=environment)
+            ProcessPoolExecutor(
+                1, context=LokyContext(), initializer=_begin, initargs=(lifeline,), env=environment
+            )
             for _ in range(count)
         ]
         opened = []

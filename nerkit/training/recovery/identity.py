@@ -12,13 +12,13 @@ from typing import Any
 
 from accelerate import Accelerator
 
+from nerkit.config.plugin_code import plugin_fingerprints
 from nerkit.errors import NerkitError
 from nerkit.models.local_paths import local_sources
 from nerkit.runs.fingerprints import file_fingerprints, fingerprints_in
 from nerkit.runs.folder import RunFolder
 from nerkit.training.experiment import Experiment, check_experiment
 from nerkit.training.loop.checkpoints import read_record
-from nerkit.training.recovery.plugin_code import plugin_fingerprints
 
 logger = logging.getLogger(__name__)
 

@@ -1,4 +1,4 @@
-"""Hashes of the code of plugins, by which recovery notices that it has changed."""
+"""Hashes of the code of plugins, by which a resumed run or job notices that it has changed."""
 
 import ast
 import functools
