@@ -1,1 +1,4 @@
-"""A file for each subcommand. A command parses its arguments and prints; the work is done elsewhere."""
+"""The subcommands, grouped as in `nerkit.api`, which does their work. They only parse and print.
+
+To add one, read `declaring.py`, and list it in `main.py`.
+"""

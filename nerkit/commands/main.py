@@ -9,25 +9,7 @@ from contextlib import contextmanager, suppress
 import typer
 
 from nerkit.atomic import WriteError, is_out_of_room
-from nerkit.commands import (
-    audit,
-    build,
-    components,
-    configs,
-    data,
-    ensemble,
-    evaluate,
-    export,
-    predict,
-    report,
-    score,
-    serve,
-    suggest,
-    sweep,
-    terms,
-    train,
-    validate,
-)
+from nerkit.commands import annotating, building, configuring, data, predicting, scoring, training
 from nerkit.errors import NerkitError
 from nerkit.printable import printable_lines
 from nerkit.scratch import remove_abandoned_scratch
@@ -46,22 +28,17 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (
-    train.train,
-    predict.predict,
-    evaluate.evaluate,
-    build.build,
-    ensemble.ensemble,
-    terms.terms,
-    suggest.suggest,
-    export.export,
-    sweep.sweep,
+    *(training.train, predicting.predict, scoring.evaluate),
+    *(building.build, building.ensemble, building.terms, annotating.suggest, building.export, training.sweep),
+    *(scoring.score, scoring.report, configuring.validate, configuring.components, configuring.configs),
+    *(annotating.audit, predicting.serve),
 ):
     app.command()(command)
-for tool in (score.score, report.report, validate.validate, components.components, configs.configs):
-    app.command()(tool)
-app.command()(audit.audit)
-app.command()(serve.serve)
-app.add_typer(data.app, name="data")
+
+data_app = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
+for command in (data.check, data.convert, data.split, data.download, annotating.mark, annotating.match):
+    data_app.command()(command)
+app.add_typer(data_app, name="data", help="Check, convert, split and download data.")
 
 
 def main() -> None:
