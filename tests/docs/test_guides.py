@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,15 @@ import pytest
 import nerkit
 from tests.cli import output_of
 from tests.docs.pages import DOCS, blocks
+
+STAGE = """
+import nerkit
+
+@nerkit.Stage.register("negation")
+class Negation(nerkit.Stage):
+    def describe(self, entity, document):
+        return {"negated": False}
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -84,9 +94,21 @@ def test_the_page_on_evaluating(users_files):
         assert Path(written).is_file()
 
 
-def test_the_page_on_predicting(users_files):
+def test_the_page_on_predicting(users_files, own_registry, monkeypatch):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    monkeypatch.delitem(sys.modules, "mine", raising=False)
+    Path("mine.py").write_text(STAGE, "utf-8")
+    Path("drugs.txt").write_text("aspirin\n", "utf-8")
+    for name, config in zip(["drugs", "staged"], blocks("predicting.md", "jsonnet"), strict=True):
+        Path(f"{name}.jsonnet").write_text(config, "utf-8")
     for arguments in commands("predicting.md"):
         output_of(*without("--workers", arguments))
+    del sys.modules["mine"]
+
+    assert [entity.label for entity in nerkit.load("models/drugs")("I took aspirin.").entities] == ["Drug"]
+    gold, staged = nerkit.read("notes/test"), nerkit.read("staged.jsonl")
+    assert [document.entities for document in staged] == [document.entities for document in gold]
+    assert {entity.meta["negated"] for document in staged for entity in document.entities} == {False}
     assert nerkit.read("found.jsonl")[-1].id == "007"
     assert nerkit.load("models/both").labels == nerkit.load("runs/auto").labels
 
