@@ -31,7 +31,8 @@ plugins:
             show_signature_annotations: true
             show_source: false
             # Most docstrings leave a result's description to their first line.
-            docstring_options: { warn_missing_types: false }
+            # A base class also describes the keys that its subclasses share, which are in no __init__.
+            docstring_options: { warn_missing_types: false, warn_unknown_params: false }
 
 nav:
   - index.md
