@@ -13,15 +13,6 @@ import nerkit
 from tests.cli import output_of
 from tests.docs.pages import DOCS, blocks
 
-STAGE = """
-import nerkit
-
-@nerkit.Stage.register("negation")
-class Negation(nerkit.Stage):
-    def describe(self, entity, document):
-        return {"negated": False}
-"""
-
 
 @pytest.fixture(autouse=True)
 def elsewhere(tmp_path, monkeypatch):
@@ -33,7 +24,8 @@ def users_files(tiny_run, tiny_corpus):
     """The runs and the data that the guides take for granted."""
     for run in ("runs/auto", "runs/second"):
         shutil.copytree(tiny_run, run)
-    nerkit.write(nerkit.read(tiny_corpus), "notes/test/gold.jsonl")
+    denied = nerkit.Entity("ADR", [(3, 7)], meta={"attributes": {"negated": True}})
+    nerkit.write([*nerkit.read(tiny_corpus), nerkit.Document("No rash.", [denied])], "notes/test/gold.jsonl")
     Path("posts.csv").write_text("id,text\n007,Lipitor gave me pain.\n", "utf-8")
 
 
@@ -97,7 +89,8 @@ def test_the_page_on_evaluating(users_files):
 def test_the_page_on_predicting(users_files, own_registry, monkeypatch):
     monkeypatch.setattr(sys, "path", list(sys.path))
     monkeypatch.delitem(sys.modules, "mine", raising=False)
-    Path("mine.py").write_text(STAGE, "utf-8")
+    stage = next(block for block in blocks("extending.md", "python") if "Stage.register" in block)
+    Path("mine.py").write_text(f"import nerkit\n{stage}", "utf-8")
     Path("drugs.txt").write_text("aspirin\n", "utf-8")
     for name, config in zip(["drugs", "staged"], blocks("predicting.md", "jsonnet"), strict=True):
         Path(f"{name}.jsonnet").write_text(config, "utf-8")
@@ -108,7 +101,7 @@ def test_the_page_on_predicting(users_files, own_registry, monkeypatch):
     assert [entity.label for entity in nerkit.load("models/drugs")("I took aspirin.").entities] == ["Drug"]
     gold, staged = nerkit.read("notes/test"), nerkit.read("staged.jsonl")
     assert [document.entities for document in staged] == [document.entities for document in gold]
-    assert {entity.meta["negated"] for document in staged for entity in document.entities} == {False}
+    assert staged[0].entities[0].meta == {"attributes": {"negated": False}}
     assert nerkit.read("found.jsonl")[-1].id == "007"
     assert nerkit.load("models/both").labels == nerkit.load("runs/auto").labels
 

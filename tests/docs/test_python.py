@@ -2,15 +2,12 @@
 
 from pathlib import Path
 
-import pytest
-
 import nerkit
 from tests.docs.pages import blocks
 from tests.samples import found
 
 
 def test_from_python(tiny_encoder, tmp_path, monkeypatch):
-    pytest.importorskip("pandas", reason="needs the pandas extra")
     monkeypatch.chdir(tmp_path)
     program = "\n".join(blocks("python.md", "python"))
     program = program.replace('"sentence-transformers/all-MiniLM-L6-v2"', repr(str(tiny_encoder)))
