@@ -182,7 +182,7 @@ def test_a_prefix_is_one_row_and_deeper_gold_is_left_out():
 def test_an_untrained_forest_cannot_blow_up_and_says_so_once(caplog):
     module = decoder(forest(BIAFFINE, BIAFFINE, max_paths=5))
     for decoded in module(*batch(2, 40), 0.0, True):
-        depths = [len(path.fragments) for path, _ in decoded.trace["nodes"]]
+        depths = [len(path.fragments) for path, _ in decoded.nodes]
         assert depths == [1] * 5 + [2] * 5 + [3] * 5
     assert caplog.text.count("max_paths") == 1
 
@@ -190,7 +190,7 @@ def test_an_untrained_forest_cannot_blow_up_and_says_so_once(caplog):
 @torch.no_grad()
 def test_an_entitys_score_is_the_product_along_its_path():
     (decoded,) = decoder(forest(BIAFFINE, BIAFFINE, max_paths=5))(*batch(1), 0.0, True)
-    nodes = {path[:2]: (path.score, stop) for path, stop in decoded.trace["nodes"]}
+    nodes = {path[:2]: (path.score, stop) for path, stop in decoded.nodes}
     for label, fragments, score in decoded.entities:
         steps = [nodes[label, fragments[: n + 1]][0] for n in range(len(fragments))]
         assert score == pytest.approx(

@@ -1,5 +1,6 @@
 """What a decoder returns for a sentence. Nothing here needs torch."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
@@ -27,16 +28,27 @@ class Decoded:
 
     Attributes:
         entities: The candidates, from which the selector chooses.
-        trace: Any working that was asked for, under the key that it gets in ``meta["trace"]``.
+        proposals: A shorthand for trace items: each proposal's ``(start, end, moved start, moved end)``.
+        nodes: A shorthand for trace items: each path, scored by its last fragment, and its score for
+            ending there.
+        trace: Any other working that was asked for, under the key that it gets in ``meta["trace"]``.
     """
 
     entities: list[TokenEntity] = field(default_factory=list)
+    proposals: list[tuple[int, int, int, int]] = field(default_factory=list)
+    nodes: list[tuple[TokenEntity, float]] = field(default_factory=list)
     trace: dict[str, list[TraceItem]] = field(default_factory=dict)
 
+    def trace_items(self) -> dict[str, Sequence[TraceItem]]:
+        """The whole trace, with the two shorthands spelled out."""
+        return {
+            "proposals": [_Proposal(*proposal) for proposal in self.proposals],
+            "nodes": [Node(*node) for node in self.nodes],
+            **self.trace,
+        }
 
-class Proposal(NamedTuple):
-    """A box of boundary regression, before and after it moved, as a trace item."""
 
+class _Proposal(NamedTuple):
     start: int
     end: int
     moved_start: int
@@ -46,8 +58,8 @@ class Proposal(NamedTuple):
     def anchor(self) -> Span:
         return self.start, self.end
 
-    def shifted(self, by: int) -> "Proposal":
-        return Proposal(*(edge + by for edge in self))
+    def shifted(self, by: int) -> "_Proposal":
+        return _Proposal(*(edge + by for edge in self))
 
     def to_json(self, sentence: Sentence) -> list[int]:
         return [*sentence.characters(self.anchor), *sentence.characters((self.moved_start, self.moved_end))]

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterable, Sequence
 from itertools import groupby, islice
 
-from nerkit.modules.decoders.decoded import Decoded, Proposal
+from nerkit.modules.decoders.decoded import Decoded
 from nerkit.text.sentence import TokenEntity
 
 logger = logging.getLogger(__name__)
@@ -53,6 +53,6 @@ def add_entities(spans: Iterable[ListedSpan], labels: Sequence[str], decoded: Se
 
 
 def add_proposals(boxes: Iterable[Sequence[int]], decoded: Sequence[Decoded]) -> None:
-    """Add boxes to their sentences' traces. Each is a sentence, and then the fields of a `Proposal`."""
-    for sentence, *edges in boxes:
-        decoded[sentence].trace.setdefault("proposals", []).append(Proposal(*edges))
+    """Add boxes to their sentences' traces. Each is a sentence, and its edges before and after moving."""
+    for sentence, start, end, moved_start, moved_end in boxes:
+        decoded[sentence].proposals.append((start, end, moved_start, moved_end))

@@ -17,7 +17,7 @@ def stitch_windows(windows: Sequence[Window], parts: Sequence[Decoded]) -> Decod
     for window, part in zip(windows, parts, strict=True):
         entities = (entity.shifted(window.start) for entity in part.entities)
         whole.entities += [entity for entity in entities if window.owns(entity.start, entity.end)]
-        for key, items in part.trace.items():
+        for key, items in part.trace_items().items():
             shifted = (item.shifted(window.start) for item in items)
             whole.trace.setdefault(key, []).extend(item for item in shifted if window.owns(*item.anchor))
     return whole
@@ -36,9 +36,9 @@ def stitch_sentences(sentences: Sequence[Sentence], results: Sequence[Decoded], 
 
 def _trace(sentences: Sequence[Sentence], results: Sequence[Decoded]) -> dict[str, Any]:
     # A document with no words has the keys that every trace has.
-    trace: dict[str, Any] = {"proposals": [], "nodes": []}
+    trace: dict[str, Any] = {key: [] for key in Decoded().trace_items()}
     for sentence, decoded in zip(sentences, results, strict=True):
-        for key, items in decoded.trace.items():
+        for key, items in decoded.trace_items().items():
             trace.setdefault(key, []).extend(item.to_json(sentence) for item in items)
     # How many spans an exhaustive search would score, for comparison.
     trace["spans"] = sum(len(sentence) * (len(sentence) + 1) // 2 for sentence in sentences)

@@ -1,14 +1,13 @@
 """The forest on sentences in reverse order. ``decoder.py`` has the legend of terms and shapes."""
 
 from collections.abc import Mapping, Sequence
-from typing import cast
 
 import torch
 from overrides import override
 from torch import Tensor
 
 from nerkit.modules.decoders.base import Decoder
-from nerkit.modules.decoders.decoded import Decoded, Node, Proposal
+from nerkit.modules.decoders.decoded import Decoded, Node
 from nerkit.modules.decoders.forest.decoder import ForestDecoder
 from nerkit.modules.decoders.gold import Gold, annotated_in
 from nerkit.text.sentence import TokenEntity
@@ -71,15 +70,12 @@ def _mirror(entity: TokenEntity, length: int) -> TokenEntity:
 def _turn_round(decoded: Decoded, length: int, trace: bool) -> Decoded:
     """From what was found in a reversed sentence to the same in the sentence itself."""
     turned = Decoded([_mirror(entity, length) for entity in decoded.entities])
-    if not trace:
-        return turned
-    turned.trace["proposals"] = [
-        Proposal(length - box.end, length - box.start, length - box.moved_end, length - box.moved_start)
-        for box in cast(list[Proposal], decoded.trace.get("proposals", []))
-    ]
+    for start, end, moved_start, moved_end in decoded.proposals:
+        turned.proposals.append((length - end, length - start, length - moved_end, length - moved_start))
     # The nodes get a key of their own, since a drawing of a forest expects its paths to run forwards.
-    turned.trace["backward_nodes"] = []
-    for path, stop in cast(list[Node], decoded.trace.get("nodes", [])):
+    if trace:
+        turned.trace["backward_nodes"] = []
+    for path, stop in decoded.nodes:
         # A node lists its fragments from the root down, which here is from the last to the first.
         from_root = _mirror(path, length).fragments[::-1]
         turned.trace["backward_nodes"].append(Node(path._replace(fragments=from_root), stop))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from torch import Tensor
 
-from nerkit.modules.decoders.decoded import Decoded, Node
+from nerkit.modules.decoders.decoded import Decoded
 from nerkit.modules.layers.spans import Spans
 from nerkit.modules.layers.transfer import to_lists
 from nerkit.text.sentence import TokenEntity
@@ -62,6 +62,5 @@ def read_forests(
                     decoded[sentence].entities.append(path._replace(score=path_score * stop))
                 if trace:
                     fragment_score = path_score / parent.score if path_score else 0.0
-                    node = Node(path._replace(score=fragment_score), stop)
-                    decoded[sentence].trace.setdefault("nodes", []).append(node)
+                    decoded[sentence].nodes.append((path._replace(score=fragment_score), stop))
             parents = nodes
