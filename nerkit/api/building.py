@@ -11,8 +11,7 @@ from nerkit.api.data import Data, documents_of, reading_from
 from nerkit.building.blueprint import Blueprint, check_blueprint
 from nerkit.building.making import make_model
 from nerkit.config import building
-from nerkit.config.assignments import apply_overrides
-from nerkit.config.loading import load_config
+from nerkit.config.loading import load_config, name_in_errors
 from nerkit.data.readers.opening import files_on_disk
 from nerkit.data.readers.terminologies.opening import read_terminology
 from nerkit.data.readers.terms import terms_of_concepts, terms_of_entities
@@ -29,7 +28,7 @@ logger = logging.getLogger(__name__)
 
 @for_python
 def build(
-    config: str | os.PathLike[str] | Mapping[str, Any],
+    config: str | Path | Mapping[str, Any],
     output: str | os.PathLike[str],
     *,
     variables: Mapping[str, Any] | None = None,
@@ -55,12 +54,7 @@ def build(
         The model's ``labels``, ``stages`` and thresholds. If its decision was fitted, also the exact-match
         scores under ``validation``, and those of an ensemble's members under ``member_validation``.
     """
-    if not isinstance(config, Mapping):
-        checked = check_blueprint(load_config(Path(config), variables or {}, overrides or {}), str(config))
-    elif variables:
-        raise NerkitError("variables are for Jsonnet configs. For a dict, use overrides.")
-    else:
-        checked = check_blueprint(apply_overrides(dict(config), overrides or {}), "The config")
+    checked = check_blueprint(load_config(config, variables or {}, overrides or {}), name_in_errors(config))
     blueprint = building.build(Blueprint, checked)
     data = blueprint.data.build()
     folder = _output(output, force, [config, train, validation, data.train, data.validation], checked)

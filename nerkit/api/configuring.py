@@ -9,7 +9,7 @@ import nerkit
 from nerkit.advice import for_python
 from nerkit.config import Component
 from nerkit.config.assignments import apply_overrides
-from nerkit.config.loading import config_name, load_config, shipped_configs
+from nerkit.config.loading import config_name, load_config, name_in_errors, shipped_configs
 from nerkit.errors import NerkitError
 from nerkit.scratch import scratch_folder
 
@@ -54,13 +54,7 @@ def validate(
     with scratch_folder() as scratch:
         given = GivenDocuments(scratch).take_from([config, variables or {}, overrides or {}])
     config, assigned, replaced = given
-    if not isinstance(config, Mapping):
-        name, loaded = str(config), load_config(config, assigned)
-    elif variables:
-        raise NerkitError("variables are for Jsonnet configs. For a dict, use overrides.")
-    else:
-        name, loaded = "The config", dict(config)
-
+    name, loaded = name_in_errors(config), load_config(config, assigned)
     if "source" in loaded:
         return check_blueprint(apply_overrides(loaded, replaced), name)
 

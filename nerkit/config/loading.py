@@ -11,16 +11,23 @@ from nerkit.config.assignments import apply_overrides, restore_spellings
 from nerkit.config.variables import check_variables, declared_variables
 from nerkit.errors import ConfigError, suggest
 
+GivenConfig = str | Path | Mapping[str, Any]
+"""A config's path, the name of a shipped one, or a dict."""
+
 _NOTHING: Mapping[str, Any] = MappingProxyType({})
 
 
 def load_config(
-    given: str | Path, variables: Mapping[str, Any] = _NOTHING, overrides: Mapping[str, Any] = _NOTHING
+    given: GivenConfig, variables: Mapping[str, Any] = _NOTHING, overrides: Mapping[str, Any] = _NOTHING
 ) -> dict[str, Any]:
-    """The config at a path or with a shipped config's name, not yet checked.
+    """The config as a dict, not yet checked.
 
     ``variables`` are Jsonnet's top-level arguments, and ``overrides`` are by dotted key.
     """
+    if isinstance(given, Mapping):
+        if variables:
+            raise ConfigError("variables are for Jsonnet configs. For a dict, use overrides.")
+        return apply_overrides(dict(given), overrides)
     path = find_config(given)
     if path.suffix in (".yaml", ".yml", ".toml"):
         raise ConfigError(f"{given}: a config is Jsonnet or JSON. To see one: nerkit configs quickstart")
@@ -46,8 +53,14 @@ def load_config(
     return apply_overrides(config, overrides)
 
 
-def config_name(given: str | Path) -> str:
+def name_in_errors(given: GivenConfig) -> str:
+    return "The config" if isinstance(given, Mapping) else str(given)
+
+
+def config_name(given: GivenConfig) -> str:
     """What to call a run of this config. A run's own ``config.json`` goes by its folder."""
+    if isinstance(given, Mapping):
+        return "run"
     path = Path(given)
     if path.name == "config.json":
         return path.resolve().parent.name or path.stem

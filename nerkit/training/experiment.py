@@ -8,7 +8,7 @@ from typing import Any
 from nerkit.config import Configurable, Count, Lazy
 from nerkit.config.assignments import apply_overrides
 from nerkit.config.checking import check
-from nerkit.config.loading import find_config, load_config
+from nerkit.config.loading import GivenConfig, find_config, load_config, name_in_errors
 from nerkit.errors import ConfigError, NerkitError
 from nerkit.metrics.base import Metric
 from nerkit.metrics.scoring import STANDARD
@@ -78,21 +78,11 @@ class Request:
     """
 
     def __init__(
-        self,
-        config: str | Path | Mapping[str, Any],
-        variables: Mapping[str, Any],
-        overrides: Mapping[str, Any],
+        self, config: GivenConfig, variables: Mapping[str, Any], overrides: Mapping[str, Any]
     ) -> None:
-        if not isinstance(config, Mapping):
-            self._name = str(config)
-            self._loaded = load_config(config, variables)
-            self.folder = find_config(config).parent
-        elif variables:
-            raise NerkitError("variables are for Jsonnet configs. For a dict, use overrides.")
-        else:
-            self._name = "The config"
-            self._loaded = dict(config)
-            self.folder = Path()
+        self._name = name_in_errors(config)
+        self._loaded = load_config(config, variables)
+        self.folder = Path() if isinstance(config, Mapping) else find_config(config).parent
         self._overrides = overrides
 
         self.start_from: Path | None = None

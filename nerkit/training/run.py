@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from accelerate.utils import set_seed
 
+from nerkit.advice import for_python
 from nerkit.annotation.teaching import Teachers
 from nerkit.atomic import write_json
 from nerkit.config.building import build
@@ -38,6 +39,7 @@ from nerkit.training.summary import summarize
 logger = logging.getLogger(__name__)
 
 
+@for_python
 def train(
     config: str | Path | Mapping[str, Any],
     folder: str | Path | None = None,
@@ -66,8 +68,7 @@ def train(
     """
     if force and recover:
         raise NerkitError("--force starts again and --recover goes on. Give only one of them.")
-    name = "run" if isinstance(config, Mapping) else config_name(config)
-    place = RunFolder(Path(folder or Path("runs", name)).expanduser())
+    place = RunFolder(Path(folder or Path("runs", config_name(config))).expanduser())
     with ExitStack() as stack:
         # Load and check the config. Its mistakes are reported here, before any data is read.
         scratch = stack.enter_context(scratch_folder())

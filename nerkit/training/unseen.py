@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from nerkit.advice import in_shell
 from nerkit.atomic import WriteError, write_json
 from nerkit.config.loading import find_config, load_config
 from nerkit.config.variables import declared_variables
@@ -66,7 +67,7 @@ def unseen_candidates(
         logger.warning("Fold %d of %d: %s", fold + 1, folds, run.path)
         own = {"data.train": annotated, "data.test": None, "data.folds": folds, "data.fold": fold}
         try:
-            train(
+            in_shell(train)(
                 config,
                 run.path,
                 variables=variables,

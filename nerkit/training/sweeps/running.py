@@ -8,6 +8,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+from nerkit.advice import in_shell
 from nerkit.atomic import WriteError, write_json
 from nerkit.data.readers.opening import read_documents
 from nerkit.errors import NerkitError
@@ -47,7 +48,7 @@ def run_sweep(
         try:
             write_json(place.parent / "settings.json", cell.settings)
             config, overrides = map_values([cell.loaded, overrides], partial(_with_documents, given=given))
-            metrics = train(config, place, overrides=overrides, device=device, recover=True)
+            metrics = in_shell(train)(config, place, overrides=overrides, device=device, recover=True)
             scores[cell.name][place.name] = metrics
             row["runs"].append(str(place))
         except WriteError as error:
