@@ -50,7 +50,7 @@ class FittingData(Configurable):
 
 @dataclass(kw_only=True)
 class Blueprint(Configurable):
-    """A model that needs no training.
+    """The config of ``nerkit build``: a model that needs no training.
 
     Args:
         source: Finds the candidates.

@@ -69,10 +69,16 @@ def components(
 
 
 def _sections() -> dict[str, type[Configurable]]:
+    from nerkit.building.blueprint import Blueprint, FittingData
     from nerkit.config.describing import sections_of
     from nerkit.training.experiment import Experiment
 
-    return {"config": Experiment, **dict(sections_of(Experiment))}
+    return {
+        "config": Experiment,
+        **dict(sections_of(Experiment)),
+        "build": Blueprint,
+        "build.data": FittingData,
+    }
 
 
 def _names(base: type[Component], plugins: bool) -> list[str]:
