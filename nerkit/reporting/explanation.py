@@ -1,21 +1,18 @@
-"""Why this entity: the proposals that moved onto it, the forest's trees, and other decoders' working."""
+"""Why this entity: the proposals that moved onto it, and then the decoder's working."""
 
-from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from rich.console import Console
 from rich.text import Text
-from rich.tree import Tree
 
-from nerkit.data.document import Document, Entity, Span
+from nerkit.data.document import Document, Span
 from nerkit.data.structure import Layout
 from nerkit.errors import NerkitError
 from nerkit.metrics.proposals import detected_part, detected_span
-from nerkit.reporting.marks import Mark, assign_colours, caption
-from nerkit.reporting.terminal import GREY, STYLES, plain, print_document, print_marked
+from nerkit.reporting.marks import Mark, entity_marks
+from nerkit.reporting.terminal import GREY, print_document, print_marked
 from nerkit.reporting.working import print_working
 
 _MOST_PROPOSALS = 6
@@ -28,21 +25,15 @@ def print_explanation(document: Document, console: Console) -> None:
     if not isinstance(trace, dict):
         raise NerkitError("This document has no trace to explain. Predict it again with --explain.")
     print_document(document, console)
-    proposals = trace.get("proposals", [])
-    nodes = trace.get("nodes") or trace.get("backward_nodes", [])
-    colours = assign_colours(entity.label for entity in document.entities or ())
-    if proposals:
-        _print_proposals(document, trace, colours, console)
-    if nodes:
-        _print_forest(document, nodes, assign_colours((node["label"] for node in nodes), colours), console)
-    has_other_working = print_working(document, trace, console)
-    if not proposals and not nodes and not has_other_working:
+    has_proposals = bool(trace.get("proposals"))
+    if has_proposals:
+        _print_proposals(document, trace, console)
+    has_working = print_working(document, trace, console)
+    if not has_proposals and not has_working:
         console.print(Text("There are no proposals and no forest to show: these scores came in one step.\n"))
 
 
-def _print_proposals(
-    document: Document, trace: dict[str, Any], colours: dict[str, int], console: Console
-) -> None:
+def _print_proposals(document: Document, trace: dict[str, Any], console: Console) -> None:
     proposals = trace["proposals"]
     spans = trace.get("spans", 0)
     sources: dict[Span, set[Span]] = defaultdict(set)
@@ -53,43 +44,31 @@ def _print_proposals(
     part = detected_part(trace)
     summary = f": {count:,} of {spans:,} possible spans. These reached each entity's {part}"
     console.print(Text.assemble(("Proposals", "bold"), summary), end="\n\n")
-    tokens = Layout(document).tokens
-    for entity in document.entities or ():
+    layout = Layout(document)
+    for entity, mark in zip(document.entities or (), entity_marks(document), strict=True):
         detected = detected_span(entity, trace)
-        _print_moves(document.text, entity, detected, sources, tokens, colours[entity.label], console)
+        _print_moves(document.text, layout, replace(mark, note=""), detected, sources[detected], console)
 
 
 def _print_moves(
-    text: str,
-    entity: Entity,
-    detected: Span,
-    sources: dict[Span, set[Span]],
-    tokens: Sequence[Span],
-    colour: int,
-    console: Console,
+    text: str, layout: Layout, entity: Mark, detected: Span, proposals: set[Span], console: Console
 ) -> None:
-    def in_tokens(span: Span) -> Span:
-        first = bisect_right(tokens, span[0], key=lambda token: token[1])
-        return first, bisect_left(tokens, span[1], key=lambda token: token[0])
-
-    goal = in_tokens(detected)
-    moves = {
-        box: (goal[0] - in_tokens(box)[0], goal[1] - in_tokens(box)[1]) for box in sources.get(detected, ())
-    }
-    nearest = sorted(moves, key=lambda box: (abs(moves[box][0]) + abs(moves[box][1]), box))
+    """Draw an entity in its context, and under it the nearest proposals that reached its detected part."""
+    goal = layout.tokens_in(detected)
+    proposed = {span: layout.tokens_in(span) for span in proposals}
+    moves = {span: (goal.start - own.start, goal.stop - own.stop) for span, own in proposed.items()}
+    nearest = sorted(moves, key=lambda span: (sum(map(abs, moves[span])), span))
     hidden = len(nearest[_MOST_PROPOSALS:])
-    marks = [Mark(entity.fragments, caption(entity.label, entity.score), colour)]
-    marks += [Mark((box,), _describe(*moves[box]), GREY) for box in nearest[:_MOST_PROPOSALS]]
+    marks = [entity, *(Mark((span,), _describe(*moves[span]), GREY) for span in nearest[:_MOST_PROPOSALS])]
 
     start, end = min(mark.fragments[0][0] for mark in marks), max(mark.fragments[-1][1] for mark in marks)
-    first, last = in_tokens((start, end))
-    for token in tokens[max(0, first - _CONTEXT_TOKENS) : last + _CONTEXT_TOKENS]:
+    shown = layout.tokens_in((start, end))
+    for token in layout.tokens[max(0, shown.start - _CONTEXT_TOKENS) : shown.stop + _CONTEXT_TOKENS]:
         start, end = min(start, token[0]), max(end, token[1])
-    shifted = [replace(m, fragments=tuple((a - start, b - start) for a, b in m.fragments)) for m in marks]
-    print_marked(text[start:end], shifted, console, in_order=True)
+    print_marked(text[start:end], [mark.counted_from(start) for mark in marks], console, in_order=True)
     if hidden:
         console.print(Text(f"and {hidden} more from further away", "dim"))
-    elif len(marks) == 1:
+    elif not proposals:
         console.print(Text("no proposal moved onto it", "dim"))
     console.print()
 
@@ -97,31 +76,3 @@ def _print_moves(
 def _describe(start: int, end: int) -> str:
     moves = [f"{edge} {tokens:+d}" for edge, tokens in (("start", start), ("end", end)) if tokens]
     return f"moved {', '.join(moves)}" if moves else "proposed as it is"
-
-
-def _print_forest(
-    document: Document, nodes: Sequence[dict[str, Any]], colours: dict[str, int], console: Console
-) -> None:
-    legend = ": each fragment's score given those before it, and the score that an entity stops there"
-    console.print(Text.assemble(("Forest", "bold"), legend), end="\n\n")
-    kept = {(entity.label, entity.fragments): entity for entity in document.entities or ()}
-    paths = {(node["label"], tuple(map(tuple, node["fragments"]))): node for node in nodes}
-    trees: dict[tuple[str, tuple[Span, ...]], Tree] = {}
-    roots = []
-    for label, fragments in sorted(paths, key=lambda path: (path[1], path[0])):
-        node, entity = paths[label, fragments], kept.get((label, tuple(sorted(fragments))))
-        parent = trees.get((label, fragments[:-1]))
-        own = fragments[-1:] if parent else fragments
-        line = Text() if parent else plain(f"{label} ", console, STYLES[colours[label]])
-        line += plain(f"“{' '.join(document.text[start:end] for start, end in own)}”", console, "bold")
-        line += Text(f"  score {node['score']:.2f}", "default")
-        if node.get("stop") is not None:
-            line += Text(f"  stop {node['stop']:.2f}", "default")
-        if entity:
-            line += plain(f"  ✓ {caption('entity', entity.score)}", console, "green")
-        trees[label, fragments] = parent.add(line) if parent else Tree(line)
-        if not parent:
-            roots.append(trees[label, fragments])
-    for root in roots:
-        console.print(root)
-    console.print()

@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from nerkit.data.document import Document, Span
 
@@ -17,6 +17,10 @@ class Mark:
     caption: str
     colour: int
     note: str = ""
+
+    def counted_from(self, offset: int) -> "Mark":
+        """The same mark in a part of the text that starts at ``offset``."""
+        return replace(self, fragments=tuple((start - offset, end - offset) for start, end in self.fragments))
 
 
 def entity_marks(document: Document, colours: Mapping[str, int] | None = None) -> list[Mark]:

@@ -1,15 +1,15 @@
-"""The parts of an explanation that list a decoder's working: outer spans, word pairs, tags and votes."""
+"""The parts of an explanation that list a decoder's working: trees, outer spans, word pairs, tags, votes."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from rich.console import Console
 from rich.text import Text
 from rich.tree import Tree
 
-from nerkit.data.document import Document
-from nerkit.reporting.marks import caption
-from nerkit.reporting.terminal import plain
+from nerkit.data.document import Document, Span
+from nerkit.reporting.marks import assign_colours, caption
+from nerkit.reporting.terminal import STYLES, plain
 
 _Item = Mapping[str, Any]
 
@@ -18,19 +18,42 @@ class _Page:
     """Writes the lines about one predicted document."""
 
     def __init__(self, document: Document, console: Console) -> None:
-        self._text = document.text
-        self._console = console
-        self._kept = {(entity.label, entity.fragments): entity for entity in document.entities or ()}
+        self.text = document.text
+        self.console = console
+        self.kept = {(entity.label, entity.fragments): entity for entity in document.entities or ()}
+
+    def quote(self, fragments: Sequence[Sequence[int]], between: str = " … ") -> Text:
+        words = between.join(self.text[start:end] for start, end in fragments)
+        return plain(f"“{words}”", self.console, "bold")
 
     def line(self, label: str, fragments: Sequence[Sequence[int]], scores: str) -> Text:
-        words = " … ".join(self._text[start:end] for start, end in fragments)
-        quoted = plain(f"“{words}”", self._console, "bold")
-        return Text.assemble(plain(f"{label} " if label else "", self._console), quoted, f"  {scores}")
+        name = plain(f"{label} " if label else "", self.console)
+        return Text.assemble(name, self.quote(fragments), f"  {scores}")
 
     def tick(self, label: str, fragments: Sequence[Sequence[int]]) -> Text:
         """A mark for a candidate that became an entity, with its calibrated score."""
-        entity = self._kept.get((label, tuple((start, end) for start, end in fragments)))
-        return plain(f"  ✓ {caption('entity', entity.score)}", self._console, "green") if entity else Text()
+        entity = self.kept.get((label, tuple(sorted((start, end) for start, end in fragments))))
+        return plain(f"  ✓ {caption('entity', entity.score)}", self.console, "green") if entity else Text()
+
+
+def _forest(page: _Page, nodes: Sequence[_Item]) -> Iterable[Tree]:
+    entity_colours = assign_colours(label for label, _ in page.kept)
+    colours = assign_colours((node["label"] for node in nodes), entity_colours)
+    paths = {(tuple(map(tuple, node["fragments"])), node["label"]): node for node in nodes}
+    trees: dict[tuple[tuple[Span, ...], str], Tree] = {}
+    roots = []
+    for (fragments, label), node in sorted(paths.items()):
+        details = Text(f"  score {node['score']:.2f}", "default")
+        if node.get("stop") is not None:
+            details += f"  stop {node['stop']:.2f}"
+        details += page.tick(label, fragments)
+        if parent := trees.get((fragments[:-1], label)):
+            trees[fragments, label] = parent.add(Text.assemble(page.quote(fragments[-1:]), details))
+        else:
+            name = plain(f"{label} ", page.console, STYLES[colours[label]])
+            trees[fragments, label] = Tree(name + page.quote(fragments, " ") + details)
+            roots.append(trees[fragments, label])
+    return roots
 
 
 def _outer_spans(page: _Page, items: Sequence[_Item]) -> Iterator[Tree]:
@@ -68,7 +91,12 @@ def _votes(page: _Page, items: Sequence[_Item]) -> Iterator[Text]:
 
 
 # By its key in a trace: a section's title, its legend, and what makes its lines.
-_SECTIONS: dict[str, tuple[str, str, Callable[[_Page, Sequence[_Item]], Iterator[Text | Tree]]]] = {
+_SECTIONS: dict[str, tuple[str, str, Callable[[_Page, Sequence[_Item]], Iterable[Text | Tree]]]] = {
+    "nodes": (
+        "Forest",
+        "each fragment's score given those before it, and the score that an entity stops there",
+        _forest,
+    ),
     "outer_spans": (
         "Outer spans",
         "each one's score and expected count of entities, and under it the scores of its gaps",
@@ -87,6 +115,7 @@ _SECTIONS: dict[str, tuple[str, str, Callable[[_Page, Sequence[_Item]], Iterator
 def print_working(document: Document, trace: Mapping[str, Any], console: Console) -> bool:
     """Print each of those sections that the trace has anything for, and say whether there was one."""
     page = _Page(document, console)
+    trace = {**trace, "nodes": trace.get("nodes") or trace.get("backward_nodes", ())}
     printed = False
     for key, (title, legend, lines_of) in _SECTIONS.items():
         if lines := list(lines_of(page, trace.get(key, ()))):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from nerkit.annotation.auditing.findings import Finding
-from nerkit.data.document import Document, Entity
+from nerkit.data.document import Document
 from nerkit.printable import printable
 from nerkit.reporting.marks import Mark
 
@@ -33,15 +33,10 @@ def excerpt(finding: Finding, documents: Sequence[Document]) -> tuple[str, list[
     after = text[end : end + _CONTEXT].partition("\n")[0]
     if len(after) == _CONTEXT < len(text) - end:
         after = _LAST_WORD.sub("", after) + " …"
-    offset = start - len(before)
-
-    def mark(entity: Entity, role: str, colour: int) -> Mark:
-        fragments = tuple((left - offset, right - offset) for left, right in entity.fragments)
-        return Mark(fragments, f"{role} {entity.label}", colour, entity.text)
 
     marks = []
-    if finding.marked:
-        marks.append(mark(finding.marked, "marked", _RED))
-    if finding.suggested:
-        marks.append(mark(finding.suggested, "suggested", _GREEN))
+    for entity, role, colour in ((finding.marked, "marked", _RED), (finding.suggested, "suggested", _GREEN)):
+        if entity:
+            mark = Mark(entity.fragments, f"{role} {entity.label}", colour, entity.text)
+            marks.append(mark.counted_from(start - len(before)))
     return before + text[start:end] + after.rstrip(), marks

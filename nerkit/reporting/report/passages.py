@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from nerkit.data.document import Document, Entity
+from nerkit.data.document import Document
 from nerkit.data.structure import Layout
 from nerkit.metrics.analysis.outcomes import Outcome
 from nerkit.printable import printable
@@ -39,8 +39,8 @@ def _view(text: str, offset: int, outcomes: Sequence[Outcome]) -> dict[str, Any]
     """The ``html``, and the kind and labels of each of its ``marks``."""
     marks, tags = [], []
     for outcome in outcomes:
-        for mark in _marks(outcome, offset):
-            marks.append(mark)
+        for mark in _marks(outcome):
+            marks.append(mark.counted_from(offset))
             tags.append([outcome.kind, *(entity.label for entity in outcome.entities)])
     last = max((mark.fragments[-1][1] for mark in marks), default=0)
     return {"html": render_marked(text[: max(last, len(text.rstrip()))], marks), "marks": tags}
@@ -71,15 +71,11 @@ def _starts(gold: Document, outcomes: Sequence[Outcome]) -> list[int]:
     return [0, *(start for start, _ in Layout(gold).sentences[1:] if not inside[start])]
 
 
-def _marks(outcome: Outcome, offset: int) -> Iterator[Mark]:
-    def mark(entity: Entity, text: str, colour: int) -> Mark:
-        fragments = tuple((start - offset, end - offset) for start, end in entity.fragments)
-        return Mark(fragments, text, colour, f"{entity.text} ({outcome.kind})")
-
-    if outcome.gold and outcome.kind != "correct":
-        yield mark(outcome.gold, f"gold {outcome.gold.label}", _BLUE)
-    if outcome.predicted:
-        sign, colour = ("✓", _GREEN) if outcome.kind == "correct" else ("✗", _ORANGE)
-        yield mark(
-            outcome.predicted, f"{sign} {caption(outcome.predicted.label, outcome.predicted.score)}", colour
-        )
+def _marks(outcome: Outcome) -> Iterator[Mark]:
+    gold, predicted, kind = outcome.gold, outcome.predicted, outcome.kind
+    if gold and kind != "correct":
+        yield Mark(gold.fragments, f"gold {gold.label}", _BLUE, f"{gold.text} ({kind})")
+    if predicted:
+        sign, colour = ("✓", _GREEN) if kind == "correct" else ("✗", _ORANGE)
+        signed = f"{sign} {caption(predicted.label, predicted.score)}"
+        yield Mark(predicted.fragments, signed, colour, f"{predicted.text} ({kind})")
