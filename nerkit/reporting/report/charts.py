@@ -19,17 +19,32 @@ class Point:
     ringed: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass
 class Chart:
-    """``lines`` has the points of each system, and the ticks are (position, text), all in pixels."""
+    """A line of points for each system. `across` and `up` turn their values into pixels.
+
+    With ``whole_x`` the x axis has ticks at whole numbers only. With ``diagonal`` both axes run from 0 to 1.
+    """
 
     title: str
     x_name: str
     y_name: str
     lines: list[list[Point]]
-    x_ticks: list[tuple[float, str]]
-    y_ticks: list[tuple[float, str]]
+    whole_x: bool = False
     diagonal: bool = False
+
+    def __post_init__(self) -> None:
+        points = [point for line in self.lines for point in line]
+        self.x_ticks = _ticks([0, 1] if self.diagonal else [point.x for point in points], self.whole_x)
+        self.y_ticks = self.x_ticks if self.diagonal else _ticks([point.y for point in points], False)
+
+    def across(self, x: float) -> float:
+        low, high = self.x_ticks[0], self.x_ticks[-1]
+        return round(LEFT + (RIGHT - LEFT) * (x - low) / (high - low), 1)
+
+    def up(self, y: float) -> float:
+        low, high = self.y_ticks[0], self.y_ticks[-1]
+        return round(BOTTOM + (TOP - BOTTOM) * (y - low) / (high - low), 1)
 
 
 def learning_curves(systems: Sequence[System]) -> list[Chart]:
@@ -45,7 +60,7 @@ def learning_curves(systems: Sequence[System]) -> list[Chart]:
         ("Training loss", "loss", [line(system, "loss") for system in systems]),
         ("Validation F1", "F1", [line(system, "validation", "f1", scale=100) for system in systems]),
     ]
-    return [_chart(title, "epoch", name, lines, whole_x=True) for title, name, lines in curves if any(lines)]
+    return [Chart(title, "epoch", name, lines, whole_x=True) for title, name, lines in curves if any(lines)]
 
 
 def threshold_charts(systems: Sequence[System], overall: Sequence[dict[str, Any]]) -> list[Chart]:
@@ -66,26 +81,21 @@ def threshold_charts(systems: Sequence[System], overall: Sequence[dict[str, Any]
     if not any(f1s):
         return []
     return [
-        _chart("Precision against recall", "recall", "precision", trade_offs),
-        _chart("F1 by threshold", "threshold", "F1", f1s),
+        Chart("Precision against recall", "recall", "precision", trade_offs),
+        Chart("F1 by threshold", "threshold", "F1", f1s),
     ]
 
 
 def calibration_charts(overall: Sequence[dict[str, Any]]) -> list[Chart]:
     """How often the predictions in each range of scores are right."""
-    lines = [
-        [
-            Point(
-                row["mean_score"],
-                row["precision"],
-                f"{row['predicted']:,} predictions, mean score {row['mean_score']:.2f}: "
-                f"{row['precision']:.0%} are right",
-            )
-            for row in scores.get("calibration", {}).get("bins", ())
-        ]
-        for scores in overall
-    ]
-    return [_chart("Calibration", "score", "share that is right", lines, diagonal=True)] if any(lines) else []
+
+    def point(row: dict[str, Any]) -> Point:
+        count, score, precision = row["predicted"], row["mean_score"], row["precision"]
+        title = f"{count:,} predictions, mean score {score:.2f}: {precision:.0%} are right"
+        return Point(score, precision, title)
+
+    lines = [list(map(point, scores.get("calibration", {}).get("bins", ()))) for scores in overall]
+    return [Chart("Calibration", "score", "share that is right", lines, diagonal=True)] if any(lines) else []
 
 
 def _rates(scores: dict[str, Any]) -> str:
@@ -96,29 +106,6 @@ def _number(value: Any, *keys: str) -> float | None:
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value if isinstance(value, int | float) and math.isfinite(value) else None
-
-
-def _chart(
-    title: str,
-    x_name: str,
-    y_name: str,
-    lines: list[list[Point]],
-    *,
-    whole_x: bool = False,
-    diagonal: bool = False,
-) -> Chart:
-    xs = _ticks([0, 1] if diagonal else [point.x for line in lines for point in line], whole_x)
-    ys = xs if diagonal else _ticks([point.y for line in lines for point in line], False)
-
-    def across(x: float) -> float:
-        return round(LEFT + (RIGHT - LEFT) * (x - xs[0]) / (xs[-1] - xs[0]), 1)
-
-    def up(y: float) -> float:
-        return round(BOTTOM + (TOP - BOTTOM) * (y - ys[0]) / (ys[-1] - ys[0]), 1)
-
-    placed = [[Point(across(p.x), up(p.y), p.title, p.ringed) for p in line] for line in lines]
-    x_ticks, y_ticks = [(across(x), f"{x:g}") for x in xs], [(up(y), f"{y:g}") for y in ys]
-    return Chart(title, x_name, y_name, placed, x_ticks, y_ticks, diagonal)
 
 
 def _ticks(values: Sequence[float], whole: bool) -> list[float]:

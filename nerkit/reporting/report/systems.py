@@ -33,8 +33,9 @@ def is_run(path: str) -> bool:
 
 
 def system_of(name: str, predicted: Iterable[Document], gold_name: str, gold: Iterable[Document]) -> System:
-    """A set of predictions that comes with no run."""
-    return System(name, _scorable(pair_documents(gold, predicted, gold_name, name)))
+    """A set of predictions. One that nobody checked is no error, so it is neither counted nor drawn."""
+    pairs = pair_documents(gold, predicted, gold_name, name)
+    return System(name, [(truth, scorable(truth, prediction)) for truth, prediction in pairs])
 
 
 def read_runs(runs: list[str], split: str | None, reading: Reading) -> tuple[list[System], str]:
@@ -42,11 +43,6 @@ def read_runs(runs: list[str], split: str | None, reading: Reading) -> tuple[lis
     split = _choose_split(runs, split)
     first, *others = (_read_run(run, split, reading) for run in runs)
     return [first, *(_align(other, first) for other in others)], split
-
-
-def _scorable(pairs: Pairs) -> Pairs:
-    """A prediction that nobody checked is no error, so the report neither counts nor draws it."""
-    return [(gold, scorable(gold, predicted)) for gold, predicted in pairs]
 
 
 def _choose_split(runs: list[str], wanted: str | None) -> str:
@@ -73,8 +69,7 @@ def _read_run(run: str, split: str, reading: Reading) -> System:
     gold = list(replace(reading, format="jsonl").read(gold_name))
 
     def paired(path: Path) -> Pairs:
-        predicted = read_predictions(path, None, reading, "jsonl")
-        return _scorable(pair_documents(gold, predicted, gold_name, str(path)))
+        return system_of(str(path), read_predictions(path, None, reading, "jsonl"), gold_name, gold).pairs
 
     candidates = folder.candidates(split)
     return System(
