@@ -18,7 +18,7 @@ class _Banded(SliceMetric):
         lows = [1, *(limit + 1 for limit in self._limits)]
         bands = zip(lows, self._limits, strict=False)
         self._names = [*(f"{low}-{high}" if low < high else str(low) for low, high in bands), f"{lows[-1]}+"]
-        super().__init__(self._names)
+        self.totals = dict.fromkeys(self._names, Counts())
 
     def _band(self, length: int) -> list[str]:
         return [self._names[bisect_left(self._limits, length)]]

@@ -17,7 +17,8 @@ class ByStructure(SliceMetric):
 
     def __init__(self) -> None:
         overlaps = [f"{side}_overlap" for side in ("no", "left", "right", "multiple")]
-        super().__init__(["flat", "nested", "discontinuous_only", *overlaps, "sentences_with_discontinuous"])
+        names = ["flat", "nested", "discontinuous_only", *overlaps, "sentences_with_discontinuous"]
+        self.totals = dict.fromkeys(names, Counts())
 
     @override
     def count(self, gold: Document, predicted: Document) -> Mapping[str, Counts]:

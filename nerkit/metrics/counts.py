@@ -61,8 +61,8 @@ class SliceMetric(Metric):
 
     key: ClassVar[str]
 
-    def __init__(self, names: Iterable[str] = ()) -> None:
-        self.totals: dict[str, Counts] = dict.fromkeys(names, Counts())
+    def __init__(self) -> None:
+        self.totals: dict[str, Counts] = {}
 
     @abstractmethod
     def count(self, gold: Document, predicted: Document) -> Mapping[str, Counts]:

@@ -14,9 +14,6 @@ class ExactMatch(SliceMetric):
 
     key = "by_label"
 
-    def __init__(self) -> None:
-        super().__init__()
-
     @override
     def count(self, gold: Document, predicted: Document) -> Mapping[str, Counts]:
         return count_slices(gold, predicted, lambda entity: [entity.label])

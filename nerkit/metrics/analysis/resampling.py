@@ -3,8 +3,6 @@
 Counts come as arrays of shape (documents, slices, 3), the last axis being gold, predicted and correct.
 """
 
-from collections.abc import Iterator
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -17,16 +15,12 @@ Array = NDArray[np.float64]
 
 def f1_intervals(counts: Array) -> Array:
     """The 95% bootstrap interval of each slice's F1, as (slices, 2). NaN where the slice is empty."""
-    return _interval(np.concatenate([_f1(np.tensordot(w, counts, 1)) for w in _draws(len(counts))]))
+    return _interval(_resampled_f1(counts))
 
 
 def difference_intervals(first: Array, second: Array) -> Array:
     """The same for the second system's F1 less the first's, with both on the same resampled documents."""
-    return _interval(
-        np.concatenate(
-            [_f1(np.tensordot(w, second, 1)) - _f1(np.tensordot(w, first, 1)) for w in _draws(len(first))]
-        )
-    )
+    return _interval(_resampled_f1(second) - _resampled_f1(first))
 
 
 def p_values(first: Array, second: Array) -> Array:
@@ -54,12 +48,15 @@ def _interval(samples: Array) -> Array:
     return np.array([np.percentile(c, [2.5, 97.5]) if len(c) else [np.nan, np.nan] for c in columns])
 
 
-def _draws(documents: int) -> Iterator[Array]:
-    """Blocks of samples, each row saying how often each document was drawn."""
-    random = np.random.default_rng(_SEED)
+def _resampled_f1(counts: Array) -> Array:
+    """Each slice's F1 in each sample, as (samples, slices). Every call draws the same documents."""
+    random, documents = np.random.default_rng(_SEED), len(counts)
+    blocks = []
     for size in _blocks(documents):
         drawn = random.integers(0, documents, (size, documents))
-        yield np.array([np.bincount(row, minlength=documents) for row in drawn], dtype=np.float64)
+        times_drawn = np.array([np.bincount(row, minlength=documents) for row in drawn], dtype=np.float64)
+        blocks.append(_f1(np.tensordot(times_drawn, counts, 1)))
+    return np.concatenate(blocks)
 
 
 def _blocks(documents: int) -> list[int]:
