@@ -56,6 +56,7 @@ class _Contents(NamedTuple):
     dim: int
     is_binary: bool
     records: Iterator[_Record]
+    promised_count: int | None = None  # Only word2vec's formats say how many records follow.
 
 
 def read_vectors(
@@ -84,6 +85,7 @@ def read_vectors(
             raise DataError(
                 f"{name}: its vectors have {contents.dim} dimensions, not {dim}. Set 'dim' to {contents.dim}."
             )
+        count = 0
         for count, record in enumerate(contents.records, 1):
             if count % _VECTORS_BETWEEN_MESSAGES == 0:
                 logger.info("Read %s vectors and kept %s", f"{count:,}", f"{len(rows):,}")
@@ -96,6 +98,11 @@ def read_vectors(
                 rows[word] = _parse_vector(record, contents, name)
                 if is_extra:
                     extra -= 1
+    if contents.promised_count not in (None, count):
+        raise DataError(
+            f"{name}: its first line promises {contents.promised_count} vectors and it holds {count}. "
+            "Get the file again, or correct that line."
+        )
     return list(rows), np.array(list(rows.values()), np.float32).reshape(len(rows), contents.dim)
 
 
@@ -180,7 +187,6 @@ def _read(stream: io.BufferedReader, name: str) -> _Contents:
         lines = enumerate(chain([opening_line], stream), 1)
         return _Contents(dim, False, _text_records(lines, dim, name))
 
-    promised_count = int(header[1])
     dim = int(header[2])
     first_chunk = stream.read(_CHUNK)
     is_binary = _is_binary(first_chunk, dim)
@@ -189,7 +195,7 @@ def _read(stream: io.BufferedReader, name: str) -> _Contents:
     else:
         whole_lines = io.BytesIO(first_chunk + stream.readline())
         records = _text_records(enumerate(chain(whole_lines, stream), 2), dim, name)
-    return _Contents(dim, is_binary, _counted(records, promised_count, name))
+    return _Contents(dim, is_binary, records, promised_count=int(header[1]))
 
 
 def _is_binary(after_header: bytes, dim: int) -> bool:
@@ -241,19 +247,6 @@ def _binary_records(buffer: bytes, stream: io.BufferedReader, dim: int) -> Itera
             start = 0
         else:
             return
-
-
-def _counted(records: Iterator[_Record], promised: int, name: str) -> Iterator[_Record]:
-    """Pass the records on, and at their end check their number against the header's."""
-    count = 0
-    for record in records:
-        count += 1
-        yield record
-    if count != promised:
-        raise DataError(
-            f"{name}: its first line promises {promised} vectors and it holds {count}. "
-            "Get the file again, or correct that line."
-        )
 
 
 def _parse_vector(record: _Record, contents: _Contents, name: str) -> np.ndarray:
