@@ -26,8 +26,8 @@ _WORD = regex.compile(r"(?:(?!\s)\X){1,16} ?|\s")
 _LINE_BREAK = regex.compile(r"\R")
 
 
-def asset(name: str) -> str:
-    return (resources.files("nerkit.reporting") / "assets" / name).read_text(encoding="utf-8")
+def asset(name: str, package: str = "nerkit.reporting") -> str:
+    return (resources.files(package) / "assets" / name).read_text(encoding="utf-8")
 
 
 STYLESHEET = asset("picture.css")

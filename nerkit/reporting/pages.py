@@ -34,10 +34,15 @@ def render_page(name: str, data: Any, **values: Any) -> str:
         **values,
         style=Markup(STYLESHEET + asset("report.css")),
         script=Markup(script),
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        script_hash=script_hash(script),
         # Without "<", nothing in the data can end the element that holds it.
         data=Markup(json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")),
     )
+
+
+def script_hash(script: str) -> str:
+    """The digest by which a content security policy allows this script."""
+    return base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
 
 
 def _tidy(value: Any) -> Any:

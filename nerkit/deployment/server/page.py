@@ -1,16 +1,17 @@
 """The page on which one types a text and sees its entities."""
 
-import base64
-import hashlib
 from collections.abc import Mapping
-from importlib import resources
+from functools import partial
 
 import jinja2
 from markupsafe import Markup
 
 from nerkit.decision.calibration import Thresholds
 from nerkit.printable import printable
-from nerkit.reporting.html import STYLESHEET
+from nerkit.reporting.html import STYLESHEET, asset
+from nerkit.reporting.pages import script_hash
+
+_asset = partial(asset, package="nerkit.deployment.server")
 
 
 def render_page(colours: Mapping[str, int], cuts: Thresholds, *, needs_key: bool) -> tuple[str, str]:
@@ -24,12 +25,7 @@ def render_page(colours: Mapping[str, int], cuts: Thresholds, *, needs_key: bool
         style=Markup(STYLESHEET + _asset("page.css")),
         script=Markup(script),
     )
-    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     return page, (
         "default-src 'none'; img-src data:; style-src 'unsafe-inline'; connect-src 'self'; "
-        f"script-src 'sha256-{digest}'; frame-ancestors 'none'"
+        f"script-src 'sha256-{script_hash(script)}'; frame-ancestors 'none'"
     )
-
-
-def _asset(name: str) -> str:
-    return (resources.files("nerkit.deployment.server") / "assets" / name).read_text(encoding="utf-8")
