@@ -28,10 +28,6 @@ class Batch:
     def __len__(self) -> int:
         return len(self.mask)
 
-    @property
-    def word_count(self) -> int:
-        return int(self.mask.sum())
-
 
 @dataclass(frozen=True)
 class Batcher:

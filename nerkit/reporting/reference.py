@@ -16,17 +16,11 @@ from nerkit.config.describing import Description, describe, methods_of, prose_of
 def print_overview(
     kinds: Iterable[type[Component]], sections: Mapping[str, type[Configurable]], console: Console
 ) -> None:
-    rows = [(base.kind, ", ".join(base.list_available())) for base in kinds]
-    console.print(_grid(rows))
-    console.print(
-        Text(
-            "\nTo see a kind's methods or a component's arguments, run: nerkit components KIND [NAME]", "dim"
-        )
-    )
+    console.print(_grid((base.kind, ", ".join(base.list_available())) for base in kinds))
+    advice = "\nTo see a kind's methods or a component's arguments, run: nerkit components KIND [NAME]"
     if sections:
-        console.print(
-            Text(f"To see a config's fixed keys, run: nerkit components {'|'.join(sections)}", "dim")
-        )
+        advice += f"\nTo see a config's fixed keys, run: nerkit components {'|'.join(sections)}"
+    console.print(Text(advice, "dim"))
 
 
 def print_kind(base: type[Component], console: Console) -> None:
@@ -37,7 +31,7 @@ def print_kind(base: type[Component], console: Console) -> None:
         console.print(Text.assemble((method.signature, "bold"), (note, "dim")), soft_wrap=True)
         if method.doc:
             # As it is written, since its lines of arguments and shapes would not survive wrapping anew.
-            console.print(Text(textwrap.indent(method.doc.replace("``", "`"), "    ")), soft_wrap=True)
+            console.print(Text(textwrap.indent(_markdown(method.doc), "    ")), soft_wrap=True)
         console.print()
     console.print(Text(f"For the arguments of one of these: nerkit components {base.kind} NAME", "dim"))
     console.print(_grid((name, _flowed(prose_of(base.by_name(name))[0])) for name in base.list_available()))
@@ -109,7 +103,7 @@ def _anchor(heading: str) -> str:
 
 def _flowed(*texts: str) -> str:
     """Docstring paragraphs, ready to be wrapped anew. Indented lines and list items keep their breaks."""
-    return re.sub(r"(?<=\S)\n(?![\s-])", " ", "\n\n".join(filter(None, texts))).replace("``", "`")
+    return re.sub(r"(?<=\S)\n(?![\s-])", " ", _markdown("\n\n".join(filter(None, texts))))
 
 
 def _grid(rows: Iterable[tuple[str, str]]) -> Table:

@@ -16,6 +16,8 @@ _NamedRows = list[tuple[str, Mapping[str, Any]]]
 
 _RATES = ("precision", "recall", "f1")
 _COUNTS = ("gold", "predicted", "correct")
+_HEADINGS = ("precision", "recall", "F1", *_COUNTS)
+_ONLY_IN_JSON = (("calibration", "bins"), ("calibration", "predicted"))
 _GROUPS = {
     "by_label": "label",
     "by_structure": "structure",
@@ -38,17 +40,17 @@ def print_scores(scores: Mapping[str, Any], console: Console, title: str = "") -
         title=Text(printable(title), "bold") if title else None, title_justify="left", box=box.SIMPLE_HEAD
     )
     table.add_column("", overflow="fold")
-    for heading in ("precision", "recall", "F1", *_COUNTS):
+    for heading in _HEADINGS:
         table.add_column(heading, justify="right", no_wrap=True)
     table.show_edge = table.pad_edge = False
     table.collapse_padding = True
 
     for name, row in _overall_rows(scores):
-        _add_row(table, name, row, "bold" if row is scores else "")
+        table.add_row(Text(printable(name)), *_figures(row), style="bold" if row is scores else "")
     for group, rows in _groups(scores):
         table.add_row(Text(printable(group), "italic"))
         for name, row in rows:
-            _add_row(table, f"  {name}", row)
+            table.add_row(Text(printable(f"  {name}")), *_figures(row))
     console.print(table)
 
     others = Table.grid(padding=(0, 2))
@@ -63,14 +65,14 @@ def print_scores(scores: Mapping[str, Any], console: Console, title: str = "") -
 
 def scores_as_text(scores: Mapping[str, Any], style: str) -> str:
     """The same as one table, in a style of `text_table`. Any other values have a last column of their own."""
-    headings = ["group", "name", "precision", "recall", "F1", *_COUNTS]
+    headings = ["group", "name", *_HEADINGS]
     count_format = "" if style == "csv" else ","
     lines = [
         [group, name, *_figures(row, count_format)]
         for group, rows in [("overall", _overall_rows(scores)), *_groups(scores)]
         for name, row in rows
     ]
-    blanks = [""] * len(_RATES + _COUNTS)
+    blanks = [""] * len(_HEADINGS)
     if others := [["other", name, *blanks, _shown(value)] for name, value in _other_values(scores, ())]:
         headings.append("value")
         lines = [[*line, ""] for line in lines] + others
@@ -128,18 +130,11 @@ def _shown(value: Any) -> str:
     return f"{value:.4g}" if isinstance(value, float) else json.dumps(value, ensure_ascii=False, default=str)
 
 
-def _add_row(table: Table, name: str, row: Mapping[str, Any], style: str = "") -> None:
-    table.add_row(Text(printable(name)), *_figures(row), style=style)
-
-
 def _other_values(scores: Mapping[str, Any], path: tuple[str, ...]) -> Iterator[tuple[str, Any]]:
     """What the table leaves out. It holds the rows at the top level, and those one or two keys down."""
     in_table = (*_RATES, *_COUNTS) if _is_row(scores) and len(path) <= 2 else ()
     for key, value in scores.items():
         if isinstance(value, Mapping):
             yield from _other_values(value, (*path, key))
-        elif key not in in_table and (*path, key) not in (
-            ("calibration", "bins"),
-            ("calibration", "predicted"),
-        ):
+        elif key not in in_table and (*path, key) not in _ONLY_IN_JSON:
             yield " ".join(map(_words, (*path, key))), value

@@ -33,7 +33,7 @@ def test_a_process_without_torch_makes_the_same_batch(tiny_encoder):
     worker = subprocess.run([sys.executable, "-c", WORKER], input=sent, capture_output=True, check=True)
     batch, imported_torch = pickle.loads(worker.stdout)
     assert not imported_torch
-    assert batch.word_count == sum(map(len, sentences))
+    assert batch.mask.sum() == sum(map(len, sentences))
     assert torch.equal(model(batch), model(model.batcher(sentences)))
 
 

@@ -5,7 +5,6 @@ import logging
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from nerkit.annotation.suggesting.worth import has_words
 from nerkit.data.document import Document
 from nerkit.errors import NerkitError
 
@@ -24,7 +23,7 @@ def eligible(texts: Iterable[Document], annotated: Sequence[Document]) -> list[D
             left_out["already annotated"] += 1
         elif fingerprint in kept:
             left_out["repeating another's text"] += 1
-        elif not has_words(document.text):
+        elif not any(map(str.isalnum, document.text)):
             left_out["without words"] += 1
         else:
             kept[fingerprint] = document

@@ -31,10 +31,6 @@ def words_of(text: str) -> list[str]:
     return [text[start:end].casefold() for start, end in _WORDS.tokenize(text) if text[start].isalnum()]
 
 
-def has_words(text: str) -> bool:
-    return any(map(str.isalnum, text))
-
-
 class Worth:
     """The worth of each document. It can only fall as others are chosen.
 

@@ -60,10 +60,9 @@ def confusions(outcomes: Iterable[Outcome]) -> Counter[tuple[str | None, str | N
 def _kind(gold: Entity, predicted: Entity) -> str | None:
     if gold.label != predicted.label:
         return "wrong label" if gold.fragments == predicted.fragments else None
-    lacks, adds = _has_untouched_fragment(gold, predicted), _has_untouched_fragment(predicted, gold)
-    if lacks:
+    if _has_untouched_fragment(gold, predicted):
         return "missing fragment"
-    return "extra fragment" if adds else "wrong boundary"
+    return "extra fragment" if _has_untouched_fragment(predicted, gold) else "wrong boundary"
 
 
 def _has_untouched_fragment(entity: Entity, other: Entity) -> bool:
