@@ -12,7 +12,7 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Marking:
-    """What `nerkit.mark` was told. Where that says nothing, a document keeps its own `Coverage`."""
+    """The options of `nerkit.mark`. A document keeps the part of its own `Coverage` that they do not set."""
 
     labels: Collection[str] | None = None
     own_labels: bool = False

@@ -27,7 +27,7 @@ _LOWEST_SCORE = 0.02
 class Teachers:
     """Gives documents a teacher's scored entities, from a file in ``folder`` if they were computed before.
 
-    A file is named by the teacher's files and the texts, so a change in either is never answered from it.
+    A file's name is a hash of the teacher and the texts, so the teacher is asked again if either changes.
     """
 
     def __init__(self, folder: Path, device: str | None = None) -> None:

@@ -1,11 +1,11 @@
-"""Overlapping windows over a long sequence, and which of them answers for each place in it."""
+"""Overlapping windows over a long sequence, and which of them gives the result for each span."""
 
 from itertools import pairwise
 from typing import NamedTuple
 
 
 class Window(NamedTuple):
-    """``start`` to ``end`` is read. It answers for spans whose ``start + end`` is in ``centres``."""
+    """The part from ``start`` to ``end``. It owns each span whose own ``start + end`` is in ``centres``."""
 
     start: int
     end: int
@@ -17,7 +17,7 @@ class Window(NamedTuple):
 
 
 def windows(length: int, size: int) -> list[Window]:
-    """Windows of one size that overlap by half or more. A span that fits any of them fits its owner."""
+    """Windows of one size that overlap by half or more. A span that fits in any fits in its owner."""
     if length <= size:
         return [Window(0, length, range(2 * length + 1))]
     starts = [*range(0, length - size, max(1, size // 2)), length - size]

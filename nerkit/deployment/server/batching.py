@@ -75,7 +75,7 @@ class Batcher:
             if len(self._queue) >= self._max_queue:
                 raise QueueFullError
             self._queue.append(job)
-        # Each job brings a turn. One that joined an earlier group leaves its turn with nothing to do.
+        # One call is submitted for each job. If the job joins an earlier group, that call may find no work.
         self._thread.submit(self._take_turn)
         try:
             return await asyncio.wrap_future(job.answer)

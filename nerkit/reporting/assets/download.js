@@ -1,5 +1,5 @@
 "use strict";
-// What a spreadsheet would run. It is the rule of nerkit's CSV writer, in data/io/tables/cells.py.
+// What a spreadsheet would run. It is the rule of nerkit's CSV writer, in data/io/cells.py.
 const FORMULA = /^'*([\t\r\n]|[\s\x1c-\x1f\x85]*[=+\-@\uff1d\uff0b\uff0d\uff20])/;
 
 function csvCell(value) {
