@@ -4,7 +4,7 @@ import copy
 import json
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from nerkit.errors import ConfigError
@@ -52,16 +52,18 @@ def restore_spellings(config: Any, values: Iterable[Any]) -> Any:
     """Put back the `Spelled` numbers among ``values``, which come out of Jsonnet as plain ones."""
     spelled = {value: value for value in values if isinstance(value, Spelled)}
 
-    def restore(node: Any) -> Any:
-        if isinstance(node, dict):
-            return {key: restore(item) for key, item in node.items()}
-        if isinstance(node, list):
-            return [restore(item) for item in node]
-        if type(node) in (int, float) and node in spelled:
-            return _number(node, spelled[node].spelling)
-        return node
+    def restore(value: Any) -> Any:
+        is_spelled = type(value) in (int, float) and value in spelled
+        return _number(value, spelled[value].spelling) if is_spelled else value
 
-    return restore(config)
+    return map_values(config, restore)
+
+
+def map_values(node: Any, change: Callable[[Any], Any]) -> Any:
+    """A copy of a part of a config, with ``change`` applied to each value that is not a dict or a list."""
+    if isinstance(node, dict):
+        return {key: map_values(item, change) for key, item in node.items()}
+    return [map_values(item, change) for item in node] if isinstance(node, list) else change(node)
 
 
 def _typed(text: str) -> Any:

@@ -15,7 +15,7 @@ from pydantic_core import to_jsonable_python
 from nerkit.config.assignments import Spelled
 from nerkit.config.lazy import Lazy
 from nerkit.config.registry import Component, Configurable
-from nerkit.config.signatures import REQUIRED, Argument, Child, arguments, implementation_of
+from nerkit.config.signatures import REQUIRED, Argument, arguments, implementation_of
 from nerkit.errors import ConfigError, suggest
 
 
@@ -95,16 +95,7 @@ def _check_object(base: type[Configurable], config: Any, path: str, mistakes: li
             mistakes.append(f"{join(path, name)}: this key is required.")
             continue
         value = config[name] if name in config else as_config(argument.default)
-        if argument.child and argument.child.or_text and not isinstance(value, list):
-            filled[name] = _check_plain(
-                Argument(name, str, REQUIRED, None), value, join(path, name), mistakes
-            )
-        elif argument.child:
-            if isinstance(argument.default, Lazy):
-                value = _extend(as_config(argument.default), value)
-            filled[name] = _check_child(argument.child, value, join(path, name), mistakes)
-        else:
-            filled[name] = _check_plain(argument, value, join(path, name), mistakes)
+        filled[name] = _check_argument(argument, value, join(path, name), mistakes)
     if len(mistakes) == before:
         mistakes.extend(
             f"{path}: {complaint}" if path else complaint for complaint in cls.check_config(filled)
@@ -123,7 +114,14 @@ def _extend(default: Any, value: Any) -> Any:
     return default | {key: _extend(default.get(key), item) for key, item in value.items()}
 
 
-def _check_child(child: Child, value: Any, path: str, mistakes: list[str]) -> Any:
+def _check_argument(argument: Argument, value: Any, path: str, mistakes: list[str]) -> Any:
+    child = argument.child
+    if child is None:
+        return _check_plain(argument.annotation, value, path, mistakes)
+    if child.or_text and not isinstance(value, list):
+        return _check_plain(str, value, path, mistakes)
+    if isinstance(argument.default, Lazy):
+        value = _extend(as_config(argument.default), value)
     if value is None and child.optional:
         return None
     if not child.many:
@@ -134,17 +132,17 @@ def _check_child(child: Child, value: Any, path: str, mistakes: list[str]) -> An
     return [_check_object(child.base, item, join(path, i), mistakes) for i, item in enumerate(value)]
 
 
-def _check_plain(argument: Argument, value: Any, path: str, mistakes: list[str]) -> Any:
+def _check_plain(annotation: Any, value: Any, path: str, mistakes: list[str]) -> Any:
     try:
-        return to_jsonable_python(parse(argument.annotation, value))
+        return to_jsonable_python(parse(annotation, value))
     except ValidationError as error:
         if isinstance(value, Spelled):
             with contextlib.suppress(ValidationError):
-                return to_jsonable_python(parse(argument.annotation, value.spelling))
-        mistakes.append(f"{path}: {_reason(error, argument.annotation, value)}")
+                return to_jsonable_python(parse(annotation, value.spelling))
+        mistakes.append(f"{path}: {_reason(error, annotation, value)}")
     except PydanticUserError:
         mistakes.append(
-            f"{path}: a config cannot hold a {argument.annotation}. "
+            f"{path}: a config cannot hold a {annotation}. "
             "Annotate the argument with a JSON type, a component class or Lazy[component class]."
         )
     return None
@@ -162,9 +160,8 @@ def _reason(error: ValidationError, annotation: Any, value: Any) -> str:
         if problem["input"] == wrong
     )
     within = "" if _show(wrong) == _show(value) else f"in {_show(value)}, "
-    near = (
-        difflib.get_close_matches(wrong, list(_literals(annotation)), n=1) if isinstance(wrong, str) else []
-    )
+    choices = list(_literals(annotation))
+    near = difflib.get_close_matches(wrong, choices, n=1) if isinstance(wrong, str) else []
     return f"{within}{_show(wrong)} {' or '.join(reasons)}." + (f" Did you mean '{near[0]}'?" if near else "")
 
 

@@ -29,7 +29,6 @@ class Child:
 
 @dataclass(frozen=True)
 class Argument:
-    name: str
     annotation: Any
     default: Any
     child: Child | None
@@ -76,9 +75,9 @@ def arguments(cls: type[Configurable]) -> dict[str, Argument]:
     for name, parameter in parameters(cls).items():
         if name not in cls.provided:
             annotation = hints.get(name, Any)
-            found[name] = Argument(name, annotation, parameter.default, _child(annotation))
+            found[name] = Argument(annotation, parameter.default, _child(annotation))
     for name, parameter in shared_keys(cls).items():
-        found[name] = Argument(name, parameter.annotation, parameter.default, None)
+        found[name] = Argument(parameter.annotation, parameter.default, None)
     return found
 
 

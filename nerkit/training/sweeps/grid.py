@@ -4,13 +4,13 @@ import hashlib
 import json
 import logging
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 from typing import Any
 
-from nerkit.config.assignments import apply_overrides
+from nerkit.config.assignments import apply_overrides, map_values
 from nerkit.config.loading import config_name, load_config
 from nerkit.errors import ConfigError, suggest
 from nerkit.training.experiment import check_experiment
@@ -99,13 +99,6 @@ def variants_of(config: dict[str, Any], source: str) -> list[tuple[str | None, s
             "its own. To see one: nerkit configs sweep_br_proposals"
         )
     return [(name, f"{source}, variant '{name}'", each) for name, each in zip(names, listed, strict=True)]
-
-
-def map_values(node: Any, change: Callable[[Any], Any]) -> Any:
-    """A copy of a part of a config, with ``change`` applied to each value that is not a dict or a list."""
-    if isinstance(node, dict):
-        return {key: map_values(item, change) for key, item in node.items()}
-    return [map_values(item, change) for item in node] if isinstance(node, list) else change(node)
 
 
 def _points(axes: Axes) -> Iterator[dict[str, Any]]:

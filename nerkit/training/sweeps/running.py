@@ -10,13 +10,14 @@ from typing import Any
 
 from nerkit.advice import in_shell
 from nerkit.atomic import WriteError, write_json
+from nerkit.config.assignments import map_values
 from nerkit.data.readers.opening import read_documents
 from nerkit.errors import NerkitError
 from nerkit.runs.given import GivenDocuments, is_placeholder
 from nerkit.training.run import train
 from nerkit.training.sweeps.comparing import against_best
 from nerkit.training.sweeps.folds import fold_overrides
-from nerkit.training.sweeps.grid import Cell, map_values
+from nerkit.training.sweeps.grid import Cell
 
 logger = logging.getLogger(__name__)
 
