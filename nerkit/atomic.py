@@ -98,7 +98,7 @@ def replacing(target: Path) -> Iterator[Path]:
             _sync(draft)
             _move(draft, target)
         finally:
-            _remove(workspace)
+            delete(workspace)
 
 
 def drafts_in(folder: Path) -> dict[Path, str]:
@@ -110,7 +110,15 @@ def remove_drafts(folder: Path, target: str | None = None) -> None:
     """Delete what killed writers left of ``target``, or of anything in the folder. None may be running."""
     for draft, name in drafts_in(folder).items():
         if target in (None, name):
-            _remove(draft)
+            delete(draft)
+
+
+def delete(path: Path) -> None:
+    """Delete a file, a link or a whole folder, if it exists."""
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
 
 
 def write_json(target: Path, value: Any) -> None:
@@ -163,13 +171,6 @@ def _move(draft: Path, target: Path) -> None:
     finally:
         if previous.exists() and not target.exists():
             previous.rename(target)
-
-
-def _remove(draft: Path) -> None:
-    if draft.is_dir():
-        shutil.rmtree(draft)
-    else:
-        draft.unlink(missing_ok=True)
 
 
 def _sync(path: Path) -> None:

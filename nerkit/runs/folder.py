@@ -11,7 +11,7 @@ from typing import Any, Self
 
 from filelock import FileLock, Timeout
 
-from nerkit.atomic import WriteError, writing
+from nerkit.atomic import WriteError, delete, writing
 from nerkit.errors import NerkitError
 
 logger = logging.getLogger(__name__)
@@ -129,7 +129,7 @@ class RunFolder:
         """Delete what a killed write left behind."""
         for folder in (self.path, self.predictions):
             for draft in [*folder.glob(".*.partial"), *folder.glob(".*.previous")]:
-                _delete(draft)
+                delete(draft)
 
     @contextmanager
     def starting_anew(self) -> Iterator[None]:
@@ -147,7 +147,7 @@ class RunFolder:
 
     def delete_replaced(self) -> None:
         """Give the earlier run up, once the new one has a checkpoint."""
-        _delete(self.replaced)
+        delete(self.replaced)
 
     @contextmanager
     def writing(self, what: str) -> Iterator[None]:
@@ -182,7 +182,7 @@ class RunFolder:
             return not has_results and bool(_LOG_START.match(log.read(24)))
 
     def _own_files(self) -> list[Path]:
-        """What nerkit writes for a run. With the scores first, a half-deleted run is an unfinished run."""
+        """What nerkit writes for a run. The scores come first, so a half-deleted run counts as unfinished."""
         results = [self.metrics, self.checkpoint, self.model, self.predictions, self.report]
         return [*results, self.events, self.tensorboard, self.given_documents, self.config, self.log]
 
@@ -199,7 +199,7 @@ class RunFolder:
         self._delete_run()
 
     def _move_back(self) -> None:
-        """This also mends a folder whose process was killed in the middle of a move, in either direction."""
+        """Put an earlier run's files back, as is also needed if a process was killed while moving them."""
         if self._moving.exists():
             for path in list(self._moving.iterdir()):
                 path.rename(self.path / path.name)
@@ -207,16 +207,9 @@ class RunFolder:
 
     def _delete_run(self) -> None:
         for path in self._own_files():
-            _delete(path)
+            delete(path)
 
     def _holds_files(self) -> bool:
         """A teacher's answers do not count: they are made before a run begins, and serve the next try too."""
         others = (path for path in self.path.iterdir() if path != self.teacher_answers)
         return any(not path.name.startswith(".") for path in others)
-
-
-def _delete(path: Path) -> None:
-    if path.is_dir() and not path.is_symlink():
-        shutil.rmtree(path)
-    else:
-        path.unlink(missing_ok=True)

@@ -30,17 +30,16 @@ class _LogFile(logging.FileHandler):
 
 
 class RunLog:
-    """Shows a run's messages even if nobody has set up logging. Processes but the main show only errors."""
+    """Shows a run's messages even if logging is not set up. Unless ``main``, it shows only errors."""
 
     def __init__(self, main: bool) -> None:
-        self._logger, self._main = logging.getLogger("nerkit"), main
+        self._logger = logging.getLogger("nerkit")
+        self._main = main
         self._held = MemoryHandler(sys.maxsize, flushLevel=logging.NOTSET)
 
     def __enter__(self) -> Self:
         self._level = self._logger.level
-        self._handlers: list[logging.Handler] = (
-            [self._held] if self._logger.hasHandlers() else [self._held, StandardError()]
-        )
+        self._handlers = [self._held] if self._logger.hasHandlers() else [self._held, StandardError()]
         self._logger.setLevel((self._level or logging.INFO) if self._main else logging.ERROR)
         for handler in self._handlers:
             self._logger.addHandler(handler)
