@@ -10,21 +10,12 @@ from nerkit.data.document import Document
 from nerkit.data.readers.opening import read_documents
 from nerkit.errors import NerkitError
 from nerkit.features.overlaps import OverlapCounts
-from nerkit.testing import plain
 from nerkit.testing.networks import check_network, model_around
+from nerkit.testing.plain import check_cover, check_metric, check_reader, check_selector
 from nerkit.testing.predicting import check_source, check_stage
 from nerkit.testing.samples import sample_documents
 from nerkit.testing.training import check_augmenter, check_callback
-from nerkit.training.augmenters.base import Augmenter
 from nerkit.training.callbacks.base import Callback
-
-_PLAIN = {
-    "reader": plain.check_reader,
-    "metric": plain.check_metric,
-    "selector": plain.check_selector,
-    "tokenizer": plain.check_tokenizer,
-    "splitter": plain.check_splitter,
-}
 
 
 def check_component(
@@ -54,10 +45,15 @@ def check_component(
     if name is None:
         raise NerkitError(f'{cls.__name__} is not registered. Add @{base.__name__}.register("a_name").')
     part = {**(arguments or {}), "type": name}
+
+    def make() -> Any:
+        # Of the kinds without weights, only a selector is given anything by its parent.
+        return build(base, part, overlap_counts=OverlapCounts())
+
     try:
         if config := model_around(base.kind, part):
             check_network(cls, config, device)
-        elif issubclass(cls, Augmenter):
+        elif base.kind == "augmenter":
             check_augmenter(part)
         elif issubclass(cls, Callback):
             check_callback(cls, part)
@@ -65,10 +61,16 @@ def check_component(
             check_source(part, _documents(source))
         elif base.kind == "stage":
             check_stage(part, _documents(source))
-        elif base.kind in _PLAIN:
-            # Of the kinds without weights, only a selector is given anything by its parent.
-            provided = {"overlap_counts": OverlapCounts()}
-            _PLAIN[base.kind](lambda: build(base, part, **provided), None if source is None else str(source))
+        elif base.kind == "reader":
+            check_reader(make, source)
+        elif base.kind == "metric":
+            check_metric(make)
+        elif base.kind == "selector":
+            check_selector(make)
+        elif base.kind == "tokenizer":
+            check_cover(lambda text: make().tokenize(text))
+        elif base.kind == "splitter":
+            check_cover(lambda text: make().split(text))
         else:
             raise NerkitError(f"There are no checks for a {base.kind}.")
     except AssertionError as error:

@@ -12,7 +12,7 @@ from torch import nn
 
 from nerkit.config.building import deferred
 from nerkit.models.model import Model
-from nerkit.models.saving import Pipeline, load_pipeline, save_pipeline
+from nerkit.models.saving import load_pipeline, save_pipeline
 from nerkit.models.settings import ModelSettings
 from nerkit.modules.decoders.decoded import Decoded
 from nerkit.runs.splits import WeightedDocuments
@@ -22,7 +22,9 @@ from nerkit.text.preprocessor import Preprocessor
 from nerkit.text.sentence import Sentence
 from nerkit.training.inputs.preparing import prepare
 
-_STEPS, _COMPARED, _FLOOR = 4, 10, 1e-3
+_STEPS = 4
+_COMPARED = 10
+_FLOOR = 1e-3
 
 
 def model_around(kind: str, part: dict[str, Any]) -> dict[str, Any] | None:
@@ -30,37 +32,30 @@ def model_around(kind: str, part: dict[str, Any]) -> dict[str, Any] | None:
     base = {"embedders": [{"type": "characters", "hidden": 16}], "dropout": 0}
 
     def forest(detector: dict[str, Any], **keys: Any) -> dict[str, Any]:
-        return {
-            "decoder": {
-                "type": "forest",
-                "root": detector,
-                "continuation": detector,
-                "dim": 16,
-                "max_paths": 64,
-                **keys,
-            }
-        }
+        decoder = {"type": "forest", "root": detector, "continuation": detector, "dim": 16, "max_paths": 64}
+        return base | {"decoder": decoder | keys}
 
     if kind == "token_embedder":
         return base | {"embedders": [part]}
     if kind in ("contextualizer", "decoder"):
         return base | {kind: part}
     if kind == "scratchpad":
-        return base | forest({"type": "biaffine"}, scratchpad=part)
+        return forest({"type": "biaffine"}, scratchpad=part)
     if kind == "loss":
-        return base | forest({"type": "biaffine", "loss": part})
+        return forest({"type": "biaffine", "loss": part})
     if kind == "span_detector":
-        return base | forest(part)
+        return forest(part)
     if kind in ("feature_maps", "span_proposer", "span_extractor", "regressor"):
         small = {"type": "boundary_regression", "proposer": {"longest": 4}, "extractor": {"dim": 16}}
-        return base | forest(small | {kind.removeprefix("span_"): part})
+        return forest(small | {kind.removeprefix("span_"): part})
     return None
 
 
 def check_network(cls: type, config: dict[str, Any], device: str) -> None:
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)
-        pipeline, sentences = small_pipeline(config)
+        sources = [WeightedDocuments(sample_documents())]
+        pipeline, sentences, _ = prepare(deferred(ModelSettings, config), deferred(Preprocessor, {}), sources)
         model = pipeline.model.to(device)
         parts = [module for module in model.modules() if type(module) is cls]
         for part in parts:
@@ -82,10 +77,8 @@ def check_network(cls: type, config: dict[str, Any], device: str) -> None:
         ):
             loss = model.train()(model.batcher(sentences))
             _decode(model, sentences)
-        require(
-            loss.dtype == torch.float32 and loss.isfinite(),
-            "precision: the loss must be finite float32 under autocast",
-        )
+        is_finite_float32 = loss.dtype == torch.float32 and loss.isfinite()
+        require(is_finite_float32, "precision: the loss must be finite float32 under autocast")
         with _failing_as("saving: it cannot be saved and loaded"), tempfile.TemporaryDirectory() as folder:
             save_pipeline(pipeline, Path(folder, "model"), {})
             loaded = load_pipeline(Path(folder, "model")).model.to(device)
@@ -95,16 +88,10 @@ def check_network(cls: type, config: dict[str, Any], device: str) -> None:
         )
 
 
-def small_pipeline(config: dict[str, Any]) -> tuple[Pipeline, list[Sentence]]:
-    """The untrained model of a config, and the sample sentences."""
-    sources = [WeightedDocuments(sample_documents())]
-    pipeline, sentences, _ = prepare(deferred(ModelSettings, config), deferred(Preprocessor, {}), sources)
-    return pipeline, sentences
-
-
 def _check_gradients(model: Model, parts: Sequence[nn.Module], sentences: list[Sentence]) -> None:
-    """Also trains a little, since some faults hide behind first weights that are near zero."""
-    optimizer, pretrained = torch.optim.Adam(model.parameters(), 5e-3), set(model.pretrained_parameters())
+    """Train for a few steps, since some faults do not show while the weights are near zero."""
+    optimizer = torch.optim.Adam(model.parameters(), 5e-3)
+    pretrained = set(model.pretrained_parameters())
     empty = [sentence for sentence in sentences if not sentence.entities]
     for batch in [empty, empty[-1:], *[sentences] * _STEPS]:
         optimizer.zero_grad()
@@ -112,17 +99,15 @@ def _check_gradients(model: Model, parts: Sequence[nn.Module], sentences: list[S
         require(loss.shape == () and loss.isfinite(), f"gradients: the loss is {loss}, not one finite number")
         loss.backward()
         for name, parameter in model.named_parameters():
-            require(
-                parameter.grad is None or parameter.grad.isfinite().all(), f"gradients: not finite in {name}"
-            )
+            if parameter.grad is not None:
+                require(parameter.grad.isfinite().all(), f"gradients: not finite in {name}")
         optimizer.step()
     for name, parameter in (named for part in parts for named in part.named_parameters()):
         exempt = not parameter.requires_grad or parameter in pretrained
         require(exempt or parameter.grad is not None, f"gradients: none reaches its parameter '{name}'")
     below = [parameter.grad for parameter in model.embedders.parameters() if parameter.requires_grad]
-    require(
-        not below or any(g is not None and g.any() for g in below), "gradients: none reaches the embedders"
-    )
+    is_reached = any(gradient is not None and gradient.any() for gradient in below)
+    require(is_reached or not below, "gradients: none reaches the embedders")
 
 
 def _decode(model: Model, sentences: Sequence[Sentence], floor: float = _FLOOR) -> list[Decoded]:
@@ -135,11 +120,9 @@ def _alike(ours: Sequence[Decoded], theirs: Sequence[Decoded]) -> bool:
     """Only the best are compared: rounding may move the worst across the floor or a cap."""
     for one, other in [*zip(ours, theirs, strict=True), *zip(theirs, ours, strict=True)]:
         scores = {entity[:2]: entity.score for entity in other.entities}
-        best = sorted(one.entities, key=lambda entity: -entity.score)[:_COMPARED]
-        if not all(
-            math.isclose(e.score, scores.get(e[:2], _FLOOR), rel_tol=2e-4, abs_tol=1e-6) for e in best
-        ):
-            return False
+        for entity in sorted(one.entities, key=lambda entity: -entity.score)[:_COMPARED]:
+            if not math.isclose(entity.score, scores.get(entity[:2], _FLOOR), rel_tol=2e-4, abs_tol=1e-6):
+                return False
     return True
 
 

@@ -1,7 +1,6 @@
 """Checks of what stands before and after the decision: sources and stages."""
 
 import copy
-import json
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -17,9 +16,10 @@ from nerkit.sources.base import Runtime, Source
 from nerkit.sources.opening import open_source
 from nerkit.stages.base import Stage
 from nerkit.testing.plain import AWKWARD_TEXTS
-from nerkit.testing.shapes import require
+from nerkit.testing.shapes import require, require_json
 
 _Answers = Callable[[Any, Sequence[Document]], list[Any]]
+_NOT_JSON = "an entity's meta must hold JSON values"
 
 
 def check_source(part: dict[str, Any], documents: list[Document]) -> None:
@@ -38,7 +38,7 @@ def check_source(part: dict[str, Any], documents: list[Document]) -> None:
             require(label in source.labels, f"{name} has the label {label!r}, which is not among its labels")
             require(0 <= score <= 1, f"{name} has the score {score}, which is not from 0 to 1")
             require(len(fragments) == 1 or source.finds_discontinuous, f"{name} needs finds_discontinuous")
-            _require_json(meta and dict(meta))
+            require_json(meta and dict(meta), _NOT_JSON)
     unannotated = [replace(document, entities=None) for document in documents]
     require(_candidates(source, unannotated) == expected, "its answers depend on the documents' own entities")
     with TemporaryDirectory() as scratch:
@@ -58,7 +58,7 @@ def check_stage(part: dict[str, Any], documents: list[Document]) -> None:
     require(_metas(documents) == _metas(before), "it changes the documents that it is given. Make copies")
     require(described == before, "it must give back each document, in order, with the same entities")
     require(_metas(described) != _metas(before), "it adds nothing. Give source=, a file on which it does")
-    _require_json(_metas(described))
+    require_json(_metas(described), _NOT_JSON)
     with TemporaryDirectory() as scratch:
         folder = Path(scratch, "stage")
         reopened = build(Stage, save_part(Stage, stage, config, folder), saved=folder)
@@ -82,10 +82,3 @@ def _candidates(source: Source, documents: Sequence[Document]) -> list[Any]:
 
 def _metas(documents: Iterable[Document]) -> list[Any]:
     return [[entity.meta for entity in document.entities or ()] for document in documents]
-
-
-def _require_json(meta: object) -> None:
-    try:
-        json.dumps(meta, allow_nan=False)
-    except (TypeError, ValueError) as error:
-        raise AssertionError(f"an entity's meta must hold JSON values ({error})") from error

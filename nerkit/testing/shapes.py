@@ -1,16 +1,32 @@
 """What each kind of network component promises of its output, checked on every call."""
 
+import json
 from typing import Any
 
 import torch
 from torch import Tensor
 
+from nerkit.modules.decoders.decoded import Decoded
 from nerkit.modules.layers.spans import Rows, Spans
+from nerkit.text.sentence import TokenEntity
 
 
 def require(condition: Any, message: str) -> None:
     if not condition:
         raise AssertionError(message)
+
+
+def require_json(value: Any, message: str, allow_nan: bool = False) -> None:
+    try:
+        json.dumps(value, allow_nan=allow_nan)
+    except (TypeError, ValueError) as error:
+        raise AssertionError(f"{message} ({error})") from error
+
+
+def fits_in(entity: TokenEntity, words: int) -> bool:
+    """Whether its fragments are in order, with gaps between them, in a sentence of so many words."""
+    edges = [-1, *(edge for fragment in entity.fragments for edge in fragment), words + 1]
+    return edges == sorted(set(edges))
 
 
 def check_call(component: Any, inputs: tuple[Any, ...], output: Any) -> None:
@@ -23,11 +39,9 @@ def check_call(component: Any, inputs: tuple[Any, ...], output: Any) -> None:
         case "span_extractor":
             _shape(output, len(inputs[1]), component.output_dim)
         case "feature_maps":
-            require(
-                len(output) == len(component.output_dims),
-                "shapes: output_dims needs one width for each layer",
-            )
-            for layer, dim in zip(output, component.output_dims, strict=True):
+            dims = component.output_dims
+            require(len(output) == len(dims), "shapes: output_dims needs one width for each layer")
+            for layer, dim in zip(output, dims, strict=True):
                 _shape(layer, *inputs[0].shape[:2], dim)
         case "regressor":
             _regression(component, len(inputs[0]), output)
@@ -36,17 +50,7 @@ def check_call(component: Any, inputs: tuple[Any, ...], output: Any) -> None:
         case "span_detector":
             _detections(output.spans, *inputs[:3])
         case "decoder":
-            require(
-                len(output) == len(inputs[0]), "shapes: forward must return one Decoded for each sentence"
-            )
-            for decoded, length in zip(output, inputs[1].sum(1).tolist(), strict=True):
-                for entity in decoded.entities:
-                    edges = [-1, *(edge for fragment in entity.fragments for edge in fragment), length + 1]
-                    require(
-                        edges == sorted(set(edges)),
-                        f"shapes: {entity} is out of order or past {length} words",
-                    )
-                    require(0 <= entity.score <= 1, f"shapes: {entity} is not scored from 0 to 1")
+            _decodings(output, lengths=inputs[1].sum(1).tolist())
 
 
 def _shape(output: Tensor, *expected: int) -> None:
@@ -62,25 +66,27 @@ def _detections(spans: Spans, rows: Rows, floor: float, cap: int) -> None:
     _inside(spans, rows)
     if spans.label is None or spans.score is None:
         raise AssertionError("shapes: the detected spans need labels and scores")
-    require(
-        ((spans.score >= floor) & (spans.score <= 1)).all(), "shapes: a score is under the floor or over 1"
-    )
+    is_in_range = (spans.score >= floor) & (spans.score <= 1)
+    require(is_in_range.all(), "shapes: a score is under the floor or over 1")
     require((spans.row.bincount() <= cap).all(), "shapes: a row has more spans than the cap")
     require(rows.starts[spans.row, spans.start].all(), "shapes: a span starts before its row's 'earliest'")
-    require(
-        rows.label is None or (spans.label == rows.label[spans.row]).all(),
-        "shapes: a span lacks its row's label",
-    )
+    if rows.label is not None:
+        require((spans.label == rows.label[spans.row]).all(), "shapes: a span lacks its row's label")
+
+
+def _decodings(output: list[Decoded], lengths: list[int]) -> None:
+    require(len(output) == len(lengths), "shapes: forward must return one Decoded for each sentence")
+    for decoded, length in zip(output, lengths, strict=True):
+        for entity in decoded.entities:
+            require(fits_in(entity, length), f"shapes: {entity} is out of order or past {length} words")
+            require(0 <= entity.score <= 1, f"shapes: {entity} is not scored from 0 to 1")
 
 
 def _regression(regressor: Any, count: int, offsets: Tensor) -> None:
-    boxes, gold = (
-        torch.tensor(b, device=offsets.device) for b in ([[2.0, 4.0], [0.0, 8.0]], [[1.0, 6.0], [5.0, 6.0]])
-    )
+    boxes = torch.tensor([[2.0, 4.0], [0.0, 8.0]], device=offsets.device)
+    gold = torch.tensor([[1.0, 6.0], [5.0, 6.0]], device=offsets.device)
     encoded = regressor.encode(boxes, gold)
     _shape(offsets, count, encoded.shape[1])
     restored = regressor.decode(boxes, encoded)
-    require(
-        torch.allclose(restored, gold if regressor.moves else boxes, atol=1e-3),
-        "shapes: decode does not undo encode",
-    )
+    expected = gold if regressor.moves else boxes
+    require(torch.allclose(restored, expected, atol=1e-3), "shapes: decode does not undo encode")

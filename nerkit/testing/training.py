@@ -2,7 +2,6 @@
 
 import copy
 import tempfile
-from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -14,7 +13,7 @@ from safetensors.torch import load_file
 
 from nerkit.config.building import build
 from nerkit.testing.samples import sample_documents
-from nerkit.testing.shapes import require
+from nerkit.testing.shapes import fits_in, require
 from nerkit.text.alignment import align
 from nerkit.text.preprocessor import Preprocessor
 from nerkit.text.sentence import Sentence
@@ -38,10 +37,8 @@ def check_augmenter(config: Mapping[str, Any]) -> None:
             varied = first.augment(sentence, Random(seed))
             require(sentences == untouched, "augment changed a sentence in place; return a copy")
             _check_sentence(varied)
-            require(
-                varied == second.augment(sentence, Random(seed)),
-                "the same rng gave another sentence; draw every random number from rng",
-            )
+            again = second.augment(sentence, Random(seed))
+            require(varied == again, "the same rng gave another sentence; draw every random number from rng")
 
 
 def _check_sentence(sentence: Sentence) -> None:
@@ -50,11 +47,10 @@ def _check_sentence(sentence: Sentence) -> None:
     require(len(sentence.offsets) == len(sentence.words), "each word needs its offsets; use replace_words")
     require(sentence.pos is None or len(sentence.pos) == len(sentence.words), "each word needs its POS tag")
     for entity in sentence.entities:
-        edges = [edge for fragment in entity.fragments for edge in fragment]
-        is_in_order = edges == sorted(set(edges)) and edges[0] >= 0 and edges[-1] <= len(sentence.words)
+        is_in_order = entity.fragments and fits_in(entity, len(sentence))
         require(is_in_order, f"the fragments of {entity} are empty, out of order or outside the sentence")
-    repeats = Counter(entity[:2] for entity in sentence.entities)
-    require(max(repeats.values(), default=1) == 1, "augment left the same entity twice")
+    distinct = {entity[:2] for entity in sentence.entities}
+    require(len(distinct) == len(sentence.entities), "augment left the same entity twice")
 
 
 class _Stop(Exception):
