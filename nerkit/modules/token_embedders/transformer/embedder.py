@@ -7,6 +7,7 @@ the encoder. The embedder gives a vector for each of the *words* of each of the 
 import copy
 from collections.abc import Callable
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -117,10 +118,7 @@ class TransformerEmbedder(TokenEmbedder, Traceable):
 
     def _encode(self, ids: Tensor, attention: Tensor) -> Tensor:
         """Run the encoder on (rows, pieces), and give its last layer or the mix of its last layers."""
-
-        def run(ids: Tensor, attention: Tensor) -> list[Tensor]:
-            return self._run(self.encoder, ids, attention, self._mixed_layers)
-
+        run = partial(self._run, self.encoder, layer_count=self._mixed_layers)
         # Padding changes the order of sums, which in half precision moves a score by as much as 0.03. On a
         # GPU the number of rows changes that order too, so leaving the padding out would not help there.
         avoids_padding = self._in_half_precision and ids.is_cpu

@@ -4,7 +4,8 @@ The graph's inputs are ``ids`` and ``attention``, each (rows, pieces). Its outpu
 last layers, in order, each (rows, pieces, hidden size).
 """
 
-from typing import Any, NamedTuple
+from types import SimpleNamespace
+from typing import Any
 
 from torch import Tensor, nn
 
@@ -32,11 +33,6 @@ class LastLayers(nn.Module):
         return tuple(states * attention[..., None] for states in layers)
 
 
-class _Output(NamedTuple):
-    last_hidden_state: Tensor
-    hidden_states: tuple[Tensor, ...]
-
-
 class ExportedEncoder(nn.Module):
     """A graph that is called like the Hugging Face encoder that it was traced from.
 
@@ -50,14 +46,12 @@ class ExportedEncoder(nn.Module):
         self.graph = graph
         self.config = config
 
-    def forward(
-        self, input_ids: Tensor, attention_mask: Tensor, output_hidden_states: bool = False
-    ) -> _Output:
+    def forward(self, input_ids: Tensor, attention_mask: Tensor, output_hidden_states: bool = False) -> Any:
         if isinstance(self.graph, OnnxGraph) and self.graph.depends_on_batch:
             layers = tuple(run_by_row(self._run, input_ids, attention_mask, self.graph.threads))
         else:
             layers = self._run(input_ids, attention_mask)
-        return _Output(layers[-1], layers)
+        return SimpleNamespace(last_hidden_state=layers[-1], hidden_states=layers)
 
     def _run(self, ids: Tensor, attention: Tensor) -> tuple[Tensor, ...]:
         outputs = self.graph(ids, attention)

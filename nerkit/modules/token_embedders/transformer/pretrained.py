@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -63,15 +64,12 @@ def open_encoder(
         config_class = transformers.AutoConfig if "model_type" in settings else transformers.BertConfig
         config = config_class.from_pretrained(name, **source)
         encoder_class = _encoder_class(name, config)
-        tokenizer = transformers.AutoTokenizer.from_pretrained(
-            name, config=config, **source | tokenizer_options
-        )
+        open_tokenizer = partial(transformers.AutoTokenizer.from_pretrained, name, config=config, **source)
+        tokenizer = open_tokenizer(**tokenizer_options)
         _check_vocabulary(name, tokenizer)
         if "do_lower_case" not in tokenizer_options and _loses_capitals(name, revision, tokenizer):
             logger.info("The vocabulary of '%s' is cased, so its tokenizer will keep capitals.", name)
-            tokenizer = transformers.AutoTokenizer.from_pretrained(
-                name, config=config, do_lower_case=False, **source | tokenizer_options
-            )
+            tokenizer = open_tokenizer(do_lower_case=False, **tokenizer_options)
         if layers is not None:
             _keep_first_layers(name, config, layers)
         own_dropout = _replace_rates_in_config(config, dropout)
@@ -84,8 +82,7 @@ def open_encoder(
             f"The encoder '{name}' lacks {len(missing)} of the weights that its config.json calls for, such "
             f"as {missing[0]}, so it would start random. Give an encoder that was saved with save_pretrained."
         )
-    _remove_pooler(encoder)
-    _replace_rates_in_layers(encoder, dropout)
+    _adjust_layers(encoder, dropout)
     return Pretrained(tokenizer, encoder, own_dropout)
 
 
@@ -106,8 +103,7 @@ def open_saved_encoder(folder: Path, dropout: float | None) -> Pretrained:
     with _reporting_errors(str(folder)), quiet_transformers():
         encoder_class = _encoder_class(str(folder), config)
         encoder = encoder_class.from_config(config, dtype=torch.float32, trust_remote_code=False)
-    _remove_pooler(encoder)
-    _replace_rates_in_layers(encoder, dropout)
+    _adjust_layers(encoder, dropout)
     return Pretrained(tokenizer, encoder, own_dropout)
 
 
@@ -151,12 +147,6 @@ def _keep_first_layers(name: str, config: Any, layers: int) -> None:
         config.layer_types = config.layer_types[:layers]
 
 
-def _remove_pooler(encoder: Any) -> None:
-    # These models skip a pooler that is None. It would only cost time, and never get a gradient.
-    if encoder.config.model_type in ("bert", "roberta", "xlm-roberta", "camembert", "mpnet"):
-        encoder.pooler = None
-
-
 def _replace_rates_in_config(config: Any, dropout: float | None) -> dict[str, float]:
     """Set every dropout rate in the config, and return the rates that it had.
 
@@ -174,12 +164,13 @@ def _replace_rates_in_config(config: Any, dropout: float | None) -> dict[str, fl
     return own_rates
 
 
-def _replace_rates_in_layers(encoder: nn.Module, dropout: float | None) -> None:
-    """Set the rate of every dropout layer, since not all of them take theirs from the config."""
-    if dropout is None:
-        return
+def _adjust_layers(encoder: Any, dropout: float | None) -> None:
+    """Remove the pooler, and set each dropout layer's rate, since not all take theirs from the config."""
+    # These models skip a pooler that is None. It would only cost time, and never get a gradient.
+    if encoder.config.model_type in ("bert", "roberta", "xlm-roberta", "camembert", "mpnet"):
+        encoder.pooler = None
     for module in encoder.modules():
-        if isinstance(module, nn.Dropout):
+        if isinstance(module, nn.Dropout) and dropout is not None:
             module.p = float(dropout)
 
 
