@@ -55,9 +55,8 @@ class Tagger(Decoder, Traceable):
     @override
     def loss(self, states: Tensor, mask: Tensor, gold: Sequence[Sequence[TokenEntity]]) -> Tensor:
         logits = self.output(states).float()  # (sentences, words, tags)
-        targets = to_device(
-            self._targets(gold, mask.shape[1]), states.device
-        )  # (sentences, words, labels, 2)
+        words = mask.shape[1]
+        targets = to_device(self._targets(gold, words), states.device)  # (sentences, words, labels, 2)
         annotated = annotated_in(gold)
         known = None
         if annotated is not None:

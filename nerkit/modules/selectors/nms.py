@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from overrides import override
 
@@ -9,6 +10,7 @@ from nerkit.text.sentence import TokenEntity
 
 
 @Selector.register("nms")
+@dataclass(eq=False)
 class NmsSelector(Selector):
     """Non-maximum suppression: drops an entity that overlaps a better one too much.
 
@@ -20,11 +22,9 @@ class NmsSelector(Selector):
 
     reads_near_misses = False
 
-    def __init__(
-        self, threshold: Fraction | None = None, max_iou: Fraction = 0.65, across_labels: bool = True
-    ) -> None:
-        self.threshold = threshold
-        self.max_iou, self.across_labels = max_iou, across_labels
+    threshold: Fraction | None = None
+    max_iou: Fraction = 0.65
+    across_labels: bool = True
 
     @override
     def resolve(self, candidates: Sequence[TokenEntity]) -> Sequence[TokenEntity]:

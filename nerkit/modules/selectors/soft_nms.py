@@ -1,5 +1,6 @@
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Annotated
 
 from annotated_types import Gt
@@ -12,6 +13,7 @@ from nerkit.text.sentence import TokenEntity
 
 
 @Selector.register("soft_nms")
+@dataclass(eq=False)
 class SoftNmsSelector(Selector):
     """Soft non-maximum suppression: lowers an entity's score for each better one that it overlaps.
 
@@ -23,14 +25,9 @@ class SoftNmsSelector(Selector):
 
     reads_near_misses = False
 
-    def __init__(
-        self,
-        threshold: Fraction | None = None,
-        sigma: Annotated[float, Gt(0)] = 0.5,
-        across_labels: bool = True,
-    ) -> None:
-        self.threshold = threshold
-        self.sigma, self.across_labels = sigma, across_labels
+    threshold: Fraction | None = None
+    sigma: Annotated[float, Gt(0)] = 0.5
+    across_labels: bool = True
 
     @override
     def resolve(self, candidates: Sequence[TokenEntity]) -> Sequence[TokenEntity]:

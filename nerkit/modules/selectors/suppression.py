@@ -44,6 +44,6 @@ def suppress(candidates: Sequence[TokenEntity], penalty: Penalty) -> list[TokenE
 
 
 def _related(one: TokenEntity, other: TokenEntity) -> bool:
-    return len(one.fragments) + len(other.fragments) > 2 and not set(one.fragments).isdisjoint(
-        other.fragments
-    )
+    """Whether they share a whole fragment, and at least one of them is discontinuous."""
+    is_either_discontinuous = len(one.fragments) > 1 or len(other.fragments) > 1
+    return is_either_discontinuous and not set(one.fragments).isdisjoint(other.fragments)

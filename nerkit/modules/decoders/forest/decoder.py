@@ -142,7 +142,7 @@ class ForestDecoder(Decoder):
         # Unless the roots are found in it, the memory is made only once a root turns out to need it.
         paths = self.step.begin(states, mask, rewrite=True) if self.root_scratchpad else None
         root_rows = Rows(states, mask) if paths is None else paths.rows
-        # A detector is asked for one span more than the cap allows, so that the cap can warn when it bites.
+        # A detector is asked for one span more than the cap allows, so the cap can warn if it drops any.
         roots = self.root(root_rows, floor, self.cap.most + 1, trace)
         fragments = self.cap.keep_best(roots.spans, sentence=roots.spans.row)
 
