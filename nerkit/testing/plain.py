@@ -44,7 +44,8 @@ def check_metric(make: Callable[[], Any]) -> None:
             metric.update(*pair)
         results.append(metric.compute())
         message = "compute must return a dict of JSON values, with no NaN"
-        require(isinstance(results[-1], Mapping), f"{message} (it gave a {type(results[-1]).__name__})")
+        kind = type(results[-1]).__name__
+        require(isinstance(results[-1], Mapping), f"{message} ({kind!r} object is not a mapping)")
         require_json(dict(results[-1]), message)
     require(results[0] == results[-1], "two fresh metrics disagree; keep the counts on the instance")
     require(gold == sample_documents(), "update changed the gold documents")
