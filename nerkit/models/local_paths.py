@@ -11,7 +11,7 @@ from nerkit.config.checking import components_in
 from nerkit.models.hub_configs import without_paths
 from nerkit.models.parts import HIDDEN
 from nerkit.models.settings import ModelSettings
-from nerkit.modules.token_embedders.transformer import TransformerEmbedder
+from nerkit.modules.token_embedders.transformer.embedder import TransformerEmbedder
 from nerkit.modules.token_embedders.word_vectors import WordVectors
 from nerkit.text.pos_taggers.spacy import SpacyTagger
 from nerkit.text.preprocessor import Preprocessor

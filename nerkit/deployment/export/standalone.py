@@ -27,7 +27,7 @@ from nerkit.modules.decoders.base import Decoder
 from nerkit.modules.layers.tracing import Traceable
 from nerkit.modules.selectors.base import Selector
 from nerkit.modules.token_embedders.base import TokenEmbedder
-from nerkit.modules.token_embedders.transformer import TransformerEmbedder
+from nerkit.modules.token_embedders.transformer.embedder import TransformerEmbedder
 from nerkit.sources.standalone.featurizers import TOKENIZER_FILE, describe_featurizer
 from nerkit.sources.standalone.source import FEATURIZERS_FILE, NETWORK_FILE, StandaloneSource, graph_inputs
 from nerkit.text.preprocessor import Preprocessor
