@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Collection, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from nerkit.data.io.cells import as_text
 from nerkit.data.io.problems import DataError, excerpt
-from nerkit.data.readers.rows.head import Head, Wanted, plain_name
+from nerkit.data.readers.rows.head import Head, plain_name
 
 # For each option, the names that make it needless. An earlier pattern goes before a later one.
 _USUAL_NAMES = {
@@ -52,9 +52,6 @@ _ANY_USUAL_NAME = re.compile(
     "|".join([_SYNONYMS.pattern, *(one.pattern for patterns in _USUAL_NAMES.values() for one in patterns)])
 )
 
-GivenColumns = Mapping[str, str | None]
-"""From an option to the name or the position that the user gave it. None says that the table has none."""
-
 
 class TermColumns(NamedTuple):
     term: int
@@ -75,19 +72,15 @@ def is_usual_name(name: str) -> bool:
     return bool(_ANY_USUAL_NAME.fullmatch(plain_name(name)))
 
 
-def wanted_in_header(given: GivenColumns) -> Wanted:
-    name = given.get("term_column")
-    return TERM_NAME if name is None or name.isdecimal() else name
-
-
-def term_columns_of(head: Head, given: GivenColumns, header_row: int | None) -> TermColumns:
+def term_columns_of(head: Head, given: Mapping[str, Any]) -> TermColumns:
     """The columns that the user named, and else the obvious ones. It asks where that is not enough.
 
     Args:
         head: The start of the table.
-        given: The options that name columns.
-        header_row: The row that the user said is the header, or 0 for none. None if it was detected.
+        given: The user's options. Each of `COLUMN_OPTIONS` has a name or a position, or None to say that
+            the table has no such column. ``header_row`` is there unless the header was detected.
     """
+    is_header_detected = given.get("header_row") is None
     if head.named(_ANNOTATIONS) and "term_column" not in given:
         raise DataError(
             "these are annotated documents. To take their entities, add --from-entities.", head.place
@@ -112,14 +105,14 @@ def term_columns_of(head: Head, given: GivenColumns, header_row: int | None) -> 
     if term is None and synonyms:
         term = _term_beside_synonyms(head, synonyms, taken=[label, concept])
         synonyms = [column for column in synonyms if column != term]
-    if term is None and header_row is not None and len(head.cells) == 1:
+    if term is None and not is_header_detected and len(head.cells) == 1:
         term = 0
     if term is None:
         raise head.question("it is not obvious which column holds the terms", "term_column")
     obsolete, active = (next(iter(head.named(name)), None) for name in (_OBSOLETE, _ACTIVE))
     columns = TermColumns(term, label, concept, synonyms, obsolete, active)
     # Parquet's header is no row, and has no number.
-    if header_row is None and head.place.line:
+    if is_header_detected and head.place.line:
         _check_is_header(head, columns, given)
     _report_unread(head, columns)
     return columns
@@ -187,10 +180,11 @@ def _obvious_column(head: Head, option: str, taken: Collection[int | None]) -> i
     return None
 
 
-def _check_is_header(head: Head, columns: TermColumns, given: GivenColumns) -> None:
+def _check_is_header(head: Head, columns: TermColumns, given: Mapping[str, Any]) -> None:
     """A row of terms looks much like a header, and one that was taken for it would be lost."""
     used = columns.used
-    is_named_by_user = any(not name.isdecimal() for names in given.values() for name in _listed(names))
+    given_names = [name for option in COLUMN_OPTIONS for name in _listed(given.get(option))]
+    is_named_by_user = not all(map(str.isdecimal, given_names))
     usual = head.named(_ANY_USUAL_NAME)
     # A label such as Name passes for a heading, but comes again further down.
     rows = [list(map(as_text, cells)) for _, cells in head.below]

@@ -66,7 +66,7 @@ def _read_arrays(arrays: _Placed, options: Mapping[str, Any]) -> Iterator[Concep
     rows = iter([(place, cells + [None] * (width - len(cells))) for place, cells in arrays])
     head = named_head(rows) if all(map(is_usual_name, first_row)) else read_head(rows, header_row=0)
     if head:
-        yield from read_rows(head, rows, options, header_row=0)
+        yield from read_rows(head, rows, {**options, "header_row": 0})
 
 
 def _members(whole: dict[str, Any], options: Mapping[str, Any]) -> list[Any]:

@@ -9,14 +9,14 @@ from nerkit.data.io.files import DataFile, find_files
 from nerkit.data.io.problems import DataError, Problems
 from nerkit.data.readers.opening import LabelChoice, Reading, advice_for, reader_for
 from nerkit.data.readers.tables.table import TableReader
-from nerkit.data.readers.terminologies.columns import wanted_in_header
+from nerkit.data.readers.terminologies.columns import TERM_NAME
 from nerkit.data.readers.terminologies.concept import Concept, merged
 from nerkit.data.readers.terminologies.detecting import FORMATS, format_of
 from nerkit.data.readers.terminologies.json_shapes import read_json
 from nerkit.data.readers.terminologies.lists import read_list
 from nerkit.data.readers.terminologies.obo import read_obo
 from nerkit.data.readers.terminologies.rrf import NAMES_FILE, read_rrf
-from nerkit.data.readers.terminologies.tables import TABLE_OPTIONS, given_columns, read_rows
+from nerkit.data.readers.terminologies.tables import TABLE_OPTIONS, read_rows
 from nerkit.errors import suggest
 from nerkit.printable import printable
 
@@ -62,9 +62,15 @@ def read_terminology(source: str, reading: Reading | None = None) -> list[Concep
     concepts: list[Concept] = []
     with advising(advice):
         for file in files:
-            concepts += _labelled(
-                problems.watch(_read_file(file, reading)), file, reading.labels, labels_seen
-            )
+            for concept in problems.watch(_read_file(file, reading)):
+                if concept.label is None:
+                    label = _label_to_give(file, reading.labels)
+                else:
+                    label = concept.label
+                    labels_seen.add(label)
+                    if not reading.labels.keeps(label):
+                        continue
+                concepts.append(concept._replace(label=reading.labels.rename.get(label, label)))
     if problems.counts.total() > 1:
         logger.warning("%s", printable(f"{source}: {problems.summary()}."))
     if labels_seen:
@@ -110,22 +116,11 @@ def _checked_options(format: str, given: Mapping[str, Any]) -> dict[str, Any]:
 def _read_table(file: DataFile, format: str, options: Mapping[str, Any]) -> Iterator[Concept]:
     reader = reader_for(format, options={k: v for k, v in options.items() if k not in TABLE_OPTIONS})
     assert isinstance(reader, TableReader)
-    with reader.open_table(file, wanted_in_header(given_columns(options))) as (head, rest):
+    term_column = options.get("term_column")
+    wanted = TERM_NAME if term_column is None or term_column.isdecimal() else term_column
+    with reader.open_table(file, wanted) as (head, rest):
         if head:
-            yield from read_rows(head, rest, options, options.get("header_row"))
-
-
-def _labelled(
-    concepts: Iterator[Concept], file: DataFile, choice: LabelChoice, labels_seen: set[str]
-) -> Iterator[Concept]:
-    """The concepts that are kept, with their final labels. ``labels_seen`` receives those in the file."""
-    for concept in concepts:
-        if concept.label is None:
-            yield concept._replace(label=_label_to_give(file, choice))
-        else:
-            labels_seen.add(concept.label)
-            if choice.keeps(concept.label):
-                yield concept._replace(label=choice.rename.get(concept.label, concept.label))
+            yield from read_rows(head, rest, options)
 
 
 def _label_to_give(file: DataFile, choice: LabelChoice) -> str:
@@ -133,4 +128,4 @@ def _label_to_give(file: DataFile, choice: LabelChoice) -> str:
     names = [name.strip() for name in choice.keep or [_DEFAULT_LABEL]]
     if len(names) > 1 or not names[0]:
         raise DataError("its terms have no labels of their own. Give them one name with --label.", file.at())
-    return choice.rename.get(names[0], names[0])
+    return names[0]

@@ -9,13 +9,7 @@ from nerkit.data.io.literals import parse_nested
 from nerkit.data.io.problems import DataError, Place, excerpt, option_for
 from nerkit.data.readers.rows.body import rows_below
 from nerkit.data.readers.rows.head import Head, is_empty, plain_name
-from nerkit.data.readers.terminologies.columns import (
-    COLUMN_OPTIONS,
-    TERM_NAME,
-    GivenColumns,
-    TermColumns,
-    term_columns_of,
-)
+from nerkit.data.readers.terminologies.columns import COLUMN_OPTIONS, TERM_NAME, TermColumns, term_columns_of
 from nerkit.data.readers.terminologies.concept import Concept
 
 TABLE_OPTIONS = (*COLUMN_OPTIONS, "separator")
@@ -30,22 +24,15 @@ _DOUBTFUL_SHARE = 0.2
 _NO_VALUE = ("-", "nan", "NaN", "null", "NULL", "None", "N/A", "n/a", "NA", "\\N")
 
 
-def given_columns(options: Mapping[str, Any]) -> GivenColumns:
-    return {name: options[name] for name in COLUMN_OPTIONS if name in options}
-
-
-def read_rows(
-    head: Head, rest: Iterator[Row], options: Mapping[str, Any], header_row: int | None = None
-) -> Iterator[Concept]:
+def read_rows(head: Head, rest: Iterator[Row], options: Mapping[str, Any]) -> Iterator[Concept]:
     """A concept for each row.
 
     Args:
         head: The start of the table.
         rest: The rows after that.
-        options: Any of `TABLE_OPTIONS`.
-        header_row: The row that the user said is the header, or 0 for none. None if it was detected.
+        options: Any of `TABLE_OPTIONS`, and ``header_row`` unless the header was detected.
     """
-    columns = term_columns_of(head, given_columns(options), header_row)
+    columns = term_columns_of(head, options)
     rows = [(place, cells) for place, cells in rows_below(head, rest) if not is_empty(cells)]
     # A separator that the user gives is that of the synonyms, where they have columns of their own.
     given_for = (columns.synonyms or [columns.term]) if "separator" in options else []
