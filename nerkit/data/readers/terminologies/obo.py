@@ -7,7 +7,6 @@ irregular cross-reference, which Uberon and the Cell Ontology have, and obonet l
 import logging
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from nerkit.data.io.files import DataFile
 from nerkit.data.io.problems import Place, excerpt
@@ -21,11 +20,8 @@ _COMMENT_OR_MODIFIERS = re.compile(r"\s(?:!(?:\s.*|$)|\{[^\s{}=]+=.*)")
 _SYNONYM = re.compile(r'"(?P<text>(?:[^"\\]|\\.)*)"\s*(?P<scope>EXACT|NARROW|BROAD|RELATED)?(?=[\s\[]|$)')
 _ESCAPE = re.compile(r"\\(.)")
 
-
-class _Clause(NamedTuple):
-    place: Place
-    tag: str
-    value: str
+_Clause = tuple[Place, str, str]
+"""Where a line is, its tag and its value."""
 
 
 def read_obo(file: DataFile, related_synonyms: bool = False) -> Iterator[Concept]:
@@ -69,7 +65,7 @@ def _term_stanzas(file: DataFile) -> Iterator[tuple[Place, list[_Clause]]]:
             start = file.at(number) if heading[1] == "Term" else None
             clauses = []
         elif start and (clause := _TAG.match(line.lstrip())):
-            clauses.append(_Clause(file.at(number), clause[1], clause[2].strip()))
+            clauses.append((file.at(number), clause[1], clause[2].strip()))
     if start:
         yield start, clauses
 

@@ -5,7 +5,6 @@ import re
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from nerkit.data.io.files import DataFile
 from nerkit.data.io.problems import DataError
@@ -20,21 +19,14 @@ NAMES_FILE = re.compile(r"(?i)(MR|RXN)CONSO\.RRF(\.[a-z]{2})?(\.gz)?")
 
 NAMES_ROW = re.compile(r"\w+\|[A-Z]{3}(\|[^|]*){16}\|?\s*")
 
+# The columns of a row, which is one name of one concept in one vocabulary. The NLM calls them CUI, LAT,
+# SAB, STR and SUPPRESS.
+_CONCEPT, _LANGUAGE, _VOCABULARY, _NAME, _SUPPRESSION = 0, 1, 11, 14, 16
+
 _ENGLISH = "ENG"
 _SUPPRESSED = {"O", "E", "Y"}
 _RXNORM_SYNONYM_TYPES = {"SY", "TMSY", "PSN", "ET"}
 _SEMANTIC_TYPE_FILES = ("MRSTY.RRF", "RXNSTY.RRF", "MRSTY.RRF.gz", "RXNSTY.RRF.gz")
-
-
-class _Atom(NamedTuple):
-    """A row: one name of one concept in one vocabulary. Beside a field is the NLM's name of it."""
-
-    concept_id: str  # CUI
-    language: str  # LAT
-    vocabulary: str  # SAB
-    name: str  # STR
-    is_suppressed: bool  # SUPPRESS
-    preference: int
 
 
 def read_rrf(
@@ -52,13 +44,14 @@ def read_rrf(
     languages = _codes(language) or _default_languages(file)
     names_of: dict[str, list[str]] = defaultdict(list)
     best_preference: dict[str, int] = {}
-    for atom in _chosen_atoms(file, languages, _codes(vocabularies)):
-        names = names_of[atom.concept_id]
-        if atom.preference > best_preference.get(atom.concept_id, -1):
-            best_preference[atom.concept_id] = atom.preference
-            names.insert(0, atom.name)
-        elif atom.name not in names:
-            names.append(atom.name)
+    for row in _chosen_rows(file, languages, _codes(vocabularies)):
+        concept_id, name, preference = row[_CONCEPT], row[_NAME].strip(), _preference(row)
+        names = names_of[concept_id]
+        if preference > best_preference.get(concept_id, -1):
+            best_preference[concept_id] = preference
+            names.insert(0, name)
+        elif name not in names:
+            names.append(name)
     for concept_id, names in names_of.items():
         labels: Sequence[str | None] = types_of.get(concept_id) or [None]
         yield from (Concept(tuple(names), concept_id, label) for label in labels)
@@ -81,18 +74,19 @@ def _default_languages(file: DataFile) -> set[str]:
     return seen
 
 
-def _chosen_atoms(file: DataFile, languages: set[str], vocabularies: set[str]) -> Iterator[_Atom]:
+def _chosen_rows(file: DataFile, languages: set[str], vocabularies: set[str]) -> Iterator[list[str]]:
     """The rows that are wanted and not suppressed. An empty ``vocabularies`` stands for all."""
     by_language: Counter[str] = Counter()
     vocabularies_seen = set()
     suppressed_count = 0
-    for atom in _atoms(file):
-        by_language[atom.language] += 1
-        vocabularies_seen.add(atom.vocabulary)
-        if atom.language in languages and (atom.vocabulary in vocabularies or not vocabularies):
-            suppressed_count += atom.is_suppressed
-            if atom.name and not atom.is_suppressed:
-                yield atom
+    for row in _rows(file):
+        by_language[row[_LANGUAGE]] += 1
+        vocabularies_seen.add(row[_VOCABULARY])
+        if row[_LANGUAGE] in languages and (row[_VOCABULARY] in vocabularies or not vocabularies):
+            if row[_SUPPRESSION] in _SUPPRESSED:
+                suppressed_count += 1
+            elif row[_NAME].strip():
+                yield row
     for code in sorted(languages - by_language.keys()):
         file.at().warn("code not found", f"no name is in the language {code}. {suggest(code, by_language)}")
     for code in sorted(vocabularies - vocabularies_seen):
@@ -107,14 +101,13 @@ def _chosen_atoms(file: DataFile, languages: set[str], vocabularies: set[str]) -
         logger.warning("%s", printable(message))
 
 
-def _atoms(file: DataFile) -> Iterator[_Atom]:
+def _rows(file: DataFile) -> Iterator[list[str]]:
     for number, line in file.lines():
         cells = line.strip().split("|")
         # Each row ends in a bar, unless another program has saved it.
         if len(cells) == 18 or cells[18:] == [""]:
-            if cells[1] != "LAT":  # A header, which a database's export has.
-                name = cells[14].strip()
-                yield _Atom(cells[0], cells[1], cells[11], name, cells[16] in _SUPPRESSED, _preference(cells))
+            if cells[_LANGUAGE] != "LAT":  # A header, which a database's export has.
+                yield cells
         elif any(cells):
             file.at(number).refuse(
                 f"this row has {len(cells) - (not cells[-1])} columns, and a row of names has 18. Give "
