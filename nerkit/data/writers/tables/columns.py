@@ -1,7 +1,7 @@
 """The columns that a table takes over from the input: those of its tables, and the keys of ``meta``."""
 
 import datetime
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -29,8 +29,11 @@ EXACT_AS_FLOAT = range(1 - 10**15, 10**15)
 
 @dataclass(frozen=True)
 class Column:
+    """``source`` is the column's name in the input, or None for one of nerkit's own."""
+
     name: str
     kind: Kind = "text"
+    source: str | None = None
 
     def typed(self, value: Any) -> Any:
         """A JSON value as this column holds it, or None for an empty cell."""
@@ -81,10 +84,10 @@ class InputColumns:
             self.id_names.add(header.id)
             self.kinds[header.id].add("text")
 
-    def columns(self, taken: Collection[str], but: Collection[str] = ()) -> dict[str, Column]:
-        """Each column by its name in the input. Where that name is ``taken``, ``input_`` goes before it."""
-        columns = {}
-        used = set(taken)
+    def columns(self, beside: Iterable[Column], but: Collection[str] = ()) -> list[Column]:
+        """The input's columns. One whose name is taken by a column ``beside`` them gets ``input_`` first."""
+        columns = []
+        used = {column.name for column in beside}
         for name, kinds in self.kinds.items():
             if name not in but:
                 free_name = name
@@ -92,7 +95,7 @@ class InputColumns:
                     free_name = f"input_{free_name}"
                 used.add(free_name)
                 kind = next(iter(kinds)) if len(kinds) == 1 else _WIDER_KINDS.get(frozenset(kinds), "text")
-                columns[name] = Column(free_name, kind)
+                columns.append(Column(free_name, kind, name))
         return columns
 
     def cell(self, name: str, id: str | None, text: str, meta: Mapping[str, Any]) -> Any:

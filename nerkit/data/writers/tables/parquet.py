@@ -32,10 +32,11 @@ class ParquetWriter(TableWriter):
         self.holds_coverage = rows == "documents"
 
     @override
-    def document_layout(self) -> tuple[dict[str, Column], Sequence[Column], dict[str, Column]]:
+    def document_columns(self) -> list[Column]:
         inputs = self.input_columns
         already_there = (inputs.text_names & {"text"}) | (inputs.id_names & {"id"})
-        return {}, [Column(key) for key in _NATIVE_KEYS], inputs.columns(_NATIVE_KEYS, but=already_there)
+        own = [Column(key) for key in _NATIVE_KEYS]
+        return own + inputs.columns(beside=own, but=already_there)
 
     @override
     def document_cells(self, document: Document) -> list[Any]:

@@ -147,42 +147,39 @@ class TableWriter(DatasetWriter):
 
     def _write_entries(self, entries: Iterator[Entry], stream: TextIO) -> None:
         inputs = self.input_columns
-        before, own, after = self._layout()
-        columns = [*before.values(), *own, *after.values()]
-
-        def cells(wanted: dict[str, Column], entry: Entry) -> list[Any]:
-            return [
-                column.typed(inputs.cell(name, entry.id, entry.text, entry.meta))
-                for name, column in wanted.items()
-            ]
+        if self.rows == "entities":
+            columns = [*ENTITY_COLUMNS, *inputs.columns(beside=ENTITY_COLUMNS)]
+        else:
+            columns = self.document_columns()
+        # nerkit's own columns lie side by side, and the input's are the same in each of a document's rows.
+        own_start = [column.source for column in columns].index(None)
 
         def rows() -> Iterator[list[Any]]:
-            for entry in entries:
-                left, right = cells(before, entry), cells(after, entry)
-                yield from ([*left, *row, *right] for row in entry.rows)
+            for own_rows, id, text, meta in entries:
+                cells = [
+                    column.typed(inputs.cell(column.source, id, text, meta))
+                    for column in columns
+                    if column.source is not None
+                ]
+                before, after = cells[:own_start], cells[own_start:]
+                yield from ([*before, *row, *after] for row in own_rows)
 
         self.write_table(columns, rows(), stream)
 
-    def _layout(self) -> tuple[dict[str, Column], Sequence[Column], dict[str, Column]]:
-        """The input's columns that come first, nerkit's own, and the input's that come last."""
-        if self.rows == "entities":
-            return {}, ENTITY_COLUMNS, self.input_columns.columns([column.name for column in ENTITY_COLUMNS])
-        return self.document_layout()
-
-    def document_layout(self) -> tuple[dict[str, Column], Sequence[Column], dict[str, Column]]:
-        """For a row for each document: the input's table as it was, and then what was found."""
+    def document_columns(self) -> list[Column]:
+        """The columns where a row is a document: the input's table as it was, and then what was found."""
         inputs = self.input_columns
-        # Input that was not a table has no columns for these. NUL keeps their keys apart from its own.
-        added = {}
+        # Input that was not a table has no columns for these. NUL keeps their sources apart from its own.
+        added = []
         if not inputs.text_names:
-            added = {"\0id": Column("id"), "\0text": Column("text")}
+            added = [Column("id", source="\0id"), Column("text", source="\0text")]
             inputs.id_names.add("\0id")
             inputs.text_names.add("\0text")
         own = [Column(SUMMARY), Column(ENTITIES)]
-        return added | inputs.columns([column.name for column in (*added.values(), *own)]), own, {}
+        return [*added, *inputs.columns(beside=added + own), *own]
 
     def document_cells(self, document: Document) -> list[Any]:
-        """The cells under nerkit's own columns of `document_layout`."""
+        """The cells under nerkit's own columns of `document_columns`."""
         if document.entities is None:
             return [None, None]
         summary = "; ".join(f"{entity.label}: {entity.text}" for entity in document.entities)
