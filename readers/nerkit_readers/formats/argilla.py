@@ -20,7 +20,7 @@ from nerkit.data import (
     take,
     take_meta,
 )
-from nerkit_readers.formats.fields import CharacterJsonReader, has_words, name, objects_with
+from nerkit_readers.formats.fields import CharacterJsonReader, from_columns, has_words, name, objects_with
 
 _OWN_KEYS = {"id", "external_id", "_server_id", "status", "inserted_at", "updated_at", "metadata"}
 _QUESTION_ENDINGS = (".responses.users", ".responses.status", "-suggestion-metadata")
@@ -193,10 +193,8 @@ def _listed(responses: list[dict[str, Any]]) -> list[_Response]:
 
 def _rows(value: Any) -> Any:
     """Hugging Face datasets can store a list of spans as a list for each of their keys."""
-    if not isinstance(value, dict) or "start" not in value:
-        return value
-    columns = [take(value, key, list) for key in _SPAN_KEYS]
-    return [dict(zip(_SPAN_KEYS, row, strict=True)) for row in zip(*columns, strict=True)]
+    is_columns = isinstance(value, dict) and "start" in value
+    return from_columns(value, _SPAN_KEYS, "a response") if is_columns else value
 
 
 def _any_spans(responses: list[_Response]) -> bool:

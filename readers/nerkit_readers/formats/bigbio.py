@@ -7,7 +7,7 @@ from overrides import override
 
 from nerkit import DatasetReader, Document
 from nerkit.data import DataFile, Mention, Place, Sample, TagScheme, locate, records_of, take, take_meta
-from nerkit_readers.formats.fields import CharacterReader, name
+from nerkit_readers.formats.fields import CharacterReader, from_columns, name
 from nerkit_readers.formats.huggingface.reader import DATASET_SUFFIXES
 
 _KEYS = {"id", "passages", "entities", "events", "coreferences", "relations"}
@@ -44,12 +44,9 @@ class BigBioReader(CharacterReader):
 def _objects(record: dict[str, Any], key: str) -> list[dict[str, Any]]:
     """A list of objects, which ``datasets`` may have stored as one object with a list for each field."""
     fields = record.get(key)
-    if not isinstance(fields, dict):
-        return list(take(record, key, list[dict]))
-    columns = [take(fields, field, list) for field in fields]
-    if len(set(map(len, columns))) > 1:
-        raise ValueError(f"the lists in '{key}' differ in length")
-    return [dict(zip(fields, values, strict=True)) for values in zip(*columns, strict=True)]
+    if isinstance(fields, dict):
+        return from_columns(fields, fields.keys(), f"'{key}'")
+    return list(take(record, key, list[dict]))
 
 
 def _pieces(item: dict[str, Any]) -> tuple[list[tuple[int, int]], list[str]]:

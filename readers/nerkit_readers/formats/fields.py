@@ -1,5 +1,6 @@
 """What the formats' readers have in common, most of it for JSON."""
 
+from collections.abc import Collection
 from typing import Any
 
 from nerkit.data import FileReader, Mention, OffsetUnit, Place, take
@@ -38,6 +39,14 @@ def listed_mention(value: Any, key: str, place: Place, inclusive: bool = False) 
     parts = dict(zip(("start", "end", "label"), value, strict=False))
     span = take(parts, "start", int), take(parts, "end", int) + inclusive
     return Mention(name(parts, "label") or "", [span], place)
+
+
+def from_columns(fields: dict[str, Any], keys: Collection[str], what: str) -> list[dict[str, Any]]:
+    """A list of objects, from the form in which Hugging Face datasets store it: a list for each key."""
+    columns = [take(fields, key, list) for key in keys]
+    if len(set(map(len, columns))) > 1:
+        raise ValueError(f"the lists in {what} differ in length")
+    return [dict(zip(keys, values, strict=True)) for values in zip(*columns, strict=True)]
 
 
 def objects_with(values: list[Any], *keys: str) -> bool:

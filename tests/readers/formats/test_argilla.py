@@ -94,3 +94,10 @@ def test_several_span_questions_or_texts_need_an_option(export):
         [("Drug", "aspirin")],
         {"title": "A day with a headache"},
     )
+
+
+def test_spans_whose_lists_differ_in_length_are_refused_in_plain_words(export):
+    record = feedback(DRUG)
+    record["ner"][0]["value"]["end"].append(20)
+    with pytest.raises(DataError, match="line 1: the lists in a response differ in length"):
+        export(record)
