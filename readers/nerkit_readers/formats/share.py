@@ -37,37 +37,37 @@ class ShareReader(CharacterReader):
 
     @override
     def read_files(self, files: Sequence[DataFile]) -> Iterator[Document]:
-        for name, (report, annotations) in pair(files).items():
-            with report.at():
+        reports, annotations = _sort_files(files)
+        for name, report in sorted(reports.items()):
+            with report.at() as place:
                 text = report.text()
-                if not annotations:
-                    report.at().warn(
-                        "no annotation file", "no file annotates it, so it is read as unannotated."
-                    )
+                if name in annotations:
+                    mentions = [_mention(*placed_line) for placed_line in annotations[name]]
+                    yield Document(text, locate(text, mentions, self.offsets), name)
+                else:
+                    place.warn("no annotation file", "no file annotates it, so it is read as unannotated.")
                     yield Document(text, id=name)
-                    continue
-                lines = [
-                    (file.at(number), line.strip()) for file in annotations for number, line in file.lines()
-                ]
-                mentions = [_mention(line, place) for place, line in lines if line and _about(line, name)]
-                yield Document(text, locate(text, mentions, self.offsets), name)
 
 
-def pair(files: Sequence[DataFile]) -> dict[str, tuple[DataFile, list[DataFile]]]:
-    """By name, each report and the files that annotate it."""
+def _sort_files(files: Sequence[DataFile]) -> tuple[dict[str, DataFile], dict[str, list[tuple[str, Place]]]]:
+    """The reports by name, and for each one that is annotated, the lines about it with their places."""
     reports: dict[str, DataFile] = {}
-    annotations: dict[str, list[DataFile]] = defaultdict(list)
+    annotations: dict[str, list[tuple[str, Place]]] = defaultdict(list)
+    first_named_in: dict[str, DataFile] = {}
     for file in files:
         with file.at():
             head, name = file.head(1000), _name(file.path.name)
             if not head.strip():
-                annotations[name].append(file)  # A report in which nothing was found.
+                first_named_in.setdefault(name, file)  # A report in which nothing was found.
             elif _ANNOTATED.match(head) or ".pipe" in file.path.suffixes:
-                for named in {_name(line.split("|")[0]) for _, line in file.lines() if line.strip()}:
-                    annotations[named].append(file)
+                lines = [(line.strip(), file.at(number)) for number, line in file.lines() if line.strip()]
+                for line, place in lines:
+                    name = _name(line.split("|")[0])
+                    first_named_in.setdefault(name, file)
+                    annotations[name].append((line, place))
             elif reports.setdefault(name, file).text() != file.text():
                 raise DataError(f"{reports[name]} has the same name and another text. Keep one of them.")
-    for name, (file, *_) in annotations.items():
+    for name, file in first_named_in.items():
         if name not in reports:
             with file.at():
                 beside = [file.near(f"{name}{suffix}") for suffix in (".txt", ".TXT", ".text")]
@@ -75,15 +75,11 @@ def pair(files: Sequence[DataFile]) -> dict[str, tuple[DataFile, list[DataFile]]
                 if not found:
                     raise DataError(f"the report {name[:80]!r} is missing. Give a folder that also holds it.")
                 reports[name] = found[0]
-    return {name: (reports[name], annotations[name]) for name in sorted(reports)}
+    return reports, {name: annotations[name] for name in first_named_in}
 
 
 def _name(path: str) -> str:
     return _ENDINGS.sub("", PurePosixPath(path.strip()).name)
-
-
-def _about(line: str, name: str) -> bool:
-    return _name(line.split("|")[0]) == name
 
 
 def _mention(line: str, place: Place) -> Mention:
