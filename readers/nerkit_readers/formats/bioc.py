@@ -59,12 +59,10 @@ class BiocReader(FileReader):
 
     def _document(self, document: Node, place: Place) -> Document:
         # The standard counts bytes, and most tools count characters. The quoted texts decide.
-        text, annotations = _laid_out(document, "code_points")
-        mentions = [_mention(annotation, shift, place) for annotation, shift in annotations]
+        text, mentions = _laid_out(document, "code_points", place)
         unit: OffsetUnit | None = None
         if not text.isascii():
-            wide, annotations = _laid_out(document, "utf8")
-            in_bytes = [_mention(annotation, shift, place) for annotation, shift in annotations]
+            wide, in_bytes = _laid_out(document, "utf8", place)
             if _agreeing(_encoded(wide), in_bytes) > _agreeing(text, mentions):
                 text, mentions, unit = wide, in_bytes, "utf8"
         kept = []
@@ -114,8 +112,8 @@ def _encoded(text: str) -> bytes:
     return text.encode(errors="surrogatepass")
 
 
-def _laid_out(document: Node, unit: OffsetUnit) -> tuple[str, list[tuple[Any, int]]]:
-    """The text with each passage at its offset, and the annotations with how far their passage moved."""
+def _laid_out(document: Node, unit: OffsetUnit, place: Place) -> tuple[str, list[Mention]]:
+    """The text with each passage at its offset, and the mentions, moved as far as their passage was."""
     pieces: list[str] = []
     length = padding = 0
     annotations = [(annotation, 0) for annotation in take(document, "annotations", list, [])]
@@ -135,7 +133,7 @@ def _laid_out(document: Node, unit: OffsetUnit) -> tuple[str, list[tuple[Any, in
         shifts = shifts * (len(sentences) + 1) if whole else [shifts[0], *shifts]
         for node, shift in zip([passage, *sentences], shifts, strict=True):
             annotations += [(annotation, shift) for annotation in take(node, "annotations", list, [])]
-    return "".join(pieces), annotations
+    return "".join(pieces), [_mention(annotation, shift, place) for annotation, shift in annotations]
 
 
 def _mention(annotation: Any, shift: int, place: Place) -> Mention:
@@ -155,9 +153,9 @@ def _mention(annotation: Any, shift: int, place: Place) -> Mention:
 
 
 def _agreeing(text: str | bytes, mentions: list[Mention]) -> int:
-    quotes = [(mention.fragments, mention.quote) for mention in mentions if mention.quote]
+    """How many of the mentions quote what their first fragment holds."""
     return sum(
-        text[slice(*fragments[0])] == (_encoded(quote) if isinstance(text, bytes) else quote)
-        for fragments, quote in quotes
-        if fragments
+        text[slice(*mention.fragments[0])] == (_encoded(quote) if isinstance(text, bytes) else quote)
+        for mention in mentions
+        if (quote := mention.quote) and mention.fragments
     )

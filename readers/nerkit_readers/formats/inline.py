@@ -5,6 +5,7 @@ The two formats of this shape differ in whether an end is inclusive.
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from overrides import override
@@ -20,12 +21,15 @@ _NOT_TAG = re.compile(r"[a-z]{3}")
 _ATTACHED_MARK = re.compile(r"[^\W\d]{2}(, |[.!?:]$)")
 _MANY_RECORDS = 5
 
+_Pairs = list[tuple[int, int]]
+
 
 @dataclass
 class _Record:
     tokens: list[str]
     pos: list[str] | None = None
-    entities: list[tuple[str, str]] = field(default_factory=list)
+    # Each has its label, its offsets as they are written, and those as pairs of numbers.
+    entities: list[tuple[str, str, _Pairs]] = field(default_factory=list)
 
 
 def _parse(lines: list[str]) -> _Record:
@@ -37,7 +41,7 @@ def _parse(lines: list[str]) -> _Record:
         for part in filter(None, map(str.strip, rest.pop().split("|"))):
             if not (found := _ENTITY.fullmatch(part)):
                 raise ValueError(f"{part[:60]!r} is not an entity such as '3,5 LABEL'")
-            record.entities.append((found[1], found[2]))
+            record.entities.append((found[2], found[1], _pairs(found[1])))
     if rest:
         record.pos = _WORD.findall(rest[0])
         if len(record.pos) != len(record.tokens) and not _TAGS.fullmatch(rest[0]):
@@ -47,7 +51,7 @@ def _parse(lines: list[str]) -> _Record:
     return record
 
 
-def _pairs(offsets: str) -> list[tuple[int, int]]:
+def _pairs(offsets: str) -> _Pairs:
     numbers = [int(number) for number in re.split("[,+]", offsets)]
     if len(numbers) % 2:
         raise ValueError(f"the offsets {offsets[:60]} are not pairs of a start and an end")
@@ -63,7 +67,10 @@ def _evidence(name: str, lines: Sequence[str]) -> Evidence:
     if not any(map(_ENTITY_START.match, map(str.lstrip, lines))):
         return Evidence.NONE
     blocks = re.split(r"\n\n+", "\n".join(line.strip(" \t") for line in lines).strip("\n"))
-    records = list(filter(None, map(_record_or_none, blocks)))
+    records = []
+    for block in blocks:
+        with suppress(ValueError):
+            records.append(_parse(block.split("\n")))
     annotated = [record for record in records if record.entities]
     fitting = list(filter(_fits_its_sentence, annotated))
     if len(records) * 2 < len(blocks) or len(fitting) * 2 <= len(annotated):
@@ -79,18 +86,8 @@ def _evidence(name: str, lines: Sequence[str]) -> Evidence:
     return Evidence.POSSIBLE if tokenized else Evidence.NONE
 
 
-def _record_or_none(block: str) -> _Record | None:
-    try:
-        record = _parse(block.split("\n"))
-        for offsets, _ in record.entities:
-            _pairs(offsets)
-    except ValueError:
-        return None
-    return record
-
-
 def _fits_its_sentence(record: _Record) -> bool:
-    spans = [span for offsets, _ in record.entities for span in _pairs(offsets)]
+    spans = [span for _, _, pairs in record.entities for span in pairs]
     return all(start <= end <= len(record.tokens) for start, end in spans)
 
 
@@ -99,17 +96,16 @@ def _has_pos_tags(record: _Record) -> bool:
 
 
 def _is_unlike_prose(record: _Record) -> bool:
-    span_count = sum(len(_pairs(offsets)) for offsets, _ in record.entities)
+    span_count = sum(len(pairs) for _, _, pairs in record.entities)
     aligned_tags = _has_pos_tags(record) and len(record.pos or ()) == len(record.tokens)
-    return span_count > 1 or aligned_tags or record.entities[0][1].startswith("G#")
+    return span_count > 1 or aligned_tags or record.entities[0][0].startswith("G#")
 
 
 def _formats_proven_by(record: _Record) -> Iterator[str]:
     """The format that alone could have written something in this record."""
     if _has_pos_tags(record):
         yield "statnlp"
-    for offsets, _ in record.entities:
-        pairs = _pairs(offsets)
+    for _, offsets, pairs in record.entities:
         if "+" in offsets or any(end == len(record.tokens) for _, end in pairs):
             yield "statnlp"
         has_fragments = "+" not in offsets and len(pairs) > 1 and pairs[1][0] > pairs[0][1]
@@ -124,14 +120,14 @@ class _InlineReader(FileReader):
             with file.at(block[0][0]):
                 record = _parse([line for _, line in block])
                 place = file.at(block[-1][0])
-                mentions = [self.mention(offsets, label, place) for offsets, label in record.entities]
+                mentions = [self.mention(*entity, place) for entity in record.entities]
                 if record.pos and len(record.pos) != len(record.tokens):
                     counts = f"{len(record.pos)} POS tags for {len(record.tokens)} tokens"
                     file.at(block[1][0]).warn("POS tags left out", f"there are {counts}, so none is read.")
                     record.pos = None
                 yield from_tokens([record.tokens], mentions, pos=record.pos)
 
-    def mention(self, offsets: str, label: str, place: Place) -> Mention:
+    def mention(self, label: str, offsets: str, pairs: _Pairs, place: Place) -> Mention:
         raise NotImplementedError
 
 
@@ -145,8 +141,7 @@ class StatnlpReader(_InlineReader):
         return _evidence("statnlp", sample.lines)
 
     @override
-    def mention(self, offsets: str, label: str, place: Place) -> Mention:
-        pairs = _pairs(offsets)
+    def mention(self, label: str, offsets: str, pairs: _Pairs, place: Place) -> Mention:
         meta = {}
         if "+" not in offsets and len(pairs) > 1:
             (start, end), head = pairs[0], pairs.pop()
@@ -168,5 +163,5 @@ class DaiReader(_InlineReader):
         return _evidence("dai", sample.lines)
 
     @override
-    def mention(self, offsets: str, label: str, place: Place) -> Mention:
-        return Mention(label, [(start, last + 1) for start, last in _pairs(offsets)], place)
+    def mention(self, label: str, offsets: str, pairs: _Pairs, place: Place) -> Mention:
+        return Mention(label, [(start, last + 1) for start, last in pairs], place)

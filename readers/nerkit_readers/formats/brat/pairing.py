@@ -1,8 +1,9 @@
 """Finding the annotation files of each text: beside it, or under its name in another folder."""
 
-import itertools
+import os
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 
 from nerkit.data import DataError, DataFile, option_for
@@ -31,17 +32,14 @@ def pair_files(files: Sequence[DataFile], annotation_folder: str | None) -> list
             strays.append(file)
     annotations = {path: list(filter(None, map(text.beside, ANNOTATIONS))) for path, text in texts.items()}
 
+    elsewhere = set()
     if annotation_folder:
-        _check_folder_exists(
-            annotation_folder, [*strays, *(f for found in annotations.values() for f in found)]
-        )
+        _check_folder_exists(annotation_folder, list(chain(strays, *annotations.values())))
         strays = [file for file in strays if _is_below(file, annotation_folder)]
-    elsewhere = {
-        path
-        for path, found in annotations.items()
-        if found and annotation_folder and not _is_below(found[0], annotation_folder)
-    }
-    annotations.update({path: [] for path in elsewhere})
+        for path, found in annotations.items():
+            if found and not _is_below(found[0], annotation_folder):
+                elsewhere.add(path)
+                found.clear()
 
     lone_texts = defaultdict(list)
     for path, text in texts.items():
@@ -73,25 +71,15 @@ def _stem(file: DataFile) -> str:
     return file.name.rpartition("/")[2]
 
 
-def _folders(file: DataFile) -> list[str]:
-    return list(file.path.parent.parts)
-
-
 def _is_below(file: DataFile, folder: str) -> bool:
     """Whether ``folder`` is in the path from the folder that the user gave, or is that one."""
     own_path = file.name.split("/")[:-1] or [file.path.parent.name]
     return f"/{folder.strip('/')}/" in f"/{'/'.join(own_path)}/"
 
 
-def _shared_depth(files: Sequence[DataFile]) -> int:
-    """How many folders deep the paths of ``files`` are the same."""
-    levels = zip(*map(_folders, files), strict=False)
-    return len(list(itertools.takewhile(lambda names: len(set(names)) == 1, levels)))
-
-
 def _nearest(annotation: DataFile, texts: list[DataFile]) -> DataFile | None:
     """Of the texts with its name, the one with the most similar path: ``train/text`` for ``train/ann``."""
-    shared = [len(set(_folders(annotation)) & set(_folders(text))) for text in texts]
+    shared = [len({*annotation.path.parent.parts} & {*text.path.parent.parts}) for text in texts]
     nearest = [text for text, count in zip(texts, shared, strict=True) if count == max(shared)]
     return nearest[0] if len(nearest) == 1 else None
 
@@ -112,9 +100,10 @@ def _check_folder_exists(folder: str, annotations: list[DataFile]) -> None:
 def _check_one_folder_each(annotations_of_texts: list[list[DataFile]]) -> None:
     rivals: set[str] = set()
     for annotations in annotations_of_texts:
-        if len({file.path.parent for file in annotations}) > 1:
-            depth = _shared_depth(annotations)
-            rivals.update(folder for file in annotations for folder in _folders(file)[depth : depth + 1])
+        folders = [file.path.parent.parts for file in annotations]
+        if len(set(folders)) > 1:
+            depth = len(os.path.commonprefix(folders))  # noqa: RUF071 (These are whole parts of paths.)
+            rivals.update(parts[depth] for parts in folders if len(parts) > depth)
     if rivals:
         raise DataError(
             f"several folders annotate the same texts: {', '.join(sorted(rivals)[:20])}. Choose one with "

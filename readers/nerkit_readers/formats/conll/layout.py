@@ -41,7 +41,7 @@ class TagColumn:
         return ["O" if value in TagScheme.EMPTY_CELLS else value for value in values]
 
     def is_blank(self, rows: Sequence[Row]) -> bool:
-        """Whether a column of its own has only placeholders. Not even an O shows that it was annotated."""
+        """Whether the column holds only placeholders such as ``_``, and so was never annotated."""
         return not self.key and all(row[self.index] in TagScheme.EMPTY_CELLS for row in rows)
 
 
@@ -134,7 +134,7 @@ def find_layout(all_rows: Sequence[Row], header: Row | None, chosen: Choices, pl
 
 
 def check_little_is_lost(layout: Layout, lines: Sequence[str], place: Place) -> None:
-    """Refuse prose that was called columns, of which one word a line would be kept."""
+    """Refuse ordinary text that was given as CoNLL, since only one word of each line would be kept."""
     rows = list(map(cells, lines))
     read = {layout.token, layout.pos, layout.sentence, *(layer.index for layer in layout.layers)}
     total = sum(len(cell) for row in rows for cell in row)
@@ -223,7 +223,7 @@ def _layers(columns: Sequence[Column], tagged: list[int], conllu: bool) -> list[
         tagged = [index for index in tagged if index != _CONLLU_LEMMA]
     indices = [index for index in tagged if index == tagged[-1] or not is_chunks(columns[index])]
     if indices:
-        return [_tag_column(columns, index) for index in indices]
+        return [TagColumn(index) for index in indices]
     if conllu:
         return _keyed_layers(columns[_CONLLU_MISC], _CONLLU_MISC)
     return [_tag_column(columns, len(columns) - 1)] if len(columns) > 1 else []

@@ -13,6 +13,7 @@ Lines = list[tuple[int, str]]
 DOCSTART = "-DOCSTART-"
 TOKEN_NAMES = {"token", "tokens", "word", "words", "text", "form"}
 
+_TABS = re.compile(r"\t+")
 _SPACES = re.compile(r"[ \t]+")
 _LABEL_STUDIO_ROW = re.compile(r"([^ ]+) (-X-) (_) ([BI]-.+)")
 _SETTING = re.compile(r"# *([\w.:-][\w.: -]*?) =(?: (.*)|\s*$)")
@@ -30,7 +31,7 @@ def cells(line: str) -> Row:
     """The cells of a line: between its tabs, or between its spaces if it has no tab."""
     line = line.rstrip(" \t")
     if "\t" in line:
-        return [cell.strip(" ") or cell for cell in re.split("\t+", line)]
+        return [cell.strip(" ") or cell for cell in _TABS.split(line)]
     if " -X- _ " in line and (found := _LABEL_STUDIO_ROW.fullmatch(line)):
         return list(found.groups())  # Its labels may hold spaces.
     return split_at_spaces(line)
@@ -106,24 +107,18 @@ def _remove_header(opening: list[Lines]) -> Row | None:
 
 def _split_documents(blocks: Iterator[Lines]) -> Iterator[Lines | DocumentStart]:
     for block in blocks:
-        sentence: Lines = []
-        for number, line in block:
-            start = _document_start(line) if line.startswith(("#", DOCSTART)) else None
+        for start, lines in itertools.groupby(block, _document_start):
             if start:
-                if sentence:
-                    yield sentence
                 yield start
-                sentence = []
-            elif not is_setting(line):
-                sentence.append((number, line))
-        if sentence:
-            yield sentence
+            elif sentence := [(number, line) for number, line in lines if not is_setting(line)]:
+                yield sentence
 
 
-def _document_start(line: str) -> DocumentStart | None:
+def _document_start(numbered_line: tuple[int, str]) -> DocumentStart | None:
+    _, line = numbered_line
     if line.startswith(DOCSTART):
         return DocumentStart()
-    setting = _SETTING.match(line)
+    setting = line.startswith("#") and _SETTING.match(line)
     if setting and setting[1].rpartition(":")[2] == "document_id":  # HIPE
         return DocumentStart((setting[2] or "").strip() or None)
     return None

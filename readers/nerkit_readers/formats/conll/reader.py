@@ -80,24 +80,20 @@ class ConllReader(FileReader):
 
     def _layout(self, head: list[Block], header: Row | None, file: DataFile) -> Layout | None:
         blocks = [block for block in head if not isinstance(block, DocumentStart)]
-        lines = [line for block in blocks for _, line in block if not is_markup(line)]
+        token_lines = [[line for _, line in block if not is_markup(line)] for block in blocks]
+        lines = list(itertools.chain.from_iterable(token_lines))
         if not lines:
             return None
         chosen = Choices(self.token_column, self.pos_column, self.tag_columns)
         layout = find_layout(list(map(cells, lines)), header, chosen, file.at())
         if header is None and chosen == Choices(None, None, None):
             check_little_is_lost(layout, lines, file.at())
-        sentences = [_regular_rows(block, layout.width) for block in blocks]
+        sentences = [[row for row in map(cells, block) if len(row) == layout.width] for block in token_lines]
         if self.side:
             return take_side(layout, self.side, sentences, file.at())
         if len(layout.layers) == 2 and self.tag_columns is None and self.purpose != "tagging":
             return settle_two_columns(layout, sentences, self.purpose, file.at())
         return layout
-
-
-def _regular_rows(lines: Lines, width: int) -> list[Row]:
-    rows = (cells(line) for _, line in lines if not is_markup(line))
-    return [row for row in rows if len(row) == width]
 
 
 def _documents(blocks: Iterable[Block], layout: Layout) -> Iterator[tuple[str | None, list[Lines]]]:
@@ -130,7 +126,7 @@ def _sentences(lines: Lines, layout: Layout) -> list[Lines]:
 
 
 def _is_comment(line: str, layout: Layout) -> bool:
-    """Where a hashtag's row need not end in a tag such as B-PER, only its width tells it from a comment."""
+    """In a file without tags such as B-PER, a line with # is a hashtag's row if it is as wide as the rest."""
     needs_tags = layout.conllu or (bool(layout.layers) and layout.scheme.has_roles)
     return is_markup(line) and (needs_tags or len(cells(line)) != layout.width)
 

@@ -36,14 +36,14 @@ def has_tagged_tokens(record: Record) -> bool:
     token_key = _token_key([record])
     if token_key is None:
         return False
-    if isinstance(record[token_key], list):
-        tag_keys = _tag_keys([record], token_key)
-        if are_other_words(record[token_key], record.get("text")):
-            # A text's keywords may be as many as its lemmas by chance.
-            return any(key.startswith("ner") or not _are_keywords(record[key]) for key in tag_keys)
-        return bool(tag_keys)
-    # Beside a plain text, only tags such as B-PER show it. Other lists are the classes of the whole text.
-    return any(key == "ner_tags" or _are_standard(record[key]) for key in _tag_keys([record], token_key))
+    tag_keys = _tag_keys([record], token_key)
+    if not isinstance(record[token_key], list):
+        # Beside a plain text, only tags such as B-PER show it. Other lists are the classes of the whole text.
+        return any(key == "ner_tags" or _are_standard(record[key]) for key in tag_keys)
+    if are_other_words(record[token_key], record.get("text")):
+        # A text's keywords may be as many as its lemmas by chance.
+        return any(key.startswith("ner") or not _are_keywords(record[key]) for key in tag_keys)
+    return bool(tag_keys)
 
 
 def are_other_words(tokens: Any, text: Any) -> bool:
@@ -96,7 +96,7 @@ def _obvious_tags(records: Sequence[Record], tokens: str, keys: list[str], place
         return chosen
     if place and candidates:
         raise _question("several columns hold tags", "tag_columns", candidates, keys, place)
-    for key in filter(_is_named_as_annotations, keys if place else ()):
+    for key in filter(_is_named_as_annotations, keys):
         if place and any(isinstance(record.get(key), list | dict) and record[key] for record in records):
             raise DataError(
                 f"'{key}' looks like annotations of '{tokens}', but is not a tag for each token. Save such "
@@ -104,7 +104,8 @@ def _obvious_tags(records: Sequence[Record], tokens: str, keys: list[str], place
                 place,
             )
     # The first records may be the unannotated ones.
-    return [next((key for key in _USUAL_TAG_KEYS if key in keys and _is_unfilled(records, key)), "ner_tags")]
+    unfilled = [key for key in keys if all(record.get(key) in (None, []) for record in records)]
+    return [next((key for key in _USUAL_TAG_KEYS if key in unfilled), "ner_tags")]
 
 
 def _token_key(records: Sequence[Record]) -> str | None:
@@ -148,10 +149,6 @@ def _are_standard(value: Any) -> bool:
 def _is_named_as_annotations(key: str) -> bool:
     is_named = bool(_TAG_KEY.fullmatch(key)) or key.lower() in ("spans", "annotations", "mentions")
     return is_named and not _SYNTAX_KEY.fullmatch(key)
-
-
-def _is_unfilled(records: Sequence[Record], key: str) -> bool:
-    return all(record.get(key) in (None, []) for record in records)
 
 
 def _question(cause: str, option: str, choices: Sequence[str], keys: list[str], place: Place) -> DataError:

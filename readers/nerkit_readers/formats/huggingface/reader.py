@@ -80,12 +80,10 @@ class HuggingFaceReader(FileReader):
         first_records = [record for _, record in head]
         columns = columns_of(first_records, self.token_column, self.tag_columns, file.at(), is_tagging)
         layers = [layer for key in columns.tags if (layer := self._layer(key, first_records, file))]
+        as_document = _to_be_tagged if is_tagging else _document
         for place, record in itertools.chain(head, records):
             with place:
-                if is_tagging:
-                    yield _to_be_tagged(record, columns, layers, place)
-                else:
-                    yield _document(record, columns, layers, place)
+                yield as_document(record, columns, layers, place)
 
     def _layer(self, key: str, first_records: Sequence[Record], file: DataFile) -> "_Layer | None":
         """None for numbers that have no names, where only the texts are wanted."""
