@@ -7,6 +7,7 @@ import inspect
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any, cast
 
@@ -15,6 +16,8 @@ from nerkit.config.checking import components_in
 
 _OWN_PACKAGES = ("nerkit", "nerkit_readers")
 _LIBRARY_FOLDERS = ("site-packages", "dist-packages")
+# What wraps a function of a class, and under which attribute.
+_WRAPPERS = {property: "fget", cached_property: "func", classmethod: "__func__", staticmethod: "__func__"}
 
 
 def plugin_fingerprints(base: type[Configurable], config: dict[str, Any]) -> dict[str, str]:
@@ -79,6 +82,8 @@ def _imported_files(tree: ast.Module, file: Path, root: Path) -> Iterator[Path]:
 
 def _definition_sources(value: Any, module: str, seen: set[int]) -> Iterator[str]:
     """The code of a class or function of ``module``, and the functions and constants that it uses."""
+    if name := _WRAPPERS.get(type(value)):
+        value = getattr(value, name)
     if isinstance(value, str | int | float):
         yield repr(value)
     elif id(value) not in seen and getattr(value, "__module__", None) == module:

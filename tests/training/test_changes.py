@@ -8,7 +8,7 @@ import sys
 import pytest
 
 import nerkit
-from nerkit.config.plugin_code import plugin_fingerprints
+from nerkit.config.plugin_code import code_fingerprint, plugin_fingerprints
 from nerkit.config.plugins import include_package
 from nerkit.data.io.downloads import DownloadError
 from nerkit.training.loop.trainer import Trainer
@@ -160,3 +160,15 @@ def test_a_run_of_the_first_release_keeps_its_rules_through_two_recoveries(tmp_p
     metrics = nerkit.train(config, tmp_path, device="cpu", recover=True)
     assert (len(metrics["history"]), metrics["data"]["train"]["documents"]) == (3, len(AWKWARD) + 1)
     assert "once" in (tmp_path / "model" / "embedders" / "0" / "words.json").read_text()
+
+
+@pytest.mark.parametrize("wrapper", ["property", "cached_property", "classmethod", "staticmethod"])
+def test_in_a_script_a_wrapped_method_counts(wrapper, tmp_path):
+    def fingerprint(factor):
+        (script := tmp_path / f"script{factor}.py").write_text(
+            "from functools import cached_property\nimport nerkit\nclass Mine(nerkit.Metric):\n"
+            f"    @{wrapper}\n    def factor(self):\n        return {factor}\n"
+        )
+        return code_fingerprint(runpy.run_path(str(script), run_name="__main__")["Mine"])
+
+    assert fingerprint(1) != fingerprint(2)
