@@ -107,8 +107,8 @@ def test_a_dead_worker_is_one_message(code, terms, source, tmp_path):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="It relies on signals, and on how pipes are inherited.")
-@pytest.mark.parametrize("interrupted", [False, True])
-def test_workers_end_quietly_when_their_job_is_killed_or_interrupted(interrupted, terms, tmp_path):
+@pytest.mark.parametrize("name", ["SIGKILL", "SIGINT", "SIGHUP"])
+def test_workers_end_quietly_when_their_job_is_killed_or_interrupted(name, terms, tmp_path):
     (plugin := tmp_path / "stuck.py").write_text(STUCK_PLUGIN)
     command = [
         sys.executable,
@@ -130,10 +130,10 @@ def test_workers_end_quietly_when_their_job_is_killed_or_interrupted(interrupted
             return json.loads(job.stdout.readline())
 
         assert answer_to("Severe pain.")["entities"][0]["text"] == "pain"
-        if interrupted:
-            assert answer_to("stuck") == "stuck"
-            os.killpg(job.pid, signal.SIGINT)
-        else:
+        if name == "SIGKILL":
             job.kill()
+        else:
+            assert answer_to("stuck") == "stuck"
+            os.killpg(job.pid, signal.Signals[name])
         # The workers hold standard output too, so it ends only when they do.
-        assert "Traceback" not in job.communicate(timeout=60)[1]
+        assert job.communicate(timeout=60)[1] == ""

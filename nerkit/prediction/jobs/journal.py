@@ -60,9 +60,11 @@ def journaled(tag: Tag, output: Path, key: str) -> Iterator[Tag]:
                     stream.truncate(stream.seek(0))
                     stream.write(header)
                 yield lambda documents: _resume(tag, iter(documents), stream)
-        except BaseException:
+        except BaseException as error:
             if path.exists() and path.stat().st_size <= len(header):
                 path.unlink()
+            elif isinstance(error, KeyboardInterrupt):
+                logger.warning("The answers so far are kept, and the job goes on when it is run again.")
             raise
         path.unlink()
 

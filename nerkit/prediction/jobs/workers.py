@@ -17,6 +17,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from itertools import cycle
 from multiprocessing.connection import Connection
 from typing import Any
+from unittest import mock
 
 from nerkit.cores import usable_cores
 from nerkit.data.document import Document
@@ -79,18 +80,16 @@ def started_workers(load: Callable[[], Predictor], count: int) -> Iterator[Worke
     with lifeline, our_end, ExitStack() as stack:
         # Each worker has an executor of its own, so that each can be told to open the model.
         # The default context would be that of the copy of loky inside joblib, if that was imported later.
-        executors = [
-            ProcessPoolExecutor(
-                1, context=LokyContext(), initializer=_begin, initargs=(lifeline,), env=environment
-            )
-            for _ in range(count)
-        ]
-        opened = []
-        for executor in executors:
-            # A worker holds nothing that could be lost, so an interrupted job need not wait for it.
-            stack.callback(executor.shutdown, kill_workers=True)
-            with _ignoring_interrupts():
+        executors, opened = [], []
+        for _ in range(count):
+            with _starting_quiet_processes():
+                executor = ProcessPoolExecutor(
+                    1, context=LokyContext(), initializer=_begin, initargs=(lifeline,), env=environment
+                )
+                # A worker holds nothing that could be lost, so an interrupted job need not wait for it.
+                stack.callback(executor.shutdown, kill_workers=True)
                 opened.append(executor.submit(_open, load))
+            executors.append(executor)
             # While this end is open here too, loky waits for ever if the worker dies halfway into an answer.
             executor._result_queue._writer.close()
         try:
@@ -104,12 +103,17 @@ def started_workers(load: Callable[[], Predictor], count: int) -> Iterator[Worke
 
 
 @contextmanager
-def _ignoring_interrupts() -> Iterator[None]:
-    """A process that starts inside ignores Ctrl-C from its first moment, and leaves it to the job."""
-    with ExitStack() as stack:
+def _starting_quiet_processes() -> Iterator[None]:
+    """A process that starts inside leaves Ctrl-C and SIGHUP to the job, and is silent if the job is killed.
+
+    Beside the workers, that is loky's tracker of semaphores, which would warn that it frees them.
+    """
+    filters = ",".join(filter(None, [os.environ.get("PYTHONWARNINGS"), "ignore:resource_tracker"]))
+    with mock.patch.dict(os.environ, PYTHONWARNINGS=filters), ExitStack() as stack:
         # Only the main thread may set a handler.
         with suppress(ValueError):
-            stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.SIG_IGN))
+            for number in (number for number in signal.Signals if number.name in ("SIGINT", "SIGHUP")):
+                stack.callback(signal.signal, number, signal.signal(number, signal.SIG_IGN))
         yield
 
 
