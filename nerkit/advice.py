@@ -15,7 +15,7 @@ from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
 from nerkit.config.assignments import parse_assignments
-from nerkit.errors import NerkitError
+from nerkit.errors import NerkitError, suggest
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -81,8 +81,16 @@ def for_python(function: Callable[P, R]) -> Callable[P, R]:
 
     @wraps(function)
     def called_from_python(*args: P.args, **kwargs: P.kwargs) -> R:
-        with advising(spell):
-            return function(*args, **kwargs)
+        try:
+            with advising(spell):
+                return function(*args, **kwargs)
+        except NerkitError as error:
+            # A misspelt keyword is taken for an option of the reader, whose refusal would mislead.
+            for name in kwargs.keys() - keywords:
+                if re.search(rf"(no option '|Leave out ){name}\b", str(error)):
+                    advice = suggest(name, keywords - {"reading"})
+                    raise NerkitError(f"{error}\nNor is it an argument of this function. {advice}") from None
+            raise
 
     return called_from_python
 

@@ -19,6 +19,8 @@ from nerkit.errors import NerkitError, suggest
 from nerkit.outputs import check_output
 from nerkit.printable import printable
 from nerkit.runs.fingerprints import fingerprint
+from nerkit.runs.given import GivenDocuments
+from nerkit.scratch import scratch_folder
 from nerkit.sources.base import Runtime, Source
 from nerkit.sources.terms.source import TermSource
 from nerkit.text.folding import Case, is_acronym
@@ -33,20 +35,18 @@ def build(
     *,
     variables: Mapping[str, Any] | None = None,
     overrides: Mapping[str, Any] | None = None,
-    train: Data | None = None,
-    validation: Data | None = None,
     device: str | None = None,
     force: bool = False,
 ) -> dict[str, Any]:
     """Make a model from a source and stages, and return what ``nerkit build --json`` prints.
+
+    Wherever the config takes the path of data, it also takes documents, as in `nerkit.train`.
 
     Args:
         config: A config's path, the name of a shipped one, or a dict.
         output: A new folder for the model.
         variables: The arguments of a Jsonnet config.
         overrides: Values to replace, by dotted key.
-        train: Documents, a table or a path, in place of the config's ``data.train``.
-        validation: The same for ``data.validation``.
         device: Where to run the source, if it has to be fitted.
         force: Replace the output, even if it has content.
 
@@ -54,13 +54,14 @@ def build(
         The model's ``labels``, ``stages`` and thresholds. If its decision was fitted, also the exact-match
         scores under ``validation``, and those of an ensemble's members under ``member_validation``.
     """
-    checked = check_blueprint(load_config(config, variables or {}, overrides or {}), name_in_errors(config))
-    blueprint = building.build(Blueprint, checked)
-    data = blueprint.data.build()
-    folder = _output(output, force, [config, train, validation, data.train, data.validation], checked)
-    given = reading_from()
-    training = data.read(data.train) if train is None else list(documents_of(train, given))
-    held_out = data.read(data.validation) if validation is None else list(documents_of(validation, given))
+    with scratch_folder() as scratch:
+        given = GivenDocuments(scratch)
+        loaded = load_config(*given.take_from([config, variables or {}, overrides or {}]))
+        checked = check_blueprint(loaded, name_in_errors(config))
+        blueprint = building.build(Blueprint, checked)
+        data = blueprint.data.build()
+        folder = _output(output, force, [config, data.train, data.validation], checked)
+        training, held_out = data.read(data.train, given), data.read(data.validation, given)
     source = _open(blueprint, device, folder, force)
     return make_model(blueprint, source, folder, train=training, validation=held_out, force=force)
 
@@ -181,10 +182,12 @@ def _texts_in(config: Any) -> Iterator[str]:
     if isinstance(config, str):
         yield config
     elif isinstance(config, dict):
-        yield from _texts_in([value for key, value in config.items() if key != "type"])
+        for key in config.keys() - {"type", "labels"}:
+            yield from _texts_in(config[key])
     elif isinstance(config, list):
         for item in config:
-            yield from _texts_in(item)
+            # A list within a list is a row of data, such as a term and its label.
+            yield from _texts_in([] if isinstance(item, list) else item)
 
 
 def _open(blueprint: Blueprint, device: str | None, output: Path, force: bool) -> Source:

@@ -21,7 +21,8 @@ def to_frame(result: Any, rows: RowUnit = "entities") -> Any:
     """A result as a ``pandas.DataFrame``. This needs the ``pandas`` extra.
 
     - Documents give the columns that `nerkit.write` gives a table, with one for each key of their ``meta``.
-    - The scores of `nerkit.score` or `nerkit.evaluate` give a row for each label.
+    - The scores of `nerkit.score` or `nerkit.evaluate` give a row for each label, or on given entities
+      for each key of ``meta``.
     - Those of `nerkit.train` give a row for each split and label.
     - An audit gives a row for each finding, and a sweep one for each point.
 
@@ -35,6 +36,8 @@ def to_frame(result: Any, rows: RowUnit = "entities") -> Any:
     if isinstance(result, Mapping):
         if "by_label" in result:
             return pandas.DataFrame(_by_label(result), columns=_SCORE_COLUMNS)
+        if "by_meta" in result:
+            return pandas.DataFrame([{"key": key, **row} for key, row in result["by_meta"].items()])
         splits = [name for name, part in result.items() if isinstance(part, Mapping) and "by_label" in part]
         if splits:
             scores = [{"split": split, **row} for split in splits for row in _by_label(result[split])]

@@ -55,6 +55,8 @@ def predict(
             ``labels`` and ``rename`` apply to the entities that are found.
     """
     how = reading_from(**reading)
+    if len(inputs) == 1 and isinstance(inputs[0], list) and any(isinstance(one, Path) for one in inputs[0]):
+        inputs = tuple(inputs[0])
     paths = [os.fspath(given) for given in inputs if isinstance(given, str | os.PathLike)]
     if not inputs or (len(inputs) > 1 and len(paths) < len(inputs)):
         raise NerkitError("Give files to tag, or else one table or one list of texts or of documents.")

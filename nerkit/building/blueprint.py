@@ -9,10 +9,11 @@ from nerkit.config import Configurable, Lazy
 from nerkit.config.checking import check
 from nerkit.data.document import Document
 from nerkit.data.readers.base import DatasetReader
-from nerkit.data.readers.opening import LabelChoice, Reading
+from nerkit.data.readers.opening import LabelChoice, Reading, reader_for
 from nerkit.errors import ConfigError
 from nerkit.models.card import CardSettings
 from nerkit.modules.selectors.base import Selector
+from nerkit.runs.given import GivenDocuments, is_placeholder
 from nerkit.sources.base import Source
 from nerkit.stages.base import Stage
 
@@ -38,10 +39,12 @@ class FittingData(Configurable):
     rename: dict[str, str] | None = None
     skip_broken: bool = False
 
-    def read(self, path: str | None) -> list[Document] | None:
+    def read(self, path: str | None, given: GivenDocuments) -> list[Document] | None:
         if path is None:
             return None
         reader = self.reader.build().used_for("gold", is_shared=None not in (self.train, self.validation))
+        if is_placeholder(path):
+            reader, path = reader_for("jsonl"), str(given.file_of(path))
         spelling = in_config("data.reader", self.reader.config)
         labels = LabelChoice(self.labels, self.rename or {})
         reading = Reading(labels=labels, skip_broken=self.skip_broken, spelling=spelling)

@@ -12,6 +12,7 @@ from nerkit.config.building import build
 from nerkit.config.checking import check
 from nerkit.data.document import Document
 from nerkit.decision.decision import Decision
+from nerkit.errors import NerkitError
 from nerkit.features.overlaps import OverlapCounts
 from nerkit.metrics.scoring import score_documents
 from nerkit.models.card import CARD, Scores, model_card
@@ -53,8 +54,13 @@ def make_model(
     train = [] if train is None else annotated(train, "training")
     validation = None if validation is None else annotated(validation, "validation")
     stages = [stage.build() for stage in blueprint.stages]
-    if train and all(type(stage).fit is Stage.fit for stage in stages):
-        logger.warning("No new stage learns from data, so the training data is not used.")
+    if not getattr(source, "labels", None):
+        raise NerkitError(f"The source {type(source).__name__} must set labels to those that it can find.")
+    if all(type(stage).fit is Stage.fit for stage in stages):
+        if train:
+            logger.warning("No new stage learns from data, so the training data is not used.")
+        if validation and source.own_decision:
+            logger.warning("The model keeps its own threshold, so the validation data is not used.")
     for part in source.parts:
         warn_if_unfinished(part)
     known_counts = [counts for part in source.parts if (counts := part.overlap_counts()) is not None]

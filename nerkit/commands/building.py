@@ -145,7 +145,7 @@ def _scores(scores: dict[str, Any]) -> str:
 def _describe_export(report: dict[str, Any], output: Path) -> str:
     lines = [
         f"Wrote {output}, in {report['precision']}.",
-        f"The encoder's states differ by at most {report['state_error']:.2g} of their size.",
+        f"The encoder's states differ by at most {report['state_error']:.2g} of their size, which passes.",
     ]
     if counts := report.get("entities"):
         lines.append(

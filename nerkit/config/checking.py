@@ -67,7 +67,7 @@ def _check_object(base: type[Configurable], config: Any, path: str, mistakes: li
     elif not typed and base.shorthand and isinstance(config, str | PurePath):
         config = {base.shorthand: config}
     if not isinstance(config, dict):
-        mistakes.append(f"{path or 'the top level'}: expected an object, not {_show(config)}.")
+        mistakes.append(f"{path or 'the top level'}: expected an object, not {_show(config):.200}.")
         return {}
     filled: dict[str, Any] = {}
     if issubclass(base, Component):
@@ -127,7 +127,7 @@ def _check_argument(argument: Argument, value: Any, path: str, mistakes: list[st
     if not child.many:
         return _check_object(child.base, value, path, mistakes)
     if not isinstance(value, list):
-        mistakes.append(f"{path}: expected a list, not {_show(value)}.")
+        mistakes.append(f"{path}: expected a list, not {_show(value):.200}.")
         return []
     return [_check_object(child.base, item, join(path, i), mistakes) for i, item in enumerate(value)]
 
@@ -159,10 +159,12 @@ def _reason(error: ValidationError, annotation: Any, value: Any) -> str:
         for problem in problems
         if problem["input"] == wrong
     )
-    within = "" if _show(wrong) == _show(value) else f"in {_show(value)}, "
+    within = "" if _show(wrong) == _show(value) else f"in {_show(value):.200}, "
     choices = list(_literals(annotation))
     near = difflib.get_close_matches(wrong, choices, n=1) if isinstance(wrong, str) else []
-    return f"{within}{_show(wrong)} {' or '.join(reasons)}." + (f" Did you mean '{near[0]}'?" if near else "")
+    return f"{within}{_show(wrong):.200} {' or '.join(reasons)}." + (
+        f" Did you mean '{near[0]}'?" if near else ""
+    )
 
 
 def _literals(annotation: Any) -> Iterator[str]:

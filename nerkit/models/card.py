@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import yaml
 
 from nerkit.config import Configurable
+from nerkit.errors import NerkitError
 
 if TYPE_CHECKING:
     from nerkit.decision.decision import Decision
@@ -90,7 +91,8 @@ def model_card(
         "base_model": list(base_models),
         "model-index": _model_index(settings, [own for own in scores if not own.caveat]),
     }
-    header = yaml.safe_dump({key: value for key, value in metadata.items() if value}, sort_keys=False)
+    metadata = _metadata_to_keep(made_from or "") | {key: value for key, value in metadata.items() if value}
+    header = yaml.safe_dump(metadata, sort_keys=False)
     paragraphs = [f"---\n{header}---", "# A nerkit model for named entities", description]
     for title, names in (("Labels", labels), ("Stages, in order", stages)):
         if names:
@@ -100,8 +102,8 @@ def model_card(
     if scores:
         paragraphs += ["## Exact-match scores", _table(scores), *(own.caveat for own in scores)]
     paragraphs.append("The licences of the data and of any model that this one was made from apply.")
-    if made_from is not None:
-        # Its metadata and its example are those of another model.
+    if made_from:
+        # Its scores in the metadata, and its example, are those of another model.
         prose = re.sub(r"(?ms)\A---\n.*?^---\n|^## Use\n.*?^```\n", "", made_from).strip()
         paragraphs += ["## The model that it was made from", re.sub(r"(?m)^", "> ", prose)]
     return "\n\n".join(filter(None, paragraphs)) + "\n"
@@ -117,9 +119,22 @@ def exported_card(original: str, precision: str) -> str:
     )
 
 
+def without_stages(card: str) -> str:
+    return re.sub(r"(?m)^Stages, in order: .*\n\n", "", card)
+
+
 def as_text(text: str) -> str:
     """Markdown that shows a user's text as it is."""
     return _MARKUP.sub(lambda match: f"&#{ord(match[0])};", text)
+
+
+def _metadata_to_keep(card: str) -> dict[str, Any]:
+    """What stays true of a copy of the card's model, such as its licence."""
+    try:
+        metadata = dict(yaml.safe_load(card.split("---\n")[1])) if card.startswith("---\n") else {}
+    except (yaml.YAMLError, TypeError, ValueError) as error:
+        raise NerkitError(f"The metadata of the model's {CARD} is not valid YAML. Mend it.") from error
+    return {key: value for key, value in metadata.items() if key != "model-index"}
 
 
 def _model_index(settings: CardSettings, scores: Sequence[Scores]) -> list[dict[str, Any]]:

@@ -133,6 +133,8 @@ class ModelFolder:
                 advice = (
                     f"It was made with the plugin {plugins}: import that, or pass it to --include-package."
                 )
+            if "__main__" in self.manifest["plugins"]:
+                advice = "Put the components of the script that made it in a file for --include-package."
             raise ConfigError(f"The model {self.path} cannot be built. {advice}\n{error}") from error
 
     @contextmanager

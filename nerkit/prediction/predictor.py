@@ -41,9 +41,9 @@ class Predictor:
         """The lowest score of a discontinuous entity that is returned. Training may have set it lower."""
         return self.decision.thresholds.discontinuous
 
-    def __call__(self, text: str | Document) -> Document:
-        """Find the entities of one text. For many texts, `pipe` is faster."""
-        return next(self.pipe([text]))
+    def __call__(self, text: str | Document, **options: Any) -> Document:
+        """Find the entities of one text, with the keywords of `pipe`. For many texts, that is faster."""
+        return next(self.pipe([text], **options))
 
     def pipe(
         self,

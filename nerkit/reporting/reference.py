@@ -57,7 +57,7 @@ def markdown_reference(
     contents = [
         f"| [{base.kind}](#{_anchor(base.kind)}) | `{base.__name__}` | "
         + ", ".join(f"[`{name}`](#{_anchor(f'{base.kind}: {name}')})" for name in names)
-        + " |"
+        + (" |" if names else "none yet |")
         for base, names in kinds.items()
     ]
     blocks = [

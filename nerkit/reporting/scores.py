@@ -6,6 +6,7 @@ from typing import Any
 
 from rich import box
 from rich.console import Console
+from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
@@ -50,7 +51,7 @@ def print_scores(scores: Mapping[str, Any], console: Console, title: str = "") -
     for group, rows in _groups(scores):
         table.add_row(Text(printable(group), "italic"))
         for name, row in rows:
-            table.add_row(Text(printable(f"  {name}")), *_figures(row))
+            table.add_row(Padding(Text(printable(name)), (0, 0, 0, 2)), *_figures(row))
     console.print(table)
 
     others = Table.grid(padding=(0, 2))

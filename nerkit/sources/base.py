@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -10,6 +11,7 @@ from nerkit.config.building import build
 from nerkit.data.document import Document
 from nerkit.decision.candidates import Candidate, Candidates
 from nerkit.decision.decision import Decision
+from nerkit.errors import NerkitError
 from nerkit.models.folder import ModelFolder
 from nerkit.models.parts import save_part
 from nerkit.modules.selectors.base import Selector
@@ -58,7 +60,7 @@ class Source(Component):
     note = ""
 
     # What can be done with its folder. `opening` refuses the rest, in a message made of the first two.
-    noun: ClassVar[str] = "a plugin's source"
+    noun: ClassVar[str] = "made by a plugin"
     advice: ClassVar[str] = "To get a network from it, teach a student with 'nerkit train distill'."
     can_be: ClassVar[tuple[str, ...]] = ()  # Any of "trained further", "exported" and "compiled".
     is_export: ClassVar[bool] = False  # An export runs only on the CPU, in its own precision.
@@ -83,7 +85,8 @@ class Source(Component):
         """
         for document in documents:
             pause()
-            yield Candidates(list(self.find(document)), trace={} if trace else None)
+            found = [checked_candidate(self, candidate, document) for candidate in self.find(document)]
+            yield Candidates(found, trace={} if trace else None)
 
     def save(self, folder: Path) -> None:
         """Write what its config does not hold into this empty folder, as data and never as a pickle."""
@@ -107,6 +110,25 @@ class Source(Component):
     def saved_decision(self, folder: ModelFolder) -> Decision:
         """The decision of the folder that it was opened from."""
         return Decision.load(folder)
+
+
+def checked_candidate(source: Source, candidate: Candidate, document: Document) -> Candidate:
+    """The candidate with its fragments as tuples, or an error that says what the source got wrong."""
+    try:
+        label, fragments, score, meta = candidate
+        fragments = tuple([(start, end) for start, end in fragments])
+        edges = [0, *chain(*fragments), len(document.text)]
+        if not fragments or edges != sorted(edges) or any(start == end for start, end in fragments):
+            fault = "is empty, out of order or outside the text"
+        elif label not in source.labels:
+            fault = "has a label that is not among its labels"
+        elif not 0 <= score <= 1:
+            fault = "has a score that is not from 0 to 1"
+        else:
+            return Candidate(label, fragments, score, meta)
+    except (TypeError, ValueError):
+        fault = "is not written as Candidate(label, [(start, end), ...], score)"
+    raise NerkitError(f"The source {type(source).__name__} gave {candidate!r:.200}, which {fault}.")
 
 
 class MadeElsewhere(Source):

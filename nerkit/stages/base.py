@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from nerkit.config import Component
+from nerkit.config.signatures import parameters
 from nerkit.data.document import Document, Entity
 
 
@@ -22,6 +23,14 @@ class Stage(Component):
 
     note = ""
 
+    @classmethod
+    def check_config(cls, config: dict[str, Any]) -> Iterable[str]:
+        if cls.fit is not Stage.fit and (cls.save is Stage.save or "saved" not in parameters(cls)):
+            yield (
+                f"what {cls.__name__} learns in fit would be lost. Write that in its save(folder), and read "
+                "it in its __init__ when the argument 'saved' is not None."
+            )
+
     def describe(self, entity: Entity, document: Document) -> Mapping[str, Any] | None:
         """The keys to add to an entity's ``meta``, with JSON values. ``attributes`` join those it has."""
         raise NotImplementedError
@@ -33,7 +42,7 @@ class Stage(Component):
             yield replace(document, entities=entities)
 
     def fit(self, train: Sequence[Document], validation: Sequence[Document]) -> None:
-        """Learn from annotated documents, when the model is built. Either may be empty."""
+        """Learn from annotated documents, either of which may be empty. Only what `save` writes is kept."""
 
     def save(self, folder: Path) -> None:
         """Write what its config does not hold into this empty folder, as data and never as a pickle."""

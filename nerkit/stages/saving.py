@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from nerkit.config.building import build
+from nerkit.models.card import CARD, without_stages
 from nerkit.models.folder import ModelFolder, file_digest
 from nerkit.models.parts import plugins_of, save_part
 from nerkit.stages.base import Stage
@@ -32,17 +33,20 @@ def add_stage(folder: ModelFolder, stage: Stage, config: dict[str, Any]) -> None
 def inherit_stages(folder: ModelFolder, origins: Iterable[ModelFolder]) -> None:
     """Give a model the stages of those that it was made from, in place of its own.
 
-    A stage that several of them have, with the same config and files, is taken once.
+    A stage that several of them have, with the same config and files, is taken once, unless it would then
+    run before a stage that it follows in one of them.
     """
     inherited: list[tuple[dict[str, Any], Path]] = []
     contents: list[object] = []
     for origin in origins:
-        earlier_contents, earlier_types = list(contents), {config["type"] for config, _ in inherited}
+        earlier_types = {config["type"] for config, _ in inherited}
+        position = 0  # Where in the list this origin's next stage may be.
         for config, files in _saved_stages(origin):
             digests = {p.relative_to(files): file_digest(p) for p in files.rglob("*") if p.is_file()}
-            if (config, digests) in earlier_contents:
+            if (config, digests) in contents[position:]:
+                position = contents.index((config, digests), position) + 1
                 continue
-            if config["type"] in earlier_types:
+            if config["type"] in earlier_types and (config, digests) not in contents:
                 logger.warning(
                     "The stage '%s' of %s differs from that of an earlier model. Both run, and where they "
                     "write the same key, this one prevails.",
@@ -51,6 +55,7 @@ def inherit_stages(folder: ModelFolder, origins: Iterable[ModelFolder]) -> None:
                 )
             inherited.append((config, files))
             contents.append((config, digests))
+            position = len(contents)
     remove_stages(folder)
     for number, (_, files) in enumerate(inherited):
         # Git and the Hub keep no empty folder.
@@ -65,6 +70,8 @@ def remove_stages(folder: ModelFolder) -> None:
     shutil.rmtree(folder.stages, ignore_errors=True)
     if folder.manifest.get("stages"):
         _record(folder, [])
+        if (card := folder.path / CARD).is_file():
+            card.write_text(without_stages(card.read_text("utf-8", "replace")), "utf-8")
 
 
 def _saved_stages(folder: ModelFolder) -> list[tuple[dict[str, Any], Path]]:

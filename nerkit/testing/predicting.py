@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -10,9 +11,10 @@ from typing import Any
 from nerkit.config.building import build
 from nerkit.config.checking import check
 from nerkit.data.document import Document
+from nerkit.errors import NerkitError
 from nerkit.models.folder import ModelFolder
 from nerkit.models.parts import save_part
-from nerkit.sources.base import Runtime, Source
+from nerkit.sources.base import Runtime, Source, checked_candidate
 from nerkit.sources.opening import open_source
 from nerkit.stages.base import Stage
 from nerkit.testing.plain import AWKWARD_TEXTS
@@ -29,16 +31,9 @@ def check_source(part: dict[str, Any], documents: list[Document]) -> None:
     documents = [*documents, *map(Document, AWKWARD_TEXTS)]
     expected = _candidates(source, documents)
     require(any(expected), "it finds nothing to check. Give source=, a file of texts in which it does")
-    for document, found in zip(documents, expected, strict=True):
-        for label, fragments, score, meta in found:
-            name = f"the candidate at {list(fragments)} of {document.text!r:.40}"
-            edges = [0, *(edge for fragment in fragments for edge in fragment), len(document.text)]
-            in_order = edges == sorted(edges) and all(start < end for start, end in fragments)
-            require(fragments and in_order, f"{name} is empty, out of order or outside the text")
-            require(label in source.labels, f"{name} has the label {label!r}, which is not among its labels")
-            require(0 <= score <= 1, f"{name} has the score {score}, which is not from 0 to 1")
-            require(len(fragments) == 1 or source.finds_discontinuous, f"{name} needs finds_discontinuous")
-            require_json(meta and dict(meta), _NOT_JSON)
+    for _, fragments, _, meta in chain(*expected):
+        require(len(fragments) == 1 or source.finds_discontinuous, "set finds_discontinuous, since it does")
+        require_json(meta and dict(meta), _NOT_JSON)
     unannotated = [replace(document, entities=None) for document in documents]
     require(_candidates(source, unannotated) == expected, "its answers depend on the documents' own entities")
     with TemporaryDirectory() as scratch:
@@ -51,7 +46,8 @@ def check_stage(part: dict[str, Any], documents: list[Document]) -> None:
     config = check(Stage, part)
     stage = build(Stage, config)
     stage.fit(documents, documents)
-    documents = [replace(document, entities=document.entities or []) for document in documents]
+    # Without the gold's own meta, which may be just what the stage would add.
+    documents = [replace(d, entities=[replace(e, meta={}) for e in d.entities or ()]) for d in documents]
     documents += [Document(text, []) for text in AWKWARD_TEXTS]
     before = copy.deepcopy(documents)
     described = list(stage.pipe(documents))
@@ -73,10 +69,15 @@ def _check_steady(answers: _Answers, part: Any, reopened: Any, documents: Sequen
 
 
 def _candidates(source: Source, documents: Sequence[Document]) -> list[Any]:
-    by_document = list(source.candidates(documents, 0.01, False))
-    require(len(by_document) == len(documents), "candidates must yield once for each document")
+    try:
+        by_document = list(source.candidates(documents, 0.01, False))
+        require(len(by_document) == len(documents), "candidates must yield once for each document")
+        pairs = zip(documents, by_document, strict=True)
+        checked = [[checked_candidate(source, c, document) for c in own.found] for document, own in pairs]
+    except NerkitError as error:
+        raise AssertionError(str(error)) from error
     # A network's scores differ in their last digits from one batch to another.
-    rounded = [[c._replace(score=round(c.score, 3)) for c in own.found] for own in by_document]
+    rounded = [[c._replace(score=round(c.score, 3)) for c in found] for found in checked]
     return [sorted(found, key=lambda candidate: candidate[:2]) for found in rounded]
 
 

@@ -20,8 +20,6 @@ from nerkit.prediction.predictor import Predictor
 from nerkit.runs.fingerprints import training_fingerprints
 from nerkit.runs.folder import RunFolder
 from nerkit.runs.splits import Splits
-from nerkit.sources.locating import find_folder
-from nerkit.stages.saving import inherit_stages
 from nerkit.training.experiment import Experiment
 
 logger = logging.getLogger(__name__)
@@ -35,9 +33,6 @@ def finish(
     place: RunFolder, experiment: Experiment, splits: Splits, metrics: dict[str, Any], device: str
 ) -> None:
     """Add the kept model's scores to ``metrics``, write them, and delete the checkpoint."""
-    # A student says of its entities what its teacher did, and so does a model that was trained further.
-    origins = [experiment.trainer.config["start_from"], *(own.teacher for own in experiment.data.sources)]
-    inherit_stages(ModelFolder(place.model), [find_folder(origin) for origin in origins if origin])
     predictor = load(place.model, device=device)
     metrics["threshold"] = predictor.threshold
     metrics["discontinuous_threshold"] = predictor.discontinuous_threshold

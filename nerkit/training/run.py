@@ -1,7 +1,7 @@
 """A whole run, from a config to a folder with a model and its scores."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
@@ -16,11 +16,14 @@ from nerkit.config.building import build
 from nerkit.config.loading import config_name
 from nerkit.data.readers.opening import files_on_disk
 from nerkit.errors import NerkitError
+from nerkit.models.folder import ModelFolder
 from nerkit.runs.folder import RunFolder
 from nerkit.runs.given import GivenDocuments
 from nerkit.runs.log import RunLog
 from nerkit.runs.splits import DataSettings, Splits
 from nerkit.scratch import scratch_folder
+from nerkit.sources.locating import find_folder
+from nerkit.stages.saving import inherit_stages
 from nerkit.training.callbacks.base import Callback, acts_on_gradients
 from nerkit.training.choosing import choose_from_data
 from nerkit.training.experiment import Experiment, Request
@@ -134,6 +137,9 @@ def train(
         model = prepared.pipeline.model
         if settings.lora:
             settings.lora.add_adapters(model)
+        stages = _copy_stages(
+            [request.start_from, *(own.teacher for own in data.sources)], scratch / "stages"
+        )
         metrics = summarize(prepared.pipeline, splits, hashes, identity, own_device)
         if dry_run:
             return metrics | {"memory": estimate_memory(model, prepared.sentences, settings)}
@@ -158,7 +164,9 @@ def train(
             if is_main or acts_on_gradients(Callback.by_name(callback.config["type"]))
         }
         validation = documents_to_tune_on(splits) if data.folds else splits["validation"]
-        Trainer(prepared, validation, settings, accelerator, place, identity, callbacks).train(metrics)
+        Trainer(prepared, stages, validation, settings, accelerator, place, identity, callbacks).train(
+            metrics
+        )
         accelerator.end_training()
         if is_main:
             teachers.delete_unused()
@@ -188,6 +196,14 @@ def _require_validation_entities(splits: Splits) -> None:
             "The validation data has no entities, so it cannot choose an epoch or a threshold. "
             "Give other data, or none to hold some out."
         )
+
+
+def _copy_stages(origins: Sequence[str | Path | None], path: Path) -> ModelFolder:
+    """A folder with only the stages of these models, which may be moved or replaced while the run goes on."""
+    copy = ModelFolder(path)
+    copy.write_manifest({"plugins": []})
+    inherit_stages(copy, [find_folder(origin) for origin in origins if origin])
+    return copy
 
 
 def _try_what_may_fail(model: torch.nn.Module, device: torch.device, settings: TrainerSettings) -> None:

@@ -56,6 +56,47 @@ def test_not_even_force_replaces_what_a_model_is_made_from():
     assert "is an input" in refusal_of("build", name, "--output", "terms", "--force")
 
 
+def test_a_label_that_is_the_outputs_name_is_no_input():
+    source = {"type": "terms", "terms": [["aspirin", "drugs"], ["rash", "ADR"]], "labels": ["drugs"]}
+    for _ in range(2):
+        assert nerkit.build({"source": source}, "drugs", force=True)["labels"] == ["drugs"]
+
+
+def test_data_that_nothing_uses_is_mentioned(caplog):
+    nerkit.build({"source": {"type": "terms", "terms": [("rash", "ADR")]}}, "terms")
+    gold = [Document("rash", [Entity("ADR", [(0, 4)])])]
+    overrides = {"data.train": gold, "data.validation": gold}
+    nerkit.build({"source": {"type": "model", "path": "terms"}}, "copy", overrides=overrides)
+    assert "training data is not used" in caplog.text and "validation data is not used" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("candidate", "fault"),
+    [
+        (Candidate("ADR", [(2, 2)], 0.5), "is empty"),
+        (Candidate("ADR", (0, 3), 0.5), "is not written as"),
+        (Candidate("ADR", [(0, 3)], 87), "not from 0 to 1"),
+        (Entity("ADR", [(0, 3)]), "is not written as"),
+    ],
+)
+def test_a_sources_mistake_in_prediction_is_named(candidate, fault, monkeypatch):
+    nerkit.build({"source": {"type": "test_patterns", "patterns": {"ADR": "rash"}}}, "model")
+    monkeypatch.setattr(Patterns, "find", lambda self, document: [candidate])
+    assert fault in refusal_of("predict", "model", "--text", "rash")
+
+
+def test_a_sources_fragments_may_be_lists(monkeypatch):
+    nerkit.build({"source": {"type": "test_patterns", "patterns": {"ADR": "a"}}, "selector": "flat"}, "model")
+    found = [Candidate("ADR", [[0, 4]], 0.9), Candidate("ADR", [[0, 2]], 0.8)]
+    monkeypatch.setattr(Patterns, "find", lambda self, document: found)
+    assert nerkit.load("model")("rash").entities == [Entity("ADR", [(0, 4)])]
+
+
+def test_a_source_needs_labels():
+    name = config(source={"type": "test_patterns", "patterns": {}})
+    assert "must set labels" in refusal_of("build", name, "--output", "model")
+
+
 def test_a_config_for_the_other_command_is_sent_there():
     assert "'nerkit train'" in refusal_of("build", "quickstart", "--output", "model")
     assert "'nerkit build'" in refusal_of("train", config(source="terms"))
@@ -83,7 +124,7 @@ def test_sound_components_pass_their_checks():
         (lambda self, document: [Candidate("ADR", ((0, 9),), 0.5)], "outside the text"),
         (lambda self, document: [Candidate("Drug", ((0, 1),), 0.5)], "not among its labels"),
         (lambda self, document: [Candidate("ADR", ((0, 1),), 7)], "not from 0 to 1"),
-        (lambda self, document: [Candidate("ADR", ((0, 1),), 1, {"a": {1}})], "JSON values"),
+        (lambda self, d: [Candidate("ADR", [(0, 1)], 1, {"a": {1}})][: len(d.text)], "JSON values"),
         (lambda self, d: [Candidate("ADR", e.fragments[:1], 1) for e in d.entities or ()], "own entities"),
     ],
 )

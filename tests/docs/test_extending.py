@@ -22,8 +22,9 @@ def checks(tmp_path, monkeypatch, own_registry):
     """Writes the page's files in a new current folder, and gives the text of its test."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
-    *components, tests, subclass = blocks("extending.md", "python")
-    components.append(subclass)
+    components = blocks("extending.md", "python")
+    (tests,) = (block for block in components if "def test_" in block)
+    components.remove(tests)
     Path("mine.py").write_text("\n\n".join(components), "utf-8")
     for name, config in zip(("rules", "mine"), blocks("extending.md", "jsonnet"), strict=True):
         Path(f"{name}.jsonnet").write_text(config, "utf-8")
@@ -81,6 +82,13 @@ def test_they_teach_a_student_which_keeps_the_stage(rules, tiny_encoder):
     assert "Stages, in order: denied" in Path("student/model/README.md").read_text("utf-8")
 
 
+def test_the_stage_that_learns_keeps_what_it_learned(rules):
+    train = [nerkit.Document("rash", [nerkit.Entity("ADR", [(0, 4)], meta={"concepts": ["C1"]})])]
+    config = {"source": {"type": "model", "path": rules}, "stages": ["known_names"], "data": {"train": train}}
+    nerkit.build(config, "linked")
+    assert [entity.meta["concepts"] for entity in nerkit.load("linked")(TEXT).entities] == [[], ["C1"]]
+
+
 def test_the_parts_of_a_network(checks, own_registry):
     train, predict = commands(1)
     output_of(*train)
@@ -89,6 +97,7 @@ def test_the_parts_of_a_network(checks, own_registry):
     assert [(e["label"], e["text"]) for e in found] == [("Drug", "Ibuprofen"), ("ADR", "stomach cramps")]
     assert float(Path("runs/mine/largest_gradient.txt").read_text()) > 0
     check_component(sys.modules["mine"].ScaledBiaffine, {"scale": 3, "hidden": 8})
+    check_component(sys.modules["mine"].Clipped)
     exec(checks, names := {})
     names["test_my_components"]()
 

@@ -166,5 +166,5 @@ def test_a_model_with_added_stages_quotes_the_earlier_card():
     card = ModelCard(card_of(stages=["linker"], made_from=card_of(SETTINGS, scores=[TEST], fitted_on=9)))
     assert "Stages, in order: linker" in card.text
     assert "> | test | 1,200 | 75.0 | 50.0 | 60.0 |" in card.text
-    assert "owner/drugs" not in card.content and card.data.license is None
+    assert "owner/drugs" not in card.content and card.data.license == "mit"
     assert 'nerkit.load(".")' in example_in(card.text)

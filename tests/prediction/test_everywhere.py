@@ -67,11 +67,23 @@ def described(documents):
 
 
 def test_files_texts_documents_and_tables_are_tagged_alike(model, texts, tmp_path):
-    for data in (texts, TEXTS, map(Document, TEXTS), pd.DataFrame({"text": TEXTS}), pd.Series(TEXTS)):
+    for data in (
+        texts,
+        [texts],
+        TEXTS,
+        map(Document, TEXTS),
+        pd.DataFrame({"text": TEXTS}),
+        pd.Series(TEXTS),
+    ):
         assert described(nerkit.predict(model, data)) == FOUND
     written = nerkit.predict(model, texts, str(texts), output=tmp_path / "out.jsonl", rename={"Dose": "Mass"})
     assert (written.documents, written.entities) == (48, 32)
     assert nerkit.read(tmp_path / "out.jsonl")[0].entities[0].label == "Mass"
+
+
+def test_one_text_takes_the_keywords_of_many(model):
+    predictor = nerkit.load(model)
+    assert predictor(TEXTS[0]).entities and not predictor(TEXTS[0], threshold=1).entities
 
 
 def test_a_script_needs_no_guard_and_its_own_components_reach_the_workers(model, tmp_path):
@@ -168,6 +180,8 @@ def test_mistakes_are_put_in_the_callers_words(model, texts, given):
         ([TEXTS], {"ray": "local", "output": "unused"}, "`ray` needs input files"),
         ([[str(texts)]], {}, "names of files"),
         ([texts, TEXTS], {}, "Give files to tag"),
+        ([texts], {"treshold": 0.5}, "Did you mean 'threshold'"),
+        ([TEXTS], {"label": "Dose"}, "Did you mean 'labels'"),
     ]:
         with pytest.raises(NerkitError, match=message):
             nerkit.predict(model, *inputs, **options)

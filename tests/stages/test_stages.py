@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+import yaml
 
 import nerkit
 import tests.plugin
@@ -74,6 +75,18 @@ def test_a_stage_that_would_need_its_path_again_is_refused(tmp_path, own_registr
     assert not (tmp_path / "model").exists()
 
 
+def test_a_stage_that_would_forget_what_it_learned_is_refused(tmp_path, monkeypatch):
+    monkeypatch.delattr(tests.plugin.Codes, "save")
+    with pytest.raises(NerkitError, match="what Codes learns in fit would be lost"):
+        built(tmp_path / "model", "test_codes")
+
+
+def test_a_stage_that_writes_what_the_gold_has_passes_its_check(tmp_path):
+    gold = [Document("rash", [Entity("ADR", [(0, 4)], meta={"concepts": ["C1"]})])]
+    nerkit.write(gold, tmp_path / "gold.jsonl")
+    check_component(tests.plugin.Codes, source=tmp_path / "gold.jsonl")
+
+
 def test_a_stage_may_not_drop_an_entity(tmp_path, own_registry):
     @nerkit.Stage.register("dropping")
     class Dropping(nerkit.Stage):
@@ -121,6 +134,32 @@ def test_an_ensemble_runs_a_stage_once_unless_the_members_differ_in_it(tmp_path,
     assert "differs" in caplog.text
 
 
+def test_an_ensemble_keeps_the_order_of_each_members_stages(tmp_path):
+    first, second = built(tmp_path / "a", "test_codes"), built(tmp_path / "b", "test_denial", "test_codes")
+    stages = nerkit.ensemble([first, second], tmp_path / "both")["stages"]
+    assert stages == ["test_codes", "test_denial", "test_codes"]
+    assert nerkit.ensemble([second, first], tmp_path / "other")["stages"] == ["test_denial", "test_codes"]
+    # The members' own stages are left out, so their cards must not list them.
+    assert "Stages" not in (tmp_path / "both/members/0/README.md").read_text()
+
+
+def test_a_model_that_gains_a_stage_keeps_its_licence(tmp_path):
+    nerkit.build({"source": PATTERNS, "card": {"license": "cc-by-nc-4.0", "language": "en"}}, tmp_path / "a")
+    source = {"type": "model", "path": tmp_path / "a"}
+    nerkit.build({"source": source, "stages": ["test_denial"], "card": {"language": "de"}}, tmp_path / "b")
+    metadata = yaml.safe_load((tmp_path / "b/README.md").read_text().split("---")[1])
+    assert (metadata["license"], metadata["language"]) == ("cc-by-nc-4.0", "de")
+
+
+def test_only_a_token_classifiers_own_files_are_copied(tmp_path):
+    original = Path(build_classifier(tmp_path / "classifier"))
+    for name in ("trainer_state.json", "train.json", "predictions.txt"):
+        (original / name).write_text('"a private text"')
+    model = on_top_of(original, tmp_path / "model", "test_denial")
+    assert not any(b"a private text" in file.read_bytes() for file in model.rglob("*") if file.is_file())
+    assert "made from\n" not in (model / "README.md").read_text()
+
+
 @needs_onnx
 def test_an_export_keeps_the_stages(tmp_path):
     model = on_top_of(STORED / "v1-models/tagger", tmp_path / "model", "test_denial")
@@ -135,6 +174,31 @@ def test_so_does_a_model_that_is_trained_further(light_run, tiny_corpus, tmp_pat
     assert [type(stage) for stage in nerkit.load(tmp_path / "run").stages] == [tests.plugin.Denial]
 
 
+def test_each_epochs_model_has_the_stages_even_if_their_origin_goes(
+    light_run, tiny_corpus, tmp_path, own_registry
+):
+    model = on_top_of(light_run, tmp_path / "model", "test_denial")
+    stage_counts = []
+
+    @nerkit.Callback.register("deleting")
+    class Deleting(nerkit.Callback):
+        def on_epoch(self, step, record):
+            shutil.rmtree(model, ignore_errors=True)
+            stage_counts.append(len(nerkit.load(tmp_path / "run").stages))
+
+    config = experiment(tiny_corpus, epochs=2, tune=False, start_from=str(model), callbacks=["deleting"])
+    nerkit.train(config, tmp_path / "run", device="cpu")
+    assert stage_counts == [1, 1]
+
+
+def test_a_stages_missing_plugin_is_reported_before_training(light_run, tiny_corpus, tmp_path):
+    model = on_top_of(light_run, tmp_path / "model", "test_denial")
+    (model / "nerkit.json").write_text(json.dumps(manifest(model) | {"stages": [{"type": "absent"}]}))
+    with pytest.raises(NerkitError, match="the plugin tests"):
+        nerkit.train(experiment(tiny_corpus, start_from=str(model)), tmp_path / "run", device="cpu")
+    assert not (tmp_path / "run/model").exists()
+
+
 def test_given_entities_keep_their_place_and_their_meta(caplog):
     given = Document(
         "No itch", [Entity("Symptom", [(3, 7)], meta={"id": "T1", "attributes": {"mild": True}})]
@@ -143,7 +207,7 @@ def test_given_entities_keep_their_place_and_their_meta(caplog):
     described, plain = predictor.pipe([given, "No rash"], given_entities=True)
     assert described.entities == given.entities
     assert described.entities[0].meta == {"id": "T1", "attributes": {"mild": True, "negated": True}}
-    assert plain.entities is None and "number 2 is not annotated" in caplog.text
+    assert plain.entities is None and "are not annotated" in caplog.text
 
 
 def test_given_entities_need_a_stage(tmp_path):
@@ -160,6 +224,7 @@ def test_the_stages_are_scored_without_sight_of_the_gold(tmp_path):
     counts = {key: (row["gold"], row["predicted"], row["correct"]) for key, row in scores["by_meta"].items()}
     assert counts == {"concepts": (2, 1, 1), "negated": (2, 1, 1)}
     assert "f1" not in scores
+    assert nerkit.to_frame(scores).set_index("key").loc["negated", "recall"] == 0.5
     assert "negated" in output_of("evaluate", STORED / "v2-stages", gold, "--given-entities")
     assert "Leave those out" in refusal_of(
         "evaluate", STORED / "v2-stages", gold, "--given-entities", "--threshold", 0.2

@@ -61,7 +61,7 @@ def test_a_run_is_replaced_only_by_force_and_only_once_the_new_one_can_start(con
     nerkit.train(config, run := tmp_path / "run")
     (run / "notes.txt").write_text("mine")
     first = weights(run)
-    with pytest.raises(nerkit.NerkitError, match="--force"):
+    with pytest.raises(nerkit.NerkitError, match="force=True"):
         nerkit.train(config, run)
     with pytest.raises(nerkit.NerkitError, match="absent"):
         nerkit.train(config, run, overrides={"data.train": "absent.jsonl"}, force=True)

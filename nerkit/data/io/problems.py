@@ -138,7 +138,7 @@ class Problems:
         return iter(next_item, object())  # No item equals this, so it ends when the reader does.
 
     def summary(self) -> str:
-        return ", ".join(f"{kind}: {count:,}" for kind, count in self.counts.most_common())
+        return ", ".join(f"{kind} ({count:,})" for kind, count in self.counts.most_common())
 
 
 def note_opened(path: Path, stream: BinaryIO) -> None:

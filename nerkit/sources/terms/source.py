@@ -61,6 +61,8 @@ class TermSource(TermMatcher):
             spelling = in_section("source")
             reading = Reading(format, options or {}, LabelChoice(labels), skip_broken, spelling=spelling)
             terms = list(dict.fromkeys(terms_of_concepts(read_terminology(terms, reading))))
+        elif labels:
+            terms = [term for term in terms if term.label in labels]
         if not terms:
             raise NerkitError(f"The list has no terms{' with those labels' if labels else ''}.")
         folding = Folding(case, keep_spaces, inside_words, keep_hyphens, ignore_accents)

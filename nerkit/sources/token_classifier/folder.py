@@ -13,7 +13,12 @@ from nerkit.models.hub_configs import remove_paths_from_configs
 
 CONFIG = "config.json"
 FILE_PATTERNS = ("*.json", "*.safetensors", "*.txt", "*.model")
-"""The files at the top of such a folder that are fetched and copied: none of them is code or a pickle."""
+"""The files at the top of such a folder that are fetched: none of them is code or a pickle."""
+
+_FILES_TO_COPY = (
+    *(CONFIG, "*.safetensors", "*.safetensors.index.json", "tokenizer.json", "tokenizer_config.json"),
+    *("special_tokens_map.json", "added_tokens.json", "vocab.txt", "*vocab.json", "merges.txt", "*.model"),
+)
 
 _WEIGHTS = "model.safetensors"
 _INDEX = "model.safetensors.index.json"
@@ -39,9 +44,9 @@ class TokenClassifierFolder(ModelFolder):
 
     @override
     def copy_to(self, target: Path) -> None:
-        # Its folder may also hold checkpoints, pickles and the same weights for other libraries.
+        # Its folder may also hold checkpoints, pickles, training data and logs with local paths.
         target.mkdir(parents=True, exist_ok=True)
-        for pattern in FILE_PATTERNS:
+        for pattern in _FILES_TO_COPY:
             for file in self.path.glob(pattern):
                 shutil.copyfile(file, target / file.name)
         remove_paths_from_configs(target)

@@ -10,11 +10,13 @@ import torch
 from accelerate import Accelerator
 from torch import Tensor
 
-from nerkit.atomic import write_json
+from nerkit.atomic import replacing, write_json
 from nerkit.data.document import Document
 from nerkit.errors import NerkitError
+from nerkit.models.folder import ModelFolder
 from nerkit.models.saving import save_pipeline
 from nerkit.runs.folder import RunFolder
+from nerkit.stages.saving import inherit_stages
 from nerkit.training.callbacks.base import Callback, TrainerState
 from nerkit.training.inputs.loader import Loader, StepBatches, worker_count
 from nerkit.training.inputs.plan import Plan
@@ -46,6 +48,7 @@ class Trainer:
 
     Args:
         prepared: The model and its training sentences.
+        stages: Holds the stages that the model inherits from its teachers, or from where it started.
         validation: The documents that choose the epoch and the threshold.
         settings: The ``trainer`` section of the config.
         accelerator: Knows the device, the precision and the other processes.
@@ -57,6 +60,7 @@ class Trainer:
     def __init__(
         self,
         prepared: Prepared,
+        stages: ModelFolder,
         validation: Sequence[Document],
         settings: TrainerSettings,
         accelerator: Accelerator,
@@ -66,6 +70,7 @@ class Trainer:
     ) -> None:
         self.pipeline = prepared.pipeline
         self.model = prepared.pipeline.model
+        self.stages = stages
         self.validation = validation
         self.settings = settings
         self.accelerator = accelerator
@@ -207,8 +212,9 @@ class Trainer:
         is_kept = self.progress.kept_epoch(self.settings.tune) == ended.epoch
         if is_kept and self.accelerator.is_main_process:
             weights = merged_weights(self.model) if self.settings.lora else None
-            with self.folder.writing("the model"):
-                save_pipeline(self.pipeline, self.folder.model, decision.to_json(), weights)
+            with self.folder.writing("the model"), replacing(self.folder.model) as draft:
+                save_pipeline(self.pipeline, draft, decision.to_json(), weights)
+                inherit_stages(ModelFolder(draft), [self.stages])
         display.epoch(record, is_kept)
         # Before the checkpoint, which must hold what this does to a callback's state.
         for callback in self.callbacks.values():
