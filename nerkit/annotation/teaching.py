@@ -37,7 +37,7 @@ class Teachers:
 
     def __call__(self, teacher: str, documents: Sequence[Document]) -> list[Document]:
         model = find_folder(teacher)
-        open_stages(model)  # So that a missing plugin is reported before the student is trained.
+        open_stages(model)  # So that a missing plugin is reported before the teacher is asked.
         texts = [replace(document, entities=None, meta={}) for document in documents]
         key = f"{model_digest(model.path)[:16]}-{fingerprint(texts)[:16]}"
         path = self.folder / f"{key}.jsonl"

@@ -15,7 +15,7 @@ from nerkit.decision.decision import Decision
 from nerkit.errors import NerkitError
 from nerkit.features.overlaps import OverlapCounts
 from nerkit.metrics.scoring import score_documents
-from nerkit.models.card import CARD, Scores, model_card
+from nerkit.models.card import Scores, model_card
 from nerkit.models.folder import ModelFolder
 from nerkit.models.parts import plugins_of
 from nerkit.models.unfinished import warn_if_unfinished
@@ -97,9 +97,9 @@ def make_model(
             stage.fit(train, validation or [])
             add_stage(folder, stage, lazy.config)
 
-        stage_names = [config["type"] for config in folder.manifest.get("stages", ())]
+        stage_names = folder.stage_names()
         notes = [source.note, *(stage.note for stage in open_stages(folder))]
-        earlier_card = (draft / CARD).read_text("utf-8", "replace") if (draft / CARD).is_file() else ""
+        earlier_card = folder.read_card() or ""
         card = model_card(
             blueprint.card.build(),
             description=" ".join([f"Its source is {source_class(folder).noun}.", *filter(None, notes)]),
@@ -112,7 +112,7 @@ def make_model(
             plugins=folder.manifest["plugins"],
             made_from=None if source.own_decision is None else earlier_card,
         )
-        (draft / CARD).write_text(card, "utf-8")
+        folder.card.write_text(card, "utf-8")
 
     return {
         "labels": source.labels,

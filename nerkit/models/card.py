@@ -9,11 +9,11 @@ import yaml
 
 from nerkit.config import Configurable
 from nerkit.errors import NerkitError
+from nerkit.models.folder import CARD
 
 if TYPE_CHECKING:
     from nerkit.decision.decision import Decision
 
-CARD = "README.md"
 _TASK = "token-classification"
 _METRICS = ("precision", "recall", "f1")
 _MARKUP = re.compile(r"[^\w .,/-]|_")

@@ -23,6 +23,7 @@ from nerkit.modules.selectors.base import Selector
 FORMAT_VERSION = 2
 """Version 2 adds stages. A model without any is written as version 1, which earlier releases open too."""
 MANIFEST = "nerkit.json"
+CARD = "README.md"
 _MEMBERS = "members"
 _STAGES = "stages"
 _TRAINING_DATA = "training_data.json"
@@ -41,6 +42,7 @@ class ModelFolder:
         self.embedders = path / "embedders"
         self.pos_tagger = path / "pos_tagger"
         self.stages = path / _STAGES
+        self.card = path / CARD
 
     @cached_property
     def manifest(self) -> dict[str, Any]:
@@ -62,6 +64,13 @@ class ModelFolder:
     def member(self, number: int) -> Path:
         """The place of a model that is part of this one."""
         return self.path / _MEMBERS / str(number)
+
+    def stage_names(self) -> list[str]:
+        return [config["type"] for config in self.manifest.get("stages", ())]
+
+    def read_card(self) -> str | None:
+        """The card, which its owner may have edited or deleted."""
+        return self.card.read_text("utf-8", "replace") if self.card.is_file() else None
 
     def record_training_data(self, fingerprints: Iterable[str]) -> None:
         """Keep a hash of each set of documents that the model learned, by which it is known again."""

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from nerkit.config import Configurable
+from nerkit.config.assignments import map_values
 from nerkit.config.building import build
 from nerkit.config.checking import components_in
 from nerkit.config.signatures import arguments, parameters
@@ -27,7 +28,7 @@ def save_part(base: type[Configurable], part: Any, config: dict[str, Any], folde
                         f"what {type(part).__name__} needs in its save(folder), and read that in its "
                         "__init__ when the argument 'saved' is not None."
                     )
-                own[name] = _hidden(own[name])
+                own[name] = map_values(own[name], lambda value: HIDDEN if isinstance(value, str) else value)
     folder.mkdir(parents=True)
     part.save(folder)
     # So that a part which cannot be opened is found out now, and not by whoever is given the model.
@@ -43,11 +44,3 @@ def plugins_of(base: type[Configurable], config: dict[str, Any]) -> set[str]:
 
 def _holds_paths(annotation: Any) -> bool:
     return annotation is Path or any(map(_holds_paths, typing.get_args(annotation)))
-
-
-def _hidden(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _hidden(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return list(map(_hidden, value))
-    return HIDDEN if isinstance(value, str) else value

@@ -23,6 +23,7 @@ from nerkit.metrics.scoring import score_documents
 from nerkit.prediction.predictor import Predictor
 from nerkit.reporting.progress import counted
 from nerkit.runs.folder import RunFolder
+from nerkit.stages.base import without_meta
 
 logger = logging.getLogger(__name__)
 
@@ -66,10 +67,7 @@ def evaluate(
 def evaluate_stages(predictor: Predictor, gold: Sequence[Document], metrics: Sequence[str]) -> dict[str, Any]:
     """Score what the stages add to the gold entities, with ``by_meta`` and the named metrics."""
     # A stage that says nothing must not be credited with the gold's own answers.
-    bare = (
-        replace(document, entities=document.entities and [replace(e, meta={}) for e in document.entities])
-        for document in gold
-    )
+    bare = map(without_meta, gold)
     pairs = zip(counted(gold, "Predicting"), predictor.pipe(bare, given_entities=True), strict=True)
     scores = score_documents(pairs, [build(Metric, name) for name in dict.fromkeys(["by_meta", *metrics])])
     if not scores["by_meta"] and not metrics:

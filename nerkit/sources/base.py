@@ -58,6 +58,7 @@ class Source(Component):
     finds_overlapping = False
     silence_is_evidence = True
     note = ""
+    _checks_candidates: ClassVar[bool] = True
 
     # What can be done with its folder. `opening` refuses the rest, in a message made of the first two.
     noun: ClassVar[str] = "made by a plugin"
@@ -85,7 +86,9 @@ class Source(Component):
         """
         for document in documents:
             pause()
-            found = [checked_candidate(self, candidate, document) for candidate in self.find(document)]
+            found = list(self.find(document))
+            if self._checks_candidates:
+                found = [checked_candidate(self, candidate, document) for candidate in found]
             yield Candidates(found, trace={} if trace else None)
 
     def save(self, folder: Path) -> None:

@@ -48,6 +48,11 @@ class Stage(Component):
         """Write what its config does not hold into this empty folder, as data and never as a pickle."""
 
 
+def without_meta(document: Document) -> Document:
+    """A copy whose entities have an empty ``meta``, in which to see what a stage itself adds."""
+    return replace(document, entities=document.entities and [replace(e, meta={}) for e in document.entities])
+
+
 def _with_meta(entity: Entity, added: Mapping[str, Any]) -> Entity:
     meta = {**entity.meta, **added}
     # Each stage knows only some of the attributes.

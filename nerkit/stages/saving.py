@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from nerkit.config.building import build
-from nerkit.models.card import CARD, without_stages
+from nerkit.models.card import without_stages
 from nerkit.models.folder import ModelFolder, file_digest
 from nerkit.models.parts import plugins_of, save_part
 from nerkit.stages.base import Stage
@@ -70,8 +70,8 @@ def remove_stages(folder: ModelFolder) -> None:
     shutil.rmtree(folder.stages, ignore_errors=True)
     if folder.manifest.get("stages"):
         _record(folder, [])
-        if (card := folder.path / CARD).is_file():
-            card.write_text(without_stages(card.read_text("utf-8", "replace")), "utf-8")
+        if card := folder.read_card():
+            folder.card.write_text(without_stages(card), "utf-8")
 
 
 def _saved_stages(folder: ModelFolder) -> list[tuple[dict[str, Any], Path]]:

@@ -16,7 +16,7 @@ from nerkit.models.folder import ModelFolder
 from nerkit.models.parts import save_part
 from nerkit.sources.base import Runtime, Source, checked_candidate
 from nerkit.sources.opening import open_source
-from nerkit.stages.base import Stage
+from nerkit.stages.base import Stage, without_meta
 from nerkit.testing.plain import AWKWARD_TEXTS
 from nerkit.testing.shapes import require, require_json
 
@@ -47,7 +47,7 @@ def check_stage(part: dict[str, Any], documents: list[Document]) -> None:
     stage = build(Stage, config)
     stage.fit(documents, documents)
     # Without the gold's own meta, which may be just what the stage would add.
-    documents = [replace(d, entities=[replace(e, meta={}) for e in d.entities or ()]) for d in documents]
+    documents = [without_meta(replace(document, entities=document.entities or [])) for document in documents]
     documents += [Document(text, []) for text in AWKWARD_TEXTS]
     before = copy.deepcopy(documents)
     described = list(stage.pipe(documents))

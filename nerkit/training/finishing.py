@@ -10,7 +10,7 @@ from nerkit.atomic import replacing, write_json
 from nerkit.data.document import Document
 from nerkit.data.readers.opening import read_documents
 from nerkit.metrics.analysis.resampling import f1_intervals
-from nerkit.models.card import CARD, Scores, as_text, model_card
+from nerkit.models.card import Scores, as_text, model_card
 from nerkit.models.folder import ModelFolder
 from nerkit.models.local_paths import HIDDEN
 from nerkit.models.saving import saved_config
@@ -40,9 +40,10 @@ def finish(
         if split in splits:
             fresh_metrics = [metric.build() for metric in experiment.metrics]
             metrics[split] = evaluate_and_write(predictor, splits[split], fresh_metrics, place, split)
-    with replacing(place.model / CARD) as draft:
-        draft.write_text(_card(ModelFolder(place.model), experiment, predictor, metrics), "utf-8")
-    ModelFolder(place.model).record_training_data(training_fingerprints(metrics["data"]))
+    folder = ModelFolder(place.model)
+    with replacing(folder.card) as draft:
+        draft.write_text(_card(folder, experiment, predictor, metrics), "utf-8")
+    folder.record_training_data(training_fingerprints(metrics["data"]))
     write_json(place.metrics, metrics)
     place.checkpoint.unlink(missing_ok=True)
     logger.info("Kept epoch %d in %s.", metrics["best_epoch"], place.model)
@@ -71,7 +72,7 @@ def _card(folder: ModelFolder, experiment: Experiment, predictor: Predictor, met
         description=" ".join([*_how_it_was_trained(experiment, model, metrics), *notes]),
         labels=predictor.labels,
         decision=predictor.decision,
-        stages=[config["type"] for config in folder.manifest.get("stages", ())],
+        stages=folder.stage_names(),
         fitted_on=metrics["data"]["validation"]["documents"] if is_tuned else 0,
         threshold_was_given=model["selector"].get("threshold") is not None,
         scores=[

@@ -14,7 +14,7 @@ from nerkit.deployment.export.graphs import Example, graph_error, write_graph
 from nerkit.deployment.export.standalone import refuse_untraceable, write_standalone
 from nerkit.errors import NerkitError, import_extra
 from nerkit.metrics.scoring import score_documents
-from nerkit.models.card import CARD, exported_card
+from nerkit.models.card import exported_card
 from nerkit.models.folder import ModelFolder
 from nerkit.models.saving import Pipeline, load_pipeline, save_pipeline
 from nerkit.models.unfinished import reading_one_epoch, warn_if_unfinished
@@ -65,7 +65,7 @@ def export_model(
         pipeline = load_pipeline(folder)
         decision = Decision.load(original)
         training_data = original.training_data()
-        card = (folder / CARD).read_text("utf-8", "replace") if (folder / CARD).is_file() else None
+        card = original.read_card()
     if standalone:
         refuse_untraceable(pipeline)
     if not documents:
@@ -87,7 +87,7 @@ def export_model(
         if training_data:
             ModelFolder(draft).record_training_data(training_data)
         if card is not None:
-            (draft / CARD).write_text(exported_card(card, precision), "utf-8")
+            ModelFolder(draft).card.write_text(exported_card(card, precision), "utf-8")
     report["warnings"] = _doubts(report)
     return report
 

@@ -15,6 +15,7 @@ from nerkit import __version__
 from nerkit.atomic import writing
 from nerkit.data.document import Document, Entity
 from nerkit.data.io.cells import as_json_value
+from nerkit.models.folder import file_digest
 from nerkit.outputs import sole_writer
 
 logger = logging.getLogger(__name__)
@@ -34,8 +35,7 @@ def model_digest(model: Path) -> str:
     digest = hashlib.sha256()
     for file in sorted(model.rglob("*")):
         if file.is_file() and not any(part.startswith(".") for part in file.relative_to(model).parts):
-            with file.open("rb") as stream:
-                digest.update(hashlib.file_digest(stream, "sha256").digest())
+            digest.update(bytes.fromhex(file_digest(file)))
     return digest.hexdigest()
 
 

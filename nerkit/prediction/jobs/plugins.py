@@ -11,6 +11,7 @@ from nerkit.config import Component
 from nerkit.config.plugin_code import is_own
 from nerkit.config.plugins import load_entry_points
 from nerkit.errors import NerkitError
+from nerkit.models.folder import MANIFEST
 
 Plugins = list[tuple[Any, str, type]]
 """For each of a user's components: its base class, its registered name and its class."""
@@ -18,7 +19,7 @@ Plugins = list[tuple[Any, str, type]]
 
 def plugins_used(model: Path, selector: str | Mapping[str, Any] | None) -> Plugins:
     """The user's components in this process that the model, its members or another selector name."""
-    configs = [manifest.read_text("utf-8", "replace") for manifest in model.rglob("nerkit.json")]
+    configs = [manifest.read_text("utf-8", "replace") for manifest in model.rglob(MANIFEST)]
     named = "".join([*configs, json.dumps(selector, default=str)])
     load_entry_points()
     return [

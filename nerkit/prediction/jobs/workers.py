@@ -17,7 +17,6 @@ from contextlib import ExitStack, contextmanager, suppress
 from itertools import cycle
 from multiprocessing.connection import Connection
 from typing import Any
-from unittest import mock
 
 from nerkit.cores import usable_cores
 from nerkit.data.document import Document
@@ -108,6 +107,8 @@ def _starting_quiet_processes() -> Iterator[None]:
 
     Beside the workers, that is loky's tracker of semaphores, which would warn that it frees them.
     """
+    from unittest import mock  # Slow to import, and a job without workers has no use for it.
+
     filters = ",".join(filter(None, [os.environ.get("PYTHONWARNINGS"), "ignore:resource_tracker"]))
     with mock.patch.dict(os.environ, PYTHONWARNINGS=filters), ExitStack() as stack:
         # Only the main thread may set a handler.

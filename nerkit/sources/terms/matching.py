@@ -9,9 +9,8 @@ from overrides import override
 
 from nerkit.data.document import Document, Span
 from nerkit.data.readers.terms import Term
-from nerkit.decision.candidates import Candidate, Candidates
+from nerkit.decision.candidates import Candidate
 from nerkit.sources.base import Source
-from nerkit.sources.pausing import pause
 from nerkit.text.folding import FoldedText, Folding
 
 _NOT_IN_ANY_TEXT = b"\xff"
@@ -28,6 +27,7 @@ class TermMatcher(Source):
     """
 
     silence_is_evidence = False
+    _checks_candidates = False  # Matching is so fast that the check would slow it down.
 
     def __init__(self, terms: Sequence[Term], folding: Folding, all_matches: bool) -> None:
         self.terms = terms
@@ -48,13 +48,6 @@ class TermMatcher(Source):
         matches = self._matches(document.text)
         spans = matches if self.all_matches else _longest(matches, len(document.text))
         return [candidate for span in spans for candidate in _candidates(span, matches[span])]
-
-    @override
-    def candidates(self, documents: Sequence[Document], floor: float, trace: bool) -> Iterator[Candidates]:
-        # The base class would check each match, which takes about a fifteenth of the whole time.
-        for document in documents:
-            pause()
-            yield Candidates(list(self.find(document)), trace={} if trace else None)
 
     def _matches(self, text: str) -> dict[Span, list[Term]]:
         """The spans that match, each with its terms in the order of the list."""
