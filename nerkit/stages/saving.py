@@ -18,7 +18,6 @@ logger = logging.getLogger(__name__)
 def open_stages(folder: ModelFolder) -> list[Stage]:
     """The model's stages, in the order in which they run."""
     saved = _saved_stages(folder)
-    folder.verify(stages=True)
     with folder.reading():
         return [build(Stage, config, saved=files) for config, files in saved]
 
@@ -75,6 +74,8 @@ def remove_stages(folder: ModelFolder) -> None:
 
 
 def _saved_stages(folder: ModelFolder) -> list[tuple[dict[str, Any], Path]]:
+    # Also before a stage is copied, since the copy gets a new checksum.
+    folder.verify(stages=True)
     numbers = range(len(folder.manifest.get("stages", ())))
     return [(folder.checked(Stage, "stages", number), folder.stages / str(number)) for number in numbers]
 

@@ -255,3 +255,6 @@ def test_a_stages_weights_are_verified(tmp_path, monkeypatch):
     model = shutil.copytree(built(tmp_path / "model", "test_denial"), tmp_path / "copy")
     (model / "stages/0/w.safetensors").write_text("2")
     assert "checksum" in refusal_of("predict", model, "--text", TEXT)
+    assert "checksum" in refusal_of("ensemble", tmp_path / "model", model, "--output", tmp_path / "both")
+    with pytest.raises(NerkitError, match="checksum"):
+        on_top_of(model, tmp_path / "again")
