@@ -44,6 +44,10 @@ class Stage(Component):
     def fit(self, train: Sequence[Document], validation: Sequence[Document]) -> None:
         """Learn from annotated documents, either of which may be empty. Only what `save` writes is kept."""
 
+    def has_seen(self, entity: Entity) -> bool | None:
+        """Whether it learned a concept for a mention with this text in `fit`. None if it links nothing."""
+        return None
+
     def save(self, folder: Path) -> None:
         """Write what its config does not hold into this empty folder, as data and never as a pickle."""
 
