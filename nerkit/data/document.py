@@ -80,10 +80,11 @@ class Coverage:
 class Document:
     """A text and what is known about it. Use `dataclasses.replace` to make a changed copy.
 
-    Entities are put in order, duplicates are dropped, and fragments that touch or have only white space
-    between them are joined. ``entities`` is None when nobody has annotated the text, and empty when
-    somebody found nothing in it. ``tokens`` and ``sentences`` are character spans; ``pos`` has a tag
-    for each token. ``annotated_only`` says which labels or stretches were annotated, if not all were.
+    Entities are put in order, and fragments that touch or have only white space between them are joined.
+    Of duplicates, the best scored is kept. Those without scores become one entity, with the concept ids and
+    attributes of all. ``entities`` is None when nobody has annotated the text, and empty when somebody found
+    nothing in it. ``tokens`` and ``sentences`` are character spans; ``pos`` has a tag for each token.
+    ``annotated_only`` says which labels or stretches were annotated, if not all were.
     """
 
     text: str
@@ -141,7 +142,24 @@ def _normalize(text: str, entities: Iterable[Entity]) -> list[Entity]:
         first = distinct.setdefault(entity, entity)
         if (entity.score or 0) > (first.score or 0):
             distinct[entity] = entity
+        elif first is not entity and entity.meta and first.score is None:
+            distinct[entity] = replace(first, meta=_merged_meta(first.meta, entity.meta))
     return sorted(distinct.values(), key=lambda e: (e.start, -e.end, e.fragments, e.label))
+
+
+def _merged_meta(first: dict[str, Any], second: dict[str, Any]) -> dict[str, Any]:
+    """What two annotations of one entity say. Lists, such as concept ids, are joined; else the first wins."""
+    merged = dict(first)
+    for key, value in second.items():
+        kept = merged.setdefault(key, value)
+        if isinstance(kept, list) and isinstance(value, list):
+            merged[key] = kept + [item for item in value if item not in kept]
+        elif isinstance(kept, dict) and isinstance(value, dict):
+            merged[key] = _merged_meta(kept, value)
+    if first.get("concepts") and "concept_name" not in first:
+        # The second's name would pass for that of the first id.
+        merged.pop("concept_name", None)
+    return merged
 
 
 def _join_stretches(text: str, coverage: Coverage) -> Coverage:

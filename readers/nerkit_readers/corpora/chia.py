@@ -4,12 +4,14 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from overrides import override
 
 from nerkit import DatasetReader, Document
 from nerkit.data import CorpusReader, DataFile, Place, fetch
 from nerkit_readers.formats.brat.reader import BratReader
+from nerkit_readers.formats.brat.statements import Statement
 
 _ARCHIVE = "chia_without_scope.zip"
 _URL = "https://ndownloader.figshare.com/files/21728853"
@@ -40,6 +42,8 @@ _COUNTS = {"train": (1_200, 25_008), "validation": (400, 8_180), "test": (400, 7
 @DatasetReader.register("chia")
 class Chia(CorpusReader):
     """Chia: eligibility criteria of 1,000 trials, with nested and discontinuous entities. Split by trial.
+
+    The first argument of a ``Has_negation`` relation has the attribute ``negated``.
 
     Args:
         folder: Where ``chia_without_scope.zip`` or its files are. By default, ``chia`` in ``$NERKIT_DATA`` or
@@ -93,6 +97,11 @@ class _SplitReader(BratReader):
             if _SPLIT_OF_POSITION.get(position % 10, "train") == self.split
         }
         return super().read_files([file for file in files if _trial(file) in chosen])
+
+    @override
+    def keep(self, statement: Statement, meta: dict[str, Any]) -> None:
+        if (statement.kind, statement.name) == ("relation", "Has_negation"):
+            meta["attributes"] = {"negated": True}
 
 
 def _trial(file: DataFile) -> str:

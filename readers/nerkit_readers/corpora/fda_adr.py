@@ -6,12 +6,14 @@ import tarfile
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from overrides import override
 
 from nerkit import DatasetReader, Document
 from nerkit.data import CorpusReader, DataError, DataFile, DownloadError, fetch
 from nerkit_readers.formats.brat.standoff import read_pair
+from nerkit_readers.formats.brat.statements import Statement
 
 _COMMIT = "8a5f8501666be32ebd5c5e29e588c317a40e9eb9"
 _URLS = [
@@ -23,11 +25,15 @@ _CONTENT_SHA256 = "0263728a5a42518744a6c96ee096797c358d6668b7de8b2e23827c5a07f58
 _MEMBER = re.compile(r"[^/]+/MetaMapFiles/(Txt/[\w-]+\.txt|Brat/[\w-]+\.ann)")
 _SECTION = re.compile("_adverse|_boxed|_warnings")
 _DOCUMENTS = 239
+_FLAG_OF_ROLE = {"Negated": "negated", "Hypothetical": "hypothetical"}
 
 
 @DatasetReader.register("fda_adr")
 class FdaAdr(CorpusReader):
     """Sections of 101 drug labels, with discontinuous and overlapping adverse reactions. Split by drug.
+
+    A reaction may be ``negated`` or ``hypothetical``, and its concepts are MedDRA's preferred terms. What
+    else the files say of it, such as its UMLS id, is under ``coding`` in its ``meta``.
 
     Args:
         folder: Where ``Txt`` and ``Brat`` are. By default, ``fda_adr`` in ``$NERKIT_DATA`` or the cache.
@@ -70,7 +76,23 @@ class FdaAdr(CorpusReader):
             if parts[_SECTION.split(text.stem)[0]] == split:
                 annotations = DataFile(self.folder / "Brat" / f"{text.stem}.ann")
                 with annotations.at():
-                    yield read_pair(DataFile(text), [annotations])
+                    yield read_pair(DataFile(text), [annotations], keep=_keep)
+
+
+def _keep(statement: Statement, meta: dict[str, Any]) -> None:
+    if statement.kind == "role" and statement.name in _FLAG_OF_ROLE:
+        meta.setdefault("attributes", {})[_FLAG_OF_ROLE[statement.name]] = True
+    # The files' own attributes record how a reaction was coded, which is nothing for a network to learn.
+    if statement.kind != "attribute":
+        return
+    if statement.name == "MEDDRA-PT-ID":
+        meta["concepts"] = list(dict.fromkeys([*meta.get("concepts", ()), statement.value]))
+    elif statement.name == "MEDDRA-PT":
+        meta.setdefault("concept_name", statement.value)
+    elif (statement.name, statement.value) == ("flag", "unmapped"):
+        meta.setdefault("concepts", [])
+    else:
+        meta.setdefault("coding", {}).setdefault(statement.name, []).append(statement.value)
 
 
 def _members(path: Path) -> dict[str, bytes]:

@@ -20,6 +20,20 @@ def test_the_data_model_sorts_joins_and_drops_duplicates():
     ]
 
 
+def test_two_annotations_of_one_entity_keep_what_both_say():
+    first = Entity("X", ((0, 3),), meta={"concepts": ["A"], "attributes": {"severity": "mild"}})
+    second_meta = {"concepts": ["B", "A"], "concept_name": "b", "attributes": {"negated": True}}
+    (entity,) = Document("a b", [first, Entity("X", ((0, 1), (2, 3)), meta=second_meta)]).entities
+    assert entity.meta == {"concepts": ["A", "B"], "attributes": {"severity": "mild", "negated": True}}
+    assert first.meta == {"concepts": ["A"], "attributes": {"severity": "mild"}}
+
+
+def test_of_two_predictions_of_one_entity_the_better_stands_alone():
+    guesses = [Entity("X", ((0, 1),), score, {"concepts": [id]}) for score, id in ((0.2, "A"), (0.9, "B"))]
+    for order in (guesses, guesses[::-1]):
+        assert [entity.meta for entity in Document("a", order).entities] == [{"concepts": ["B"]}]
+
+
 def test_a_line_separator_inside_a_string_ends_no_record(tmp_path):
     documents, _ = read(write(tmp_path, {"a.jsonl": json_lines({"text": "a\u2028b\x85c"})}))
     assert documents == [Document("a\u2028b\x85c")]

@@ -58,6 +58,41 @@ def test_chia_is_split_by_trial_whether_unpacked_or_downloaded(tmp_path, monkeyp
         assert ids(tmp_path / "downloaded", "chia") == expected
 
 
+def test_chia_negates_the_first_argument_and_has_no_other_attribute(tmp_path):
+    annotations = (
+        "T1\tNegation 0 2\tNo\nT2\tCondition 3 7\trash\nR1\tHas_negation Arg1:T2 Arg2:T1\t\n"
+        "R2\tAND Arg1:T1 Arg2:T2\nA1\tOptional T2\n"
+    )
+    write(tmp_path, {"NCT0_inc.txt": "No rash", "NCT0_inc.ann": annotations})
+    (document,) = read("test", "chia", folder=str(tmp_path))[0]
+    assert [entity.meta for entity in document.entities] == [{}, {"attributes": {"negated": True}}]
+
+
+def test_fda_adr_reads_roles_as_flags_and_codes_as_concepts(tmp_path, monkeypatch):
+    lines = [
+        "T1\tADR 0 4\trash",
+        "T2\tADR 5 9\titch",
+        "E1\tADR:T1 Effect:E9 Hypothetical2:E8",
+        "E2\tADR:T1 Negated:E7",
+        "A1\tMEDDRA-PT-ID E1 1",
+        "A2\tMEDDRA-PT E1 First name",
+        "A3\tMEDDRA-PT-ID E2 2",
+        "A4\tMEDDRA-PT E2 Second name",
+        "A5\tCUI E1 C1",
+        "A6\tflag T2 unmapped",
+    ]
+    write(tmp_path, {"Txt/A_adverse.txt": "rash itch", "Brat/A_adverse.ann": "\n".join(lines)})
+    monkeypatch.setattr(fda_adr, "_DOCUMENTS", 1)
+    rash, itch = read("test", "fda_adr", folder=str(tmp_path))[0][0].entities
+    assert rash.meta == {
+        "attributes": {"hypothetical": True, "negated": True},
+        "concepts": ["1", "2"],
+        "concept_name": "First name",
+        "coding": {"CUI": ["C1"]},
+    }
+    assert itch.meta == {"concepts": []}
+
+
 @pytest.mark.parametrize("inner", ["", "cadec/"])
 def test_cadec(tmp_path, inner):
     annotations = "T1\tDrug 9 16\taspirin\nT2\tADR 43 47;26 31\tpain joint\n#1\tAnnotatorNotes T2\tknee\n"

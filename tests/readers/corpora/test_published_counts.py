@@ -1,9 +1,12 @@
 """Counts on the real corpora. They run where $NERKIT_DATA already holds them, and never download."""
 
+from collections import Counter
+
 import pytest
 
 from nerkit.data import data_dir
 from nerkit.data.readers.opening import Reading
+from nerkit.runs.fingerprints import fingerprint
 from tests.samples import read
 
 SPLITS = ("train", "validation", "test")
@@ -17,6 +20,10 @@ def present(path):
 
 def entities(documents):
     return [entity for document in documents for entity in document.entities]
+
+
+def attribute_counts(documents):
+    return Counter(name for entity in entities(documents) for name in entity.meta.get("attributes", ()))
 
 
 @pytest.mark.parametrize(
@@ -47,6 +54,14 @@ def test_fda_adr():
     assert list(map(len, splits)) == [170, 22, 47]
     assert [len(entities(split)) for split in splits] == [11_365, 1_466, 2_764]
     assert sum(entity.discontinuous for split in splits for entity in entities(split)) == 1_064
+    assert list(map(attribute_counts, splits)) == [
+        {"negated": 99, "hypothetical": 1_200},
+        {"negated": 23, "hypothetical": 138},
+        {"negated": 38, "hypothetical": 211},
+    ]
+    linked_counts = [sum(bool(entity.meta.get("concepts")) for entity in entities(split)) for split in splits]
+    assert linked_counts == [9_912, 1_239, 2_444]
+    assert fingerprint(splits[0]).startswith("3d8e4cb138e9")  # Stored runs are recovered by it.
 
 
 def test_more_validation_for_fda_adr_comes_from_training_alone():
@@ -64,6 +79,8 @@ def test_chia():
     assert list(map(len, splits)) == [1_200, 400, 400]
     assert [len(entities(split)) for split in splits] == [25_008, 8_180, 7_759]
     assert [sum(entity.discontinuous for entity in entities(split)) for split in splits] == [1_051, 367, 353]
+    assert list(map(attribute_counts, splits)) == [{"negated": 496}, {"negated": 188}, {"negated": 158}]
+    assert fingerprint(splits[0]).startswith("b9cf188c5f07")  # Stored runs are recovered by it.
     assert "corpus differs" not in {problem.kind for reported in problems for problem in reported}
 
 

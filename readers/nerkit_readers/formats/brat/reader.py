@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from overrides import override
 
@@ -9,6 +10,7 @@ from nerkit import DatasetReader, Document
 from nerkit.data import DataError, DataFile, Evidence, OffsetUnit, Sample
 from nerkit_readers.formats.brat.pairing import ANNOTATIONS, pair_files
 from nerkit_readers.formats.brat.standoff import read_pair
+from nerkit_readers.formats.brat.statements import Statement, keep_usual
 from nerkit_readers.formats.fields import CharacterReader
 
 
@@ -43,4 +45,8 @@ class BratReader(CharacterReader):
             with (annotations[0] if text is None else text).at():
                 if text is None:
                     raise DataError(f"its text is missing. Put {annotations[0].path.stem}.txt beside it.")
-                yield read_pair(text, annotations, self.offsets, self.keep_layout)
+                yield read_pair(text, annotations, self.offsets, self.keep_layout, keep=self.keep)
+
+    def keep(self, statement: Statement, meta: dict[str, Any]) -> None:
+        """Write a statement into its entity's ``meta``. A corpus may give its relations a meaning here."""
+        keep_usual(statement, meta)

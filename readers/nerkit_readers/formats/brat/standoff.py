@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
 
 from nerkit import Document
 from nerkit.data import DataError, DataFile, Mention, OffsetUnit, Place, locate
+from nerkit_readers.formats.brat.statements import Keep, attach, keep_usual
 
 # The id, the label, the fragments, and the quoted text after a tab or after spaces.
 _ENTITY = re.compile(r"(T\S*)[ \t]+([^\t]+?) +(\d+ +\d+(?: *; *\d+ +\d+)*)(?: *\t(.*)| +(?![\d;])(.*))? *")
@@ -21,6 +21,7 @@ def read_pair(
     unit: OffsetUnit | None = None,
     keep_layout: bool = False,
     offsets_stand: bool = False,
+    keep: Keep = keep_usual,
 ) -> Document:
     """The document of a text and its annotation files. With none of those, it is unannotated."""
     content = text.text()
@@ -31,7 +32,7 @@ def read_pair(
     other_lines: list[str] = []
     for file in annotations:
         other_lines += _read_entities(file, by_id)
-    _attach(other_lines, by_id)
+    attach(other_lines, by_id, keep)
     mentions = list(by_id.values())
     if not keep_layout:
         mentions = _without_layout(mentions, content, annotations)
@@ -91,25 +92,3 @@ def _without_layout(mentions: list[Mention], text: str, files: Sequence[DataFile
         "To keep them, add --option keep_layout=true.",
     )
     return [mention for mention in mentions if mention.label not in _LAYOUT_LABELS]
-
-
-def _attach(lines: list[str], mentions: dict[str, Mention]) -> None:
-    """Copy attributes, normalizations and notes into the ``meta`` of the entities that they are about."""
-    targets = dict(mentions)
-    rows = [(line[0], line.split("\t")) for line in lines if "\t" in line]
-    for kind, fields in rows:
-        # What is said of an event is said of the entity that triggers it.
-        trigger = fields[1].split(" ")[0].rpartition(":")[2]
-        if kind == "E" and trigger in mentions:
-            targets[fields[0]] = mentions[trigger]
-    for kind, fields in rows:
-        words = fields[1].split(maxsplit=2)
-        if kind in "AMN#" and len(words) > 1 and words[1] in targets:
-            meta: dict[str, Any] = targets[words[1]].meta
-            value = words[2].strip() if len(words) > 2 else None
-            if kind in "AM":
-                meta.setdefault("attributes", {})[words[0]] = value or True
-            elif kind == "N" and value:
-                meta.setdefault("concepts", []).append(value)
-            elif kind == "#" and len(fields) > 2:
-                meta.setdefault("notes", []).append(fields[2])
