@@ -1,6 +1,5 @@
 """Drug labels annotated for adverse reactions by the U.S. National Library of Medicine and the FDA."""
 
-import hashlib
 import re
 import tarfile
 import zlib
@@ -12,6 +11,7 @@ from overrides import override
 
 from nerkit import DatasetReader, Document
 from nerkit.data import CorpusReader, DataError, DataFile, DownloadError, fetch
+from nerkit_readers.corpora.github import content_sha256
 from nerkit_readers.formats.brat.standoff import read_pair
 from nerkit_readers.formats.brat.statements import Statement
 
@@ -53,7 +53,7 @@ class FdaAdr(CorpusReader):
             return
         archive = fetch(str(self.folder / "fda-ars.tar.gz"), _URLS, None)
         files = _members(archive)
-        if _digest(files) != _CONTENT_SHA256:
+        if content_sha256(files) != _CONTENT_SHA256:
             raise DownloadError(
                 f"{archive} does not hold the expected corpus. Delete it to download it again."
             )
@@ -112,8 +112,3 @@ def _members(path: Path) -> dict[str, bytes]:
     except (tarfile.TarError, zlib.error, EOFError) as error:
         raise DataError(f"{path} is damaged ({error}). Delete it to download it again.") from error
     return files
-
-
-def _digest(files: dict[str, bytes]) -> str:
-    listing = "".join(f"{hashlib.sha256(files[name]).hexdigest()}  {name}\n" for name in sorted(files))
-    return hashlib.sha256(listing.encode()).hexdigest()

@@ -18,6 +18,8 @@ _PROLOG = r"(?s)\s*(?:(?:<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^<>]*>)\s*)*+"
 _VERSION_1 = re.compile(_PROLOG + r"<annotations\s[^<>]*textSource")
 _VERSION_2 = re.compile(_PROLOG + r"<knowtator-project\b.*?<document\b")
 _ENDING = re.compile(r"(?i)(\.knowtator)?\.xml(\.gz)?$")
+# Version 2 gives a class's address, where the ontology itself has an id such as CL:0000540.
+_OBO_ADDRESS = re.compile(r"^https?://purl\.obolibrary\.org/obo/(\w+)_")
 # Where eHOST and Knowtator 2 keep the texts, and where CRAFT does, seen from the annotations' folder.
 _TEXT_FOLDERS = ("../corpus", "../Articles", "../../../articles/txt", "../../../../articles/txt")
 
@@ -81,6 +83,10 @@ class KnowtatorReader(FileReader):
                     place.warn("no annotation file", "no XML file names it, so it is read as unannotated.")
                     yield Document(text.text(), id=text.name)
 
+    def mentions(self, file: DataFile) -> list[Mention]:
+        """What all annotators marked in a file, for a corpus that has several files for one text."""
+        return [self._mention(annotation) for _, annotations in _parse(file) for annotation in annotations]
+
     def _find_text(self, file: DataFile, stated: str, listed: Mapping[str, list[DataFile]]) -> DataFile:
         # Only the last part counts, so that an annotation file cannot ask for any file on the machine.
         stems = [PureWindowsPath(stated).name, _ENDING.sub("", file.path.name)]
@@ -129,15 +135,19 @@ class KnowtatorReader(FileReader):
         return Document(text, locate(text, mentions, "utf16"), id)
 
     def _mention(self, annotation: _Annotation) -> Mention:
+        concept = _OBO_ADDRESS.sub(r"\1:", annotation.class_id)
         labels = {
             "name": annotation.class_name,
             "id": annotation.class_id,
-            "prefix": annotation.class_id.partition(":")[0],
+            "prefix": concept.partition(":")[0],
         }
         label = labels[self.label_from] or annotation.class_id
         mention = Mention(label, annotation.spans, annotation.place, annotation.quote)
-        if annotation.class_id and annotation.class_id != label:
-            mention.meta["concepts"] = [annotation.class_id]
+        # A class such as Person is only a label.
+        if ":" in concept or concept not in ("", label):
+            mention.meta["concepts"] = [concept]
+            if annotation.class_name not in ("", annotation.class_id):
+                mention.meta["concept_name"] = annotation.class_name
         if annotation.slots:
             mention.meta["attributes"] = annotation.slots
         return mention

@@ -1,5 +1,6 @@
 """Each corpus's reader, on invented files in that corpus's layout."""
 
+import hashlib
 import io
 import shutil
 import tarfile
@@ -7,7 +8,8 @@ import tarfile
 import pytest
 
 from nerkit.data import DataError, DownloadError
-from nerkit_readers.corpora import chia, fda_adr
+from nerkit_readers.corpora import chia, craft, fda_adr
+from nerkit_readers.corpora.github import content_sha256
 from tests.samples import BOTH, FLAT, SAMPLES, found, read, write
 from tests.served import serving
 
@@ -112,6 +114,44 @@ def test_cadec(tmp_path, inner):
         read("test", "cadec", folder=str(tmp_path))
 
 
+def test_craft_is_downloaded_file_by_file_and_checked(tmp_path, monkeypatch):
+    def annotated(start, end, id, name):
+        return (
+            f'<annotations textSource=""><annotation><mention id="m"/><span start="{start}" end="{end}"/>'
+            f'</annotation><classMention id="m"><mentionClass id="{id}">{name}</mentionClass></classMention>'
+            "</annotations>"
+        ).encode()
+
+    article = {
+        "articles/txt/1.txt": b"liver cells",
+        "concept-annotation/CL/CL/knowtator/1.txt.knowtator.xml": annotated(0, 11, "CL:1", "hepatocyte"),
+        "concept-annotation/UBERON/UBERON/knowtator/1.txt.knowtator.xml": annotated(
+            0, 5, "UBERON:2", "liver"
+        ),
+    }
+    others = {f"concept-annotation/{name}/{name}/{name}.obo.zip": b"1" for name in ("CL", "UBERON")}
+    others["articles/ids/ids.txt"] = b"1"
+    sha256 = hashlib.sha256(b"1").hexdigest()
+    monkeypatch.setattr(craft, "_LISTS", {"test": ("ids.txt", sha256)})
+    monkeypatch.setattr(craft, "_ONTOLOGY_SHA256", {"CL": sha256, "UBERON": sha256})
+    with serving(article | others) as (address, _):
+        monkeypatch.setattr(craft, "addresses", lambda repository, commit, path: [f"{address}/{path}"])
+        with pytest.raises(DownloadError, match="does not hold the expected corpus"):
+            read("test", "craft", folder=str(tmp_path))
+        monkeypatch.setattr(craft, "_CONTENT_SHA256", content_sha256(article))
+        (document,) = read("test", "craft", folder=str(tmp_path))[0]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["CL.obo.zip", "UBERON.obo.zip", "craft.zip"]
+    assert found([document]) == [("CL", "liver cells"), ("UBERON", "liver")]
+    assert document.entities[0].meta == {"concepts": ["CL:1"], "concept_name": "hepatocyte"}
+
+    clone = tmp_path / "clone"
+    shutil.unpack_archive(tmp_path / "craft.zip", clone)
+    assert found(read("test", "craft", folder=str(clone), ontology="UBERON")[0]) == [("UBERON", "liver")]
+    (clone / "articles/txt/1.txt").unlink()
+    with pytest.raises(DataError, match=r"the corpus lacks articles/txt/1\.txt"):
+        read("test", "craft", folder=str(clone))
+
+
 def test_ace2005_reads_the_last_pass_of_each_listed_document(tmp_path):
     for id in ("NW_1.1", "NW_1.2", "NW_1.3"):
         for name, text in SAMPLES["ace"].files.items():
@@ -189,6 +229,6 @@ def test_the_fda_archive_is_checked_and_unpacks_only_inside_its_folder(tmp_path,
         monkeypatch.setattr(fda_adr, "_URLS", [f"{address}/fda.tar.gz"])
         with pytest.raises(DownloadError, match="does not hold the expected corpus"):
             read("test", "fda_adr", folder=str(tmp_path / "fda"))
-        monkeypatch.setattr(fda_adr, "_CONTENT_SHA256", fda_adr._digest(files))
+        monkeypatch.setattr(fda_adr, "_CONTENT_SHA256", content_sha256(files))
         assert found(read("test", "fda_adr", folder=str(tmp_path / "fda"))[0]) == [("ADR", "rash")]
     assert not list(tmp_path.rglob("outside.txt"))

@@ -84,6 +84,22 @@ def test_chia():
     assert "corpus differs" not in {problem.kind for reported in problems for problem in reported}
 
 
+@pytest.mark.parametrize(
+    ("ontology", "expected", "discontinuous"),
+    [("CL", [3_462, 581, 1_749], [209, 35, 175]), ("UBERON", [10_771, 1_498, 6_551], [200, 35, 118])],
+)
+def test_craft(ontology, expected, discontinuous):
+    for name in ("craft.zip", "CL.obo.zip", "UBERON.obo.zip"):
+        present(f"craft/{name}")
+    splits, problems = zip(*(read(split, "craft", ontology=ontology) for split in SPLITS), strict=True)
+    assert list(map(len, splits)) == [60, 7, 30] and not any(problems)
+    assert [len(entities(split)) for split in splits] == expected
+    assert [sum(entity.discontinuous for entity in entities(split)) for split in splits] == discontinuous
+    for entity in entities(splits[0]):
+        assert entity.label == entity.meta["concepts"][0].partition(":")[0] == ontology
+        assert entity.meta["concept_name"]
+
+
 def test_cadec():
     present("cadec/original")
     present("cadec/split/test.id")
