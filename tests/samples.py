@@ -395,6 +395,27 @@ SAMPLES = {
         },
         FLAT,
     ),
+    "medcattrainer": Sample(
+        "medcattrainer",
+        {
+            "a.json": json_lines(
+                {
+                    "projects": [
+                        {
+                            "name": "p",
+                            "documents": [
+                                {
+                                    "text": BOTH,
+                                    "annotations": [{"cui": "C1", "value": "aspirin", "start": 9, "end": 16}],
+                                }
+                            ],
+                        }
+                    ]
+                }
+            )
+        },
+        [("ENTITY", "aspirin")],
+    ),
     "share13": Sample(
         "share",
         {"a.pipe": "a.txt||Disease_Disorder||C1||26||31||43||47\n", "a.txt": BOTH},

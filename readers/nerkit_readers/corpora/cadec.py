@@ -2,6 +2,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
 from overrides import override
 
@@ -9,6 +10,7 @@ from nerkit import DatasetReader, Document
 from nerkit.data import CorpusReader, DataError, DataFile, fetch
 from nerkit_readers.corpora.github import addresses
 from nerkit_readers.corpora.id_lists import choose
+from nerkit_readers.formats.brat.codes import read_coded
 from nerkit_readers.formats.brat.standoff import read_pair
 
 _REPOSITORY = "daixiangau/acl2020-transition-discontinuous-ner"
@@ -28,13 +30,20 @@ class Cadec(CorpusReader):
     Args:
         folder: Where ``text`` and ``original`` are. By default, ``cadec`` in ``$NERKIT_DATA`` or the cache.
         all_labels: Also read Drug, Disease, Symptom and Finding. The standard benchmark has only ADR.
+        terminology: Give the entities their concepts from this folder of the corpus: MedDRA or SNOMED CT.
     """
 
     folder_name = "cadec"
 
-    def __init__(self, folder: str | None = None, all_labels: bool = False) -> None:
+    def __init__(
+        self,
+        folder: str | None = None,
+        all_labels: bool = False,
+        terminology: Literal["meddra", "sct"] | None = None,
+    ) -> None:
         super().__init__(folder)
         self.all_labels = all_labels
+        self.terminology = terminology
 
     @override
     def download(self) -> None:
@@ -48,12 +57,14 @@ class Cadec(CorpusReader):
         root = self._root()
         texts = {path.stem: path for path in root.glob("text/*.txt")}
         for id, text in choose(self.folder / "split" / _LISTS[split][0], texts, root / "text").items():
-            annotations = DataFile(root / "original" / f"{id}.ann")
-            with annotations.at():
-                if not annotations.path.is_file():
-                    raise DataError("the file is missing. Unpack the corpus again.")
-                # Four of its quotes differ from the text, and the benchmark goes by the offsets.
-                document = read_pair(DataFile(text), [annotations], offsets_stand=True)
+            original = root / "original" / f"{id}.ann"
+            with DataFile(original).at():
+                if self.terminology:
+                    codes = _present(root / self.terminology / original.name)
+                    document = read_coded(DataFile(text), codes, _present(original))
+                else:
+                    # Four of its quotes differ from the text, and the benchmark goes by the offsets.
+                    document = read_pair(DataFile(text), [_present(original)], offsets_stand=True)
                 yield replace(
                     document,
                     entities=[e for e in document.entities or () if self.all_labels or e.label == "ADR"],
@@ -70,3 +81,9 @@ class Cadec(CorpusReader):
             "https://data.csiro.au/collection/csiro:10948 and put its folders 'text' and 'original' in "
             f"{self.folder}, or add --option folder=FOLDER."
         )
+
+
+def _present(path: Path) -> DataFile:
+    if not path.is_file():
+        raise DataError("the file is missing. Unpack the corpus again.", DataFile(path).at())
+    return DataFile(path)

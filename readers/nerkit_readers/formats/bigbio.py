@@ -7,11 +7,11 @@ from overrides import override
 
 from nerkit import DatasetReader, Document
 from nerkit.data import DataFile, Mention, Place, Sample, TagScheme, locate, records_of, take, take_meta
+from nerkit_readers.formats.concepts import is_concept
 from nerkit_readers.formats.fields import CharacterReader, from_columns, name
 from nerkit_readers.formats.huggingface.reader import DATASET_SUFFIXES
 
 _KEYS = {"id", "passages", "entities", "events", "coreferences", "relations"}
-_NO_CONCEPT = ("", "-", "-1")
 # The gaps between passages are filled with white space, which a wrong offset must not make huge.
 _LONGEST_PADDING = 1_000_000
 
@@ -85,23 +85,22 @@ def _texts(passages: Sequence[dict[str, Any]]) -> list[str]:
 
 
 def _mentions(entities: Sequence[dict[str, Any]], place: Place) -> list[Mention]:
-    """Some corpora repeat an entity for each of its concepts. It is one entity, with all of them."""
-    mentions: dict[object, Mention] = {}
+    mentions = []
     for entity in entities:
         spans, texts = _pieces(entity)
         label = name(entity, "type") or TagScheme.UNNAMED
         if not entity.get("type"):
             place.warn("entity without a type", f"an entity has no type, and is labelled {label}.")
-        mention = mentions.setdefault((label, *spans), Mention(label, spans, place, " ".join(texts)))
-        links = _objects(entity, "normalized") if entity.get("normalized") else []
-        if concepts := list(filter(None, map(_concept, links))):
-            mention.meta["concepts"] = list(dict.fromkeys([*mention.meta.get("concepts", []), *concepts]))
-    return list(mentions.values())
+        mention = Mention(label, spans, place, " ".join(texts))
+        if links := entity.get("normalized") and _objects(entity, "normalized"):
+            mention.meta["concepts"] = list(dict.fromkeys(filter(None, map(_concept, links))))
+        mentions.append(mention)
+    return mentions
 
 
 def _concept(link: dict[str, Any]) -> str | None:
     """An id such as ``MESH:D005076``. One that names its database already stays as it is."""
     database, id = name(link, "db_name"), (name(link, "db_id") or "").strip()
-    if id in _NO_CONCEPT:
+    if not is_concept(id):
         return None
     return f"{database}:{id}" if database and ":" not in id else id

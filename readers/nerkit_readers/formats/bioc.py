@@ -20,11 +20,16 @@ from nerkit.data import (
     take,
     take_meta,
 )
+from nerkit_readers.formats.concepts import concept_ids
 from nerkit_readers.formats.fields import JSON_SUFFIXES, name
 
 Node = dict[str, Any]
 
-_CONCEPT_KEYS = ("identifier", "MESH", "concept_id")
+_CONCEPT_KEYS = ("identifier", "mesh", "concept_id", "cui")
+# What BC5CDR, PubTator and TeamTat record of an annotation's making, which is no attribute of its entity.
+_BOOKKEEPING = re.compile(
+    r"(?i)CompositeRole|annotator|updated_at|note|valid|normalized(_id)?|database|biotype|accession|ncbi.*|name"
+)
 _MAX_PADDING = 1_000_000
 
 
@@ -67,7 +72,7 @@ class BiocReader(FileReader):
                 text, mentions, unit = wide, in_bytes, "utf8"
         kept = []
         for mention in mentions:
-            role = mention.meta.get("attributes", {}).get("CompositeRole")
+            role = mention.meta.get("infons", {}).get("CompositeRole")
             if role == "IndividualMention" and not self.composite_parts:
                 message = f"{mention.quote!r:.60} is left out. To keep it, add --option composite_parts=true."
                 place.warn("part of a composite mention", message)
@@ -142,14 +147,23 @@ def _mention(annotation: Any, shift: int, place: Place) -> Mention:
         start = take(location, "offset", int) + shift
         fragments.append((start, start + take(location, "length", int)))
     infons = take(annotation, "infons", dict, {})
+    quote = take(annotation, "text", str, None)
+    return Mention(take(infons, "type", str, ""), fragments, place, quote, _meta(infons))
+
+
+def _meta(infons: Node) -> dict[str, Any]:
     meta: dict[str, Any] = {}
     for key, value in infons.items():
-        if key in _CONCEPT_KEYS:
-            if value not in (None, "", "-", "-1"):
-                meta.setdefault("concepts", []).extend(str(value).split("|"))
+        if key.lower() in _CONCEPT_KEYS:
+            if value not in (None, ""):
+                fields = value if isinstance(value, list) else [value]
+                ids = [id for field in fields for id in concept_ids(str(field))]
+                meta["concepts"] = list(dict.fromkeys(meta.get("concepts", []) + ids))
         elif key != "type":
-            meta.setdefault("attributes", {})[key] = value
-    return Mention(take(infons, "type", str, ""), fragments, place, take(annotation, "text", str, None), meta)
+            meta.setdefault("infons" if _BOOKKEEPING.fullmatch(key) else "attributes", {})[key] = value
+    if meta.get("concepts") and isinstance(infons.get("name"), str):
+        meta["concept_name"] = infons["name"]
+    return meta
 
 
 def _agreeing(text: str | bytes, mentions: list[Mention]) -> int:

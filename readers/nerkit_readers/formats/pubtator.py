@@ -7,6 +7,7 @@ from overrides import override
 
 from nerkit import DatasetReader, Document
 from nerkit.data import DataError, DataFile, Evidence, Mention, Place, Sample, locate
+from nerkit_readers.formats.concepts import concept_ids
 from nerkit_readers.formats.fields import CharacterReader
 
 _PASSAGE = re.compile(r"([^\s|]+)\|([ta])\|(.*)", re.DOTALL)
@@ -71,7 +72,9 @@ class PubTatorReader(CharacterReader):
 
 def _mention(fields: list[str], place: Place) -> Mention:
     meta: dict[str, Any] = {}
-    for key, value in zip(("concepts", "parts"), fields[5:], strict=False):
-        if value.strip() not in ("", "-", "-1"):
-            meta[key] = value.strip().split("|")
+    concepts, parts, *_ = (field.strip() for field in [*fields[5:], "", ""])
+    if concepts:
+        meta["concepts"] = concept_ids(concepts)
+    if parts not in ("", "-", "-1"):
+        meta["parts"] = parts.split("|")
     return Mention(fields[4].strip(), [(int(fields[1]), int(fields[2]))], place, fields[3], meta)

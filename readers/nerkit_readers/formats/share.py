@@ -8,6 +8,7 @@ from overrides import override
 
 from nerkit import DatasetReader, Document
 from nerkit.data import DataError, DataFile, Mention, Place, Sample, locate
+from nerkit_readers.formats.concepts import concept_ids
 from nerkit_readers.formats.fields import CharacterReader
 
 _LABEL = "Disease_Disorder"
@@ -90,13 +91,16 @@ def _mention(line: str, place: Place) -> Mention:
         concept, *slots = (found[3] or "").split("|")
         label, offsets = _LABEL, found[2]
         if slots:
-            meta["attributes"] = {"slots": slots}
+            meta["slots"] = slots
+            # Each slot is a value and then the offsets of its cue. The first says whether it is denied.
+            if slots[0].strip().lower() == "yes":
+                meta["attributes"] = {"negated": True}
     else:
         raise DataError(
             f"{line[:80]!r} is neither 'file||label||concept||start||end' nor 'file|start-end|concept'.",
             place,
         )
-    if concept and concept != "CUI-less":
-        meta["concepts"] = [concept]
+    if concept.strip():
+        meta["concepts"] = concept_ids(concept)
     numbers = map(int, re.findall(r"\d+", offsets))
     return Mention(label, list(zip(numbers, numbers, strict=True)), place, meta=meta)

@@ -23,6 +23,7 @@ from nerkit.data import (
     take_meta,
     with_ends_judged,
 )
+from nerkit_readers.formats.concepts import is_concept
 from nerkit_readers.formats.fields import CharacterJsonReader, listed_mention, name, objects_with
 
 _KEYS = {"id", "text", "ents", "entities", "spans", "tokens", "sents", "known_stretches"}
@@ -252,5 +253,5 @@ def _mention(span: Any, place: Place) -> Mention:
     if not isinstance(span, dict):
         return listed_mention(span, "entities", place)
     concept = name(span, "kb_id")
-    meta = {"concepts": [concept]} if concept else {}
+    meta = {"concepts": [concept] if is_concept(concept) else []} if concept else {}
     return Mention(take(span, "label", str), [_offsets(span)], place, take(span, "text", str, None), meta)

@@ -74,6 +74,7 @@ def test_other_lines_make_no_entity_and_what_they_say_of_one_is_kept(brat):
     assert entity.meta == {
         "attributes": {"Negated": True, "Dose": "high"},
         "concepts": ["MESH:D1"],
+        "concept_name": "Aspirin",
         "notes": ["check this"],
     }
 

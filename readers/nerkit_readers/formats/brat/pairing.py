@@ -30,6 +30,10 @@ def pair_files(files: Sequence[DataFile], annotation_folder: str | None) -> list
             texts.setdefault(text.path, text)
         else:
             strays.append(file)
+    if not texts:
+        # A folder of annotations that is given alone may have its texts next to it, as in CADEC.
+        nearby = (file.near(f"../text/{_stem(file)}.txt") for file in strays)
+        texts = {text.path: text for text in nearby if text}
     annotations = {path: list(filter(None, map(text.beside, ANNOTATIONS))) for path, text in texts.items()}
 
     elsewhere = set()

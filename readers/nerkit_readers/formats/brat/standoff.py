@@ -28,15 +28,26 @@ def read_pair(
     if not annotations:
         text.at().warn("no annotation file", "there is no .ann file for it, so it is read as unannotated.")
         return Document(content, id=text.name)
+    mentions = list(read_mentions(annotations, keep).values())
+    if not keep_layout:
+        mentions = _without_layout(mentions, content, annotations)
+    return Document(content, locate(content, mentions, unit, offsets_stand=offsets_stand), text.name)
+
+
+def read_mentions(annotations: Sequence[DataFile], keep: Keep = keep_usual) -> dict[str, Mention]:
+    """The entities of one text's annotation files, by their ids."""
     by_id: dict[str, Mention] = {}
     other_lines: list[str] = []
     for file in annotations:
         other_lines += _read_entities(file, by_id)
     attach(other_lines, by_id, keep)
-    mentions = list(by_id.values())
-    if not keep_layout:
-        mentions = _without_layout(mentions, content, annotations)
-    return Document(content, locate(content, mentions, unit, offsets_stand=offsets_stand), text.name)
+    return by_id
+
+
+def fragments_in(offsets: str) -> list[tuple[int, int]]:
+    """The fragments of ``0 6;16 22``."""
+    numbers = [int(number) for number in re.findall(r"\d+", offsets)]
+    return list(zip(numbers[::2], numbers[1::2], strict=True))
 
 
 def _read_entities(file: DataFile, by_id: dict[str, Mention]) -> list[str]:
@@ -62,10 +73,8 @@ def _read_entities(file: DataFile, by_id: dict[str, Mention]) -> list[str]:
 
 
 def _mention(found: re.Match[str], place: Place) -> Mention:
-    offsets = [int(number) for number in re.findall(r"\d+", found[3])]
-    fragments = list(zip(offsets[::2], offsets[1::2], strict=True))
     quote = found[4] or found[5] or ""
-    return Mention(found[2], fragments, place, quote.strip())
+    return Mention(found[2], fragments_in(found[3]), place, quote.strip())
 
 
 def _continues_quote(line: str, mention: Mention) -> bool:

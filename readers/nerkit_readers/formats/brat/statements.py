@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from nerkit.data import Mention
+from nerkit_readers.formats.concepts import is_concept
 
 
 @dataclass(frozen=True)
@@ -33,9 +34,19 @@ def keep_usual(statement: Statement, meta: dict[str, Any]) -> None:
     if statement.kind == "attribute":
         meta.setdefault("attributes", {})[statement.name] = statement.value or True
     elif statement.kind == "reference" and statement.value:
-        meta.setdefault("concepts", []).append(statement.value)
+        _keep_reference(statement, meta)
     elif statement.kind == "note" and statement.text:
         meta.setdefault("notes", []).append(statement.text)
+
+
+def _keep_reference(reference: Statement, meta: dict[str, Any]) -> None:
+    concepts = meta.setdefault("concepts", [])
+    # brat wants a database before each id, so nerkit's writer puts this one before an id that has none.
+    id = reference.value.removeprefix("concept:")
+    if is_concept(id) and id not in concepts:
+        if not concepts and reference.text not in ("", id, reference.value):
+            meta["concept_name"] = reference.text
+        concepts.append(id)
 
 
 def attach(lines: Iterable[str], mentions: Mapping[str, Mention], keep: Keep) -> None:
