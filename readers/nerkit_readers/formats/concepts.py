@@ -15,7 +15,7 @@ def is_concept(id: str) -> bool:
 
 def concept_ids(field: str) -> list[str]:
     """The ids in a field such as ``D001|D002`` or ``D001+D002``. The list is empty for "no concept"."""
-    ids = []
+    ids: list[str] = []
     for part in [field] if _VARIANT.search(field) else field.split("|"):
         pieces = re.split(r"[+,;\s]+", part.strip())
         # Other ids, such as Paris,_Texas and C++, may hold these characters themselves.

@@ -5,6 +5,7 @@ import pytest
 from nerkit import DatasetReader, Entity
 from nerkit.config.building import build
 from nerkit.data import DataError
+from nerkit.data.entity_meta import attributes_of
 from nerkit.text.tokenizers.words import WordTokenizer
 from nerkit_readers.corpora.quickstart import parse
 
@@ -34,6 +35,13 @@ def test_markup():
     }
 
 
+def test_the_mark_of_a_denial():
+    document = parse("No <~X>, [~rash] or [~1:{joint}] but [2:{muscle}] [12:pain] on <Y>", "a")
+    assert document.text == "No X, rash or joint but muscle pain on Y"
+    denied = [entity.text for entity in document.entities if attributes_of(entity) == {"negated": True}]
+    assert denied == ["X", "rash", "joint pain"]
+
+
 @pytest.mark.parametrize("line", ["[rash", "rash]", "[{skin] rash}"])
 def test_unbalanced_markup(line):
     with pytest.raises(DataError, match="quickstart, a: "):
@@ -41,7 +49,7 @@ def test_unbalanced_markup(line):
 
 
 def test_splits():
-    assert (len(TRAIN), len(VALIDATION)) == (542, 95)
+    assert (len(TRAIN), len(VALIDATION)) == (652, 120)
     assert list(READER.read("dev")) == VALIDATION
     assert len({document.id for document in BOTH}) == len(BOTH)
     with pytest.raises(DataError, match="train, validation"):
@@ -52,6 +60,7 @@ def test_no_sentence_is_repeated_or_is_one_that_the_readme_tries():
     tried = [
         "Severe joint and muscle pain after Lipitor.",
         "I took ibuprofen and got stomach and chest pain.",
+        "I never had any nausea or headaches",
     ]
     texts = [re.sub(r"\W", "", text.lower()) for text in [*tried, *(document.text for document in BOTH)]]
     assert len(set(texts)) == len(texts)
@@ -73,6 +82,22 @@ def test_each_split_has_every_structure(split):
     assert share(lambda entity: len(entity.fragments) == 3) > 0.01
     assert share(lambda entity: entity.label == "BodyPart") > 0.4
     assert 0.03 < 1 - share(lambda entity: True) < 0.1
+
+
+@pytest.mark.parametrize(("split", "count"), [(TRAIN, 143), (VALIDATION, 32)], ids=["train", "validation"])
+def test_each_split_denies_drugs_and_reactions_of_both_shapes(split, count):
+    denied = [entity for document in split for entity in document.entities if attributes_of(entity)]
+    assert len(denied) == count
+    assert {(e.label, e.discontinuous) for e in denied} == {("Drug", False), ("ADR", False), ("ADR", True)}
+
+
+def test_every_entity_has_one_concept_and_every_concept_one_name():
+    entities = [entity for document in BOTH for entity in document.entities]
+    named = {(*entity.meta["concepts"], entity.meta["concept_name"]) for entity in entities}
+    assert len(named) == len(dict(named)) and all(re.fullmatch(r"QS:\d{4}", id) for id, _ in named)
+    name_of = {entity.text.lower(): entity.meta["concept_name"] for entity in entities}
+    assert {name_of[text] for text in ("joint pain", "aching joints", "severe joint pain")} == {"arthralgia"}
+    assert (name_of["muscle pain"], name_of["lipitor"]) == ("myalgia", "atorvastatin")
 
 
 def test_labels_are_consistent():
