@@ -18,6 +18,12 @@ def annotated(text, *entities, **fields):
     return Document(text, built, **fields)
 
 
+def described(text, **metas):
+    """Each keyword is the word of an ``ADR`` entity, and its value is that entity's ``meta``."""
+    spans = {word: (text.index(word), text.index(word) + len(word)) for word in metas}
+    return Document(text, [Entity("ADR", [spans[word]], meta=meta) for word, meta in metas.items()])
+
+
 def entity_lists(length):
     edges = st.lists(st.integers(0, length), min_size=2, max_size=6, unique=True).map(sorted)
     fragments = edges.map(lambda cuts: tuple(zip(cuts[::2], cuts[1::2], strict=False)))

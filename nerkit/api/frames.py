@@ -11,6 +11,7 @@ from nerkit.data.document import Document
 from nerkit.data.writers.tables.columns import Column
 from nerkit.data.writers.tables.table import RowUnit, TableWriter
 from nerkit.errors import NerkitError, import_extra
+from nerkit.reporting.scores import linking_rows
 
 _SCORE_COLUMNS = ["label", "precision", "recall", "f1", "gold", "predicted", "correct"]
 # Left to itself, pandas makes floats of integers that have an empty cell among them, and rounds long ids.
@@ -22,7 +23,7 @@ def to_frame(result: Any, rows: RowUnit = "entities") -> Any:
 
     - Documents give the columns that `nerkit.write` gives a table, with one for each key of their ``meta``.
     - The scores of `nerkit.score` or `nerkit.evaluate` give a row for each label, or on given entities
-      for each key of ``meta``.
+      for each linking accuracy, attribute and other key of ``meta``.
     - Those of `nerkit.train` give a row for each split and label.
     - An audit gives a row for each finding, and a sweep one for each point.
 
@@ -36,8 +37,8 @@ def to_frame(result: Any, rows: RowUnit = "entities") -> Any:
     if isinstance(result, Mapping):
         if "by_label" in result:
             return pandas.DataFrame(_by_label(result), columns=_SCORE_COLUMNS)
-        if "by_meta" in result:
-            return pandas.DataFrame([{"key": key, **row} for key, row in result["by_meta"].items()])
+        if of_meta := _of_meta(result):
+            return pandas.DataFrame([{"key": key, **row} for key, row in of_meta])
         splits = [name for name, part in result.items() if isinstance(part, Mapping) and "by_label" in part]
         if splits:
             scores = [{"split": split, **row} for split in splits for row in _by_label(result[split])]
@@ -70,6 +71,11 @@ class _TableInMemory(TableWriter):
 
 def _by_label(scores: Mapping[str, Any]) -> list[dict[str, Any]]:
     return [{"label": label, **row} for label, row in scores["by_label"].items()]
+
+
+def _of_meta(scores: Mapping[str, Any]) -> list[tuple[str, Mapping[str, Any]]]:
+    linking = [(f"linking, {name}", row) for name, row in linking_rows(scores)]
+    return [*linking, *scores.get("by_attribute", {}).items(), *scores.get("by_meta", {}).items()]
 
 
 def _all_have(items: Sequence[Any], key: str) -> bool:

@@ -9,8 +9,9 @@ from nerkit.advice import for_python, in_shell
 from nerkit.api.data import Data, documents_of, path_of, predictions_of, reading_from
 from nerkit.data.readers.predictions import read_sides
 from nerkit.errors import NerkitError
+from nerkit.metrics.linking import seen_in
 from nerkit.metrics.pairing import pair_documents
-from nerkit.metrics.scoring import score_documents, standard_metrics
+from nerkit.metrics.scoring import score_documents, standard_metrics, with_concepts_and_attributes
 from nerkit.reporting.progress import counted
 
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ def score(
     predicted: Data | None = None,
     *,
     metrics: Sequence[str] = (),
+    train: Data | None = None,
     predicted_format: str | None = None,
     predicted_options: Mapping[str, Any] | None = None,
     **reading: Any,
@@ -34,13 +36,15 @@ def score(
         predicted: Predictions on the same texts, given likewise. Without them, ``gold`` is the path
             of a file in conlleval's columns, with a gold and a predicted tag on each line.
         metrics: The names of metrics to add to the standard ones.
+        train: The training data, read as the gold is, for the linking accuracy on mentions that it lacks.
         predicted_format: The reader of the predictions. By default it is detected.
         predicted_options: Arguments of that reader. By default the gold's, where the format is the same.
         **reading: How to read the gold data: the keywords of `nerkit.read`, such as ``format``.
             ``labels`` and ``rename`` apply to the predictions too.
     """
     how = reading_from(**reading)
-    chosen_metrics = standard_metrics(metrics)
+    has_seen = None if train is None else seen_in(documents_of(train, how))
+    chosen_metrics = with_concepts_and_attributes(standard_metrics(metrics), has_seen)
     gold_path = path_of(gold)
     if predicted is None:
         if gold_path is None or predicted_format or predicted_options:
@@ -59,6 +63,7 @@ def evaluate(
     *,
     split: str | None = None,
     metrics: Sequence[str] = (),
+    train: Data | None = None,
     threshold: float | None = None,
     device: str | None = None,
     precision: str | None = None,
@@ -73,11 +78,13 @@ def evaluate(
         data: The annotated data: a path, documents or a table.
         split: In place of ``data``: train, validation or test of the run's own data.
         metrics: The names of metrics to add to the usual ones.
+        train: The training data, read as ``data`` is, for the linking accuracy on mentions that it lacks.
+            By default the model's linker says which those are.
         threshold: The lowest score to keep. By default, the model's own.
         device: Where to load the model.
         precision: The encoder's precision: fp32, bf16 or fp16.
         selector: The name or the config of a selector to use in place of the model's own.
-        given_entities: Score only the model's stages, on the gold entities with their ``meta`` hidden.
+        given_entities: Score only what the model says of the gold entities, with their ``meta`` hidden.
         **reading: How to read the data: the keywords of `nerkit.read`, such as ``format``.
             ``labels`` and ``rename`` apply to the model's entities too.
     """
@@ -107,8 +114,9 @@ def evaluate(
     else:
         chosen_metrics = standard_metrics(["proposals", *metrics])
     gold = list(documents_of(data, how))
+    has_seen = None if train is None else seen_in(documents_of(train, how))
     if isinstance(located, Path):
         located = load(located, device=device, threshold=threshold, precision=precision, selector=selector)
     if given_entities:
-        return evaluating.evaluate_stages(located, gold, metrics)
-    return evaluating.evaluate(located, gold, chosen_metrics, how.labels, threshold)
+        return evaluating.evaluate_given(located, gold, metrics, has_seen)
+    return evaluating.evaluate(located, gold, chosen_metrics, how.labels, threshold, has_seen)

@@ -94,6 +94,9 @@ SHARED = {
         "Set an argument of the predictions' reader. Default: --option, where the format is the same."
     ),
     "metrics": Option(Sequence[str], "NAME", "A metric to add to the usual ones."),
+    "train": Option(
+        str, "DATA", "The training data, read as the gold is, for the linking accuracy on unseen mentions."
+    ),
     "threshold": Option(
         float, "SCORE", "The lowest score to keep, for every entity. Default: the model's own."
     ),
@@ -103,7 +106,9 @@ SHARED = {
         'Settle overlaps with this selector: a name such as flat, or JSON such as {"type": "nms"}.',
         _selector,
     ),
-    "given_entities": Option(bool, None, "Keep the data's own entities, and only run the stages on them."),
+    "given_entities": Option(
+        bool, None, "Keep the data's own entities, and only add their concepts, attributes or other meta."
+    ),
     "rows": Option(
         str,
         "UNIT",

@@ -12,7 +12,7 @@ from nerkit.commands.declaring import command
 from nerkit.commands.options import TableStyle
 
 
-@command("reading", "metrics", "threshold", "selector", "given_entities", "device", "precision")
+@command("reading", "metrics", "train", "threshold", "selector", "given_entities", "device", "precision")
 def evaluate(
     model: str,
     data: str | None = None,
@@ -31,7 +31,7 @@ def evaluate(
     _show(in_shell(nerkit.evaluate)(model, data, split=split, **shared), as_json, table)
 
 
-@command("reading", "predicted_format", "predicted_options", "metrics")
+@command("reading", "predicted_format", "predicted_options", "metrics", "train")
 def score(
     gold: str, predicted: str | None = None, *, as_json: bool, table: TableStyle | None, **shared: Any
 ) -> None:

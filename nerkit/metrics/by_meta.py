@@ -9,10 +9,13 @@ from nerkit.data.document import Document, Entity
 from nerkit.metrics.base import Metric
 from nerkit.metrics.counts import Counts, SliceMetric
 
+# Other metrics score these.
+_SCORED_ELSEWHERE = ("concepts", "concept_name", "concept_score", "attributes")
+
 
 @Metric.register("by_meta")
 class ByMeta(SliceMetric):
-    """Exact match on each key of the entities' ``meta``, and on each of their ``attributes``.
+    """Exact match on each key of the entities' ``meta``, apart from those of concepts and attributes.
 
     An answer is correct if the gold has the same entity with the same value. A false or empty value is no
     answer. A key that only one side ever has is left out.
@@ -37,18 +40,15 @@ class ByMeta(SliceMetric):
 
     @override
     def compute(self) -> dict[str, Any]:
-        shared = sorted(self._gold_keys & self._predicted_keys)
-        return {self.key: {key: self.totals[key].scores() for key in shared}}
+        shared = sorted(self._gold_keys.intersection(self._predicted_keys).difference(_SCORED_ELSEWHERE))
+        return {self.key: {key: self.totals[key].scores() for key in shared}} if shared else {}
 
 
 def _answers(document: Document) -> dict[str, set[tuple[Entity, str]]]:
     """For each key that an entity has, the entities that have an answer there, with that answer as JSON."""
     answers: dict[str, set[tuple[Entity, str]]] = defaultdict(set)
     for entity in document.entities or ():
-        values = dict(entity.meta)
-        if isinstance(values.get("attributes"), Mapping):
-            values |= values.pop("attributes")
-        for key, value in values.items():
+        for key, value in entity.meta.items():
             is_answer = value is not False and value not in (None, "", [], {})
             answers[key].update([(entity, json.dumps(value, sort_keys=True))] if is_answer else [])
     return answers

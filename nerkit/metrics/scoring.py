@@ -8,7 +8,9 @@ from nerkit.config.building import build
 from nerkit.data.document import Document
 from nerkit.errors import NerkitError
 from nerkit.metrics.base import Metric
+from nerkit.metrics.by_attribute import ByAttribute
 from nerkit.metrics.exact_match import ExactMatch
+from nerkit.metrics.linking import EndToEnd, HasSeen, Linking
 
 STANDARD = ("exact_match", "by_structure", "by_length", "by_sentence_length", "overlap_match", "calibration")
 
@@ -16,6 +18,21 @@ STANDARD = ("exact_match", "by_structure", "by_length", "by_sentence_length", "o
 def standard_metrics(extra: Iterable[str] = ()) -> list[Metric]:
     """Fresh metrics with their default arguments: the standard ones, then those named in ``extra``."""
     return [build(Metric, name) for name in dict.fromkeys([*STANDARD, *extra])]
+
+
+def with_concepts_and_attributes(metrics: Sequence[Metric], has_seen: HasSeen | None = None) -> list[Metric]:
+    """Add the metrics of concepts and attributes, which report nothing on data that has none.
+
+    They are not in `STANDARD`, since a new default in a config would stop older runs from being recovered.
+    """
+    metrics = list(metrics)
+    for kind in (Linking, EndToEnd, ByAttribute):
+        if not any(isinstance(metric, kind) for metric in metrics):
+            metrics.append(kind())
+    for metric in metrics:
+        if isinstance(metric, Linking) and has_seen is not None:
+            metric.has_seen = has_seen
+    return metrics
 
 
 def score_documents(

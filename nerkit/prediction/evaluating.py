@@ -2,14 +2,14 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import tee
 from typing import Any
 
 from nerkit.config.building import build
-from nerkit.data.document import Document
+from nerkit.data.document import Document, Entity
 from nerkit.data.readers.opening import LabelChoice
 from nerkit.data.writers.opening import write_documents
 from nerkit.decision.calibration import Thresholds, check_threshold
@@ -17,9 +17,11 @@ from nerkit.decision.fitting import CANDIDATE_FLOOR, above
 from nerkit.errors import NerkitError
 from nerkit.metrics.average_precision import AveragePrecision
 from nerkit.metrics.base import Metric
+from nerkit.metrics.by_attribute import ON_FOUND_SPANS
 from nerkit.metrics.by_meta import ByMeta
 from nerkit.metrics.exact_match import ExactMatch
-from nerkit.metrics.scoring import score_documents
+from nerkit.metrics.linking import EndToEnd, HasSeen
+from nerkit.metrics.scoring import score_documents, with_concepts_and_attributes
 from nerkit.prediction.predictor import Predictor
 from nerkit.reporting.progress import counted
 from nerkit.runs.folder import RunFolder
@@ -34,6 +36,7 @@ def evaluate(
     metrics: Sequence[Metric],
     labels: LabelChoice | None = None,
     threshold: float | None = None,
+    has_seen: HasSeen | None = None,
 ) -> dict[str, Any]:
     """Predict on the gold documents and score the result.
 
@@ -43,6 +46,7 @@ def evaluate(
         metrics: Fresh metrics, which are updated.
         labels: The choice that was applied to the gold entities, and is applied to the predictions too.
         threshold: The lowest score to keep, in place of the model's own.
+        has_seen: Which mentions were in the training data. By default the model's stages are asked.
     """
     choice = (labels or LabelChoice()).for_predictions()
     model_labels = {choice.rename.get(label, label) for label in predictor.labels}
@@ -61,23 +65,40 @@ def evaluate(
     found = map(choice.apply, answers)
     if predictor.stages and not any(isinstance(metric, ByMeta) for metric in metrics):
         metrics = [*metrics, ByMeta()]
+    metrics = with_concepts_and_attributes(metrics, has_seen or _seen_by_stages(predictor, choice.rename))
     return score_documents(zip(counted(gold, "Predicting"), found, strict=True), metrics, apply_threshold)
 
 
-def evaluate_stages(predictor: Predictor, gold: Sequence[Document], metrics: Sequence[str]) -> dict[str, Any]:
-    """Score what the stages add to the gold entities, with ``by_meta`` and the named metrics."""
+def evaluate_given(
+    predictor: Predictor, gold: Sequence[Document], metrics: Sequence[str], has_seen: HasSeen | None = None
+) -> dict[str, Any]:
+    """Score what the model says of the gold entities: their concepts, attributes and other ``meta``."""
     # A stage that says nothing must not be credited with the gold's own answers.
     bare = map(without_meta, gold)
     pairs = zip(counted(gold, "Predicting"), predictor.pipe(bare, given_entities=True), strict=True)
-    scores = score_documents(pairs, [build(Metric, name) for name in dict.fromkeys(["by_meta", *metrics])])
-    if not scores["by_meta"] and not metrics:
+    named = [build(Metric, name) for name in dict.fromkeys(["by_meta", *metrics])]
+    chosen = with_concepts_and_attributes(named, has_seen or _seen_by_stages(predictor, {}))
+    # The spans are right by definition, and a figure that includes them would pass for a result.
+    span_keys = {*ExactMatch().compute(), EndToEnd.key, ON_FOUND_SPANS, "unscored_predictions"}
+    scores = {key: value for key, value in score_documents(pairs, chosen).items() if key not in span_keys}
+    if not scores and not metrics:
         raise NerkitError(
-            "The gold entities have none of the keys that the stages write in meta, so there is nothing to "
-            "score. To see what they write, run 'nerkit predict --given-entities'."
+            "The gold entities have none of the concepts, attributes or other keys that the model writes in "
+            "meta, so there is nothing to score. To see those, run 'nerkit predict --given-entities'."
         )
-    # The spans are right by definition, and their F1 would pass for a result.
-    span_keys = ExactMatch().compute()
-    return {key: value for key, value in scores.items() if key not in span_keys}
+    return scores
+
+
+def _seen_by_stages(predictor: Predictor, rename: Mapping[str, str]) -> HasSeen:
+    def has_seen(entity: Entity) -> bool | None:
+        # The entity has its new label, and a stage may know it only by the old one.
+        labels = [entity.label, *(old for old, new in rename.items() if new == entity.label)]
+        answers = {
+            stage.has_seen(replace(entity, label=label)) for stage in predictor.stages for label in labels
+        }
+        return any(answers) if answers - {None} else None
+
+    return has_seen
 
 
 def evaluate_and_write(
@@ -95,7 +116,8 @@ def evaluate_and_write(
     write_documents(
         (above(document, thresholds) for document in candidates), run.predicted(split), force=True
     )
-    return score_documents(pairs, with_average_precision(metrics), partial(above, thresholds=thresholds))
+    metrics = with_concepts_and_attributes(with_average_precision(metrics), _seen_by_stages(predictor, {}))
+    return score_documents(pairs, metrics, partial(above, thresholds=thresholds))
 
 
 def _with_near_misses(

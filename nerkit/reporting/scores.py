@@ -1,7 +1,7 @@
 """Scores as tables on a terminal, or as text to paste."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from rich import box
@@ -19,7 +19,12 @@ _RATES = ("precision", "recall", "f1")
 _COUNTS = ("gold", "predicted", "correct")
 _HEADINGS = ("precision", "recall", "F1", *_COUNTS)
 _ONLY_IN_JSON = (("calibration", "bins"), ("calibration", "predicted"))
+_ACCURACY_KEYS = ("accuracy", "mentions", "correct")
+_OVERALL = {"overlap_match": "relaxed (overlap)", "end_to_end": "end to end (with concept)"}
 _GROUPS = {
+    "by_attribute": "attribute",
+    "by_attribute_on_found_spans": "attribute, where the span was found",
+    "by_meta": "key of meta",
     "by_label": "label",
     "by_structure": "structure",
     "by_length": "entity length in tokens",
@@ -36,32 +41,40 @@ _STRUCTURES = {
 
 
 def print_scores(scores: Mapping[str, Any], console: Console, title: str = "") -> None:
-    """One table of all that has a precision, recall and F1, then a line for each other value."""
-    table = Table(
-        title=Text(printable(title), "bold") if title else None, title_justify="left", box=box.SIMPLE_HEAD
-    )
-    table.add_column("", overflow="fold")
-    for heading in _HEADINGS:
-        table.add_column(heading, justify="right", no_wrap=True)
-    table.show_edge = table.pad_edge = False
-    table.collapse_padding = True
-
+    """A table of all that has an F1, a table of linking accuracies, then a line for each other value."""
+    table = _table("", _HEADINGS, title)
     for name, row in _overall_rows(scores):
         table.add_row(Text(printable(name)), *_figures(row), style="bold" if row is scores else "")
     for group, rows in _groups(scores):
         table.add_row(Text(printable(group), "italic"))
         for name, row in rows:
             table.add_row(Padding(Text(printable(name)), (0, 0, 0, 2)), *_figures(row))
-    console.print(table)
+
+    linking = _table("linking", _ACCURACY_KEYS)
+    for name, row in linking_rows(scores):
+        linking.add_row(Text(printable(name)), *_accuracy_figures(row))
 
     others = Table.grid(padding=(0, 2))
     others.add_column(overflow="fold")
     others.add_column(overflow="fold")
     for name, value in _other_values(scores, ()):
         others.add_row(Text(printable(name)), Text(printable(_shown(value))))
-    if others.row_count:
-        console.print()
-        console.print(others)
+    for number, part in enumerate(part for part in (table, linking, others) if part.row_count):
+        if number:
+            console.print()
+        console.print(part)
+
+
+def _table(corner: str, headings: Sequence[str], title: str = "") -> Table:
+    table = Table(
+        title=Text(printable(title), "bold") if title else None, title_justify="left", box=box.SIMPLE_HEAD
+    )
+    table.add_column(corner, overflow="fold")
+    for heading in headings:
+        table.add_column(heading, justify="right", no_wrap=True)
+    table.show_edge = table.pad_edge = False
+    table.collapse_padding = True
+    return table
 
 
 def scores_as_text(scores: Mapping[str, Any], style: str) -> str:
@@ -74,20 +87,39 @@ def scores_as_text(scores: Mapping[str, Any], style: str) -> str:
         for name, row in rows
     ]
     blanks = [""] * len(_HEADINGS)
-    if others := [["other", name, *blanks, _shown(value)] for name, value in _other_values(scores, ())]:
+    others = []
+    for name, row in linking_rows(scores):
+        accuracy, mentions, correct = _accuracy_figures(row, count_format)
+        others.append(["linking accuracy", name, "", "", "", mentions, "", correct, accuracy])
+    others += [["other", name, *blanks, _shown(value)] for name, value in _other_values(scores, ())]
+    if others:
         headings.append("value")
         lines = [[*line, ""] for line in lines] + others
     return text_table(style, headings, lines, name_columns=2)
 
 
+def linking_rows(scores: Mapping[str, Any]) -> _NamedRows:
+    """The name of each linking accuracy, with its ``accuracy``, ``mentions`` and ``correct``."""
+    linking = scores.get("linking")
+    # A user's own metric may report something else under this key.
+    if not (isinstance(linking, Mapping) and linking.keys() >= {*_ACCURACY_KEYS, "by_label"}):
+        return []
+    rows: _NamedRows = [("all mentions", {key: linking[key] for key in _ACCURACY_KEYS})]
+    if "unseen" in linking:
+        rows.append(("not seen in training", linking["unseen"]))
+    if len(linking["by_label"]) > 1:
+        rows += [(f"label {label}", row) for label, row in linking["by_label"].items()]
+    return rows
+
+
 def group_title(key: str) -> str:
-    return _GROUPS.get(key, _words(key))
+    return _GROUPS.get(key) or _OVERALL.get(key) or _words(key)
 
 
 def slice_title(key: str, name: str) -> str:
     if key == "by_structure":
         return _STRUCTURES.get(name, name)
-    return name if key == "by_label" else _words(name)
+    return name if key == "by_label" or key.startswith("by_attribute") else _words(name)
 
 
 def _words(key: str) -> str:
@@ -106,7 +138,7 @@ def _overall_rows(scores: Mapping[str, Any]) -> _NamedRows:
     rows: _NamedRows = [("all (micro)", scores)] if _is_row(scores) else []
     for key, value in scores.items():
         if _is_row(value):
-            rows.append(("relaxed (overlap)" if key == "overlap_match" else _words(key), value))
+            rows.append((group_title(key), value))
     return rows
 
 
@@ -127,6 +159,11 @@ def _figures(row: Mapping[str, Any], count_format: str = ",") -> list[str]:
     return rates + counts
 
 
+def _accuracy_figures(row: Mapping[str, Any], count_format: str = ",") -> list[str]:
+    accuracy = f"{100 * row['accuracy']:.2f}" if row["mentions"] else ""
+    return [accuracy, format(row["mentions"], count_format), format(row["correct"], count_format)]
+
+
 def _shown(value: Any) -> str:
     return f"{value:.4g}" if isinstance(value, float) else json.dumps(value, ensure_ascii=False, default=str)
 
@@ -135,6 +172,8 @@ def _other_values(scores: Mapping[str, Any], path: tuple[str, ...]) -> Iterator[
     """What the table leaves out. It holds the rows at the top level, and those one or two keys down."""
     in_table = (*_RATES, *_COUNTS) if _is_row(scores) and len(path) <= 2 else ()
     for key, value in scores.items():
+        if (*path, key) == ("linking",) and linking_rows(scores):
+            continue
         if isinstance(value, Mapping):
             yield from _other_values(value, (*path, key))
         elif key not in in_table and (*path, key) not in _ONLY_IN_JSON:

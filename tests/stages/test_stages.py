@@ -221,9 +221,10 @@ def test_the_stages_are_scored_without_sight_of_the_gold(tmp_path):
     itch = Entity("ADR", [(11, 15)], meta=DENIED | {"concepts": ["C3"]})
     nerkit.write([Document("No rash or itch", [rash, itch])], gold := tmp_path / "gold.jsonl")
     scores = json.loads(output_of("evaluate", STORED / "v2-stages", gold, "--given-entities", "--json"))
-    counts = {key: (row["gold"], row["predicted"], row["correct"]) for key, row in scores["by_meta"].items()}
-    assert counts == {"concepts": (2, 1, 1), "negated": (2, 1, 1)}
-    assert "f1" not in scores
+    assert list(scores) == ["linking", "by_attribute"]
+    assert (scores["linking"]["mentions"], scores["linking"]["correct"]) == (2, 1)
+    assert [scores["by_attribute"]["negated"][key] for key in ("gold", "predicted", "correct")] == [2, 1, 1]
+    assert nerkit.to_frame(scores).set_index("key").loc["linking, all mentions", "accuracy"] == 0.5
     assert nerkit.to_frame(scores).set_index("key").loc["negated", "recall"] == 0.5
     assert "negated" in output_of("evaluate", STORED / "v2-stages", gold, "--given-entities")
     assert "Leave those out" in refusal_of(
