@@ -22,6 +22,8 @@ class Stage(Component):
     provided = ("saved",)
 
     note = ""
+    # The attributes that it writes, so that a table has their columns before any entity is found.
+    attribute_names: Sequence[str] = ()
 
     @classmethod
     def check_config(cls, config: dict[str, Any]) -> Iterable[str]:

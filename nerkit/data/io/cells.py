@@ -14,6 +14,14 @@ Row = tuple[Place, list[Any]]
 ENTITIES = "entities"
 SUMMARY = "entity_summary"
 
+# These are for a table of entities.
+ENTITY_META = "entity_meta"
+CONCEPT_COLUMNS = ("concepts", "concept_name", "concept_score", "other_concepts")
+ID_SEPARATOR = "|"
+ATTRIBUTE_PREFIX = "attribute_"
+LONGEST_REPEATED = 1000
+"""Such a table repeats some text in many rows. This bound keeps its size in step with the input's."""
+
 # Spreadsheets skip white space, and some take the full-width signs too. A cell that already has the
 # apostrophe gets another, so that taking one away always gives the cell back.
 _FORMULA = re.compile(r"'*([\t\r\n]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20])")

@@ -3,7 +3,9 @@
 import json
 import logging
 import shutil
+from contextlib import ExitStack
 from dataclasses import replace
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -11,6 +13,7 @@ from typing import Any
 from nerkit.atomic import remove_drafts, write_json, writing
 from nerkit.data.writers.naming import check_suffix, format_for
 from nerkit.data.writers.opening import build_writer
+from nerkit.data.writers.tables.meta_columns import MetaColumns
 from nerkit.deployment.cluster.session import ray_session
 from nerkit.deployment.cluster.shards import Shards, write_shards
 from nerkit.deployment.cluster.worker import Task, Worker, scratch_of
@@ -55,18 +58,40 @@ def run_on_ray(job: Job, address: str) -> Tally:
     with sole_writer(output), writing(output, RESUME):
         shards = _claim_and_divide(job, output, format)
         task = Task(job, output, format, shards.columns)
-        left = [
-            {"number": number, "path": str(path), "first_document": shards.first_numbers[number]}
-            for number, path in enumerate(shards.paths)
-            if not task.part(number).exists()
-        ]
+        left = _left_to_do(task, shards)
         count = len(shards.paths)
         if len(left) < count:
             logger.warning("Going on: %d of %d parts are done.", count - len(left), count)
-        if left:
-            with ray_session(address, job.workers) as ray:
-                _distribute(ray, task, left, job.workers)
+        with ExitStack() as stack:
+            session = cache(lambda: stack.enter_context(ray_session(address, job.workers)))
+            if left:
+                _distribute(session(), task, left, job.workers)
+            task = _remove_parts_that_lack_columns(task, count)
+            if left := _left_to_do(task, shards):
+                logger.warning("Doing %d part(s) again, to give them the columns of the others.", len(left))
+                _distribute(session(), task, left, job.workers)
         return _finish(task, count)
+
+
+def _left_to_do(task: Task, shards: Shards) -> list[dict[str, Any]]:
+    return [
+        {"number": number, "path": str(path), "first_document": shards.first_numbers[number]}
+        for number, path in enumerate(shards.paths)
+        if not task.part(number).exists()
+    ]
+
+
+def _remove_parts_that_lack_columns(task: Task, count: int) -> Task:
+    """Returns the task with the columns of all parts. Some, such as an attribute, may show in only a few."""
+    _check_parts_are_here(task, count)
+    of_parts = [task.meta_columns_of(number) for number in range(count)]
+    of_all = MetaColumns()
+    for own in of_parts:
+        of_all.include(own)
+    for number, own in enumerate(of_parts):
+        if own != of_all:
+            task.part(number).unlink()
+    return replace(task, meta_columns=of_all)
 
 
 def _claim_and_divide(job: Job, output: Path, format: str) -> Shards:
@@ -123,12 +148,16 @@ def _distribute(ray: Any, task: Task, rows: list[dict[str, Any]], workers: int |
         ) from error
 
 
-def _finish(task: Task, count: int) -> Tally:
+def _check_parts_are_here(task: Task, count: int) -> None:
     if missing := [number for number in range(count) if not task.part(number).exists()]:
         raise NerkitError(
             f"{task.part(missing[0])} was written on another node and is not here. "
             "Use a file system that all nodes share."
         )
+
+
+def _finish(task: Task, count: int) -> Tally:
+    _check_parts_are_here(task, count)
     tallies = [task.tally(number) for number in range(count)]
     remove_drafts(task.output)
     (task.output / _UNFINISHED).unlink()

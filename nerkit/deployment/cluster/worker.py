@@ -3,7 +3,7 @@
 import copy
 import json
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -14,8 +14,10 @@ from nerkit.data.readers.opening import read_documents
 from nerkit.data.writers.base import DatasetWriter
 from nerkit.data.writers.opening import write_with, writer_for
 from nerkit.data.writers.tables.columns import InputColumns
+from nerkit.data.writers.tables.meta_columns import MetaColumns
 from nerkit.data.writers.tables.table import TableWriter
 from nerkit.errors import NerkitError
+from nerkit.prediction.jobs.columns import meta_columns_of
 from nerkit.prediction.jobs.job import Job
 from nerkit.prediction.jobs.journal import RESUME
 from nerkit.prediction.predictor import Predictor
@@ -33,12 +35,14 @@ class Task:
         output: The folder of the parts.
         format: The writer of the parts.
         columns: The columns of the whole input.
+        meta_columns: The columns of concepts and attributes that other parts are known to have.
     """
 
     job: Job
     output: Path
     format: str
     columns: InputColumns
+    meta_columns: MetaColumns = field(default_factory=MetaColumns)
 
     @property
     def scratch(self) -> Path:
@@ -53,6 +57,14 @@ class Task:
     def tally(self, number: int) -> Tally:
         """What a finished part holds."""
         return Tally(**json.loads(self.tally_file(number).read_text(encoding="utf-8")))
+
+    def columns_file(self, number: int) -> Path:
+        return self.scratch / f"columns-{number:06}.json"
+
+    def meta_columns_of(self, number: int) -> MetaColumns:
+        """Those of a finished part. One that is not a table has no record of any."""
+        file = self.columns_file(number)
+        return MetaColumns.from_json(json.loads(file.read_bytes())) if file.exists() else MetaColumns()
 
 
 def scratch_of(output: Path) -> Path:
@@ -105,10 +117,14 @@ class Worker:
             yield from tally.of(map(job.answer_labels.apply, answers))
             # Before the part appears, so that every finished part has one.
             write_json(task.tally_file(number), asdict(tally))
+            if isinstance(writer, TableWriter):
+                write_json(task.columns_file(number), writer.meta_columns.to_json())
 
         writer = writer_for(task.part(number), task.format, job.rows, force=True, for_findings=True)
         if isinstance(writer, TableWriter):
             writer.input_columns = copy.deepcopy(task.columns)
+            writer.meta_columns.include(task.meta_columns)
+            writer.meta_columns.include(meta_columns_of(self._predictor))
             writer.first_number = first_document
             if job.trace:
                 writer.input_columns.kinds["trace"] = {"text"}

@@ -18,6 +18,7 @@ from nerkit.data.writers.opening import write_with, writer_for
 from nerkit.data.writers.tables.table import TableWriter
 from nerkit.errors import NerkitError
 from nerkit.outputs import is_stream
+from nerkit.prediction.jobs.columns import meta_columns_of
 from nerkit.prediction.jobs.intake import Intake, bursts
 from nerkit.prediction.jobs.journal import Tag, job_key, journaled
 from nerkit.prediction.jobs.plugins import packed, plugins_used, register_packed
@@ -133,8 +134,12 @@ class Job:
         documents = chain(self.documents, intake)
         tally = Tally()
         with ExitStack() as stack:
-            tag, labels = self._tagger(stack)
-            writer.labels = () if self.given_entities else self.reading.labels.chosen_from(labels)
+            tag, model = self._tagger(stack)
+            writer.labels = () if self.given_entities else self.reading.labels.chosen_from(model.labels)
+            if isinstance(writer, TableWriter):
+                writer.meta_columns = (
+                    model.meta_columns if isinstance(model, Workers) else meta_columns_of(model)
+                )
             if self.output is not None and not is_stream(self.output):
                 tag = stack.enter_context(journaled(tag, self.output, self.key()))
             found: Iterable[Document] = tally.of(map(self.answer_labels.apply, tag(documents)))
@@ -144,8 +149,8 @@ class Job:
             write_with(writer, found, self.output, drop=self.drop, force=self.force)
         return tally
 
-    def _tagger(self, stack: ExitStack) -> tuple[Tag, list[str]]:
-        """What tags documents, and the model's labels. Any workers run until ``stack`` closes."""
+    def _tagger(self, stack: ExitStack) -> tuple[Tag, Predictor | Workers]:
+        """What tags documents, and the model. Any workers run until ``stack`` closes."""
         predictor: Predictor | Workers
         if self.workers is None or self.workers == 1:
             predictor = self.load()
@@ -159,4 +164,4 @@ class Job:
             for run in divide(documents) if self.is_piped else [documents]:
                 yield from predictor.pipe(run, trace=self.trace, given_entities=self.given_entities)
 
-        return tag, predictor.labels
+        return tag, predictor

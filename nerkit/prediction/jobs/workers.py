@@ -20,8 +20,10 @@ from typing import Any
 
 from nerkit.cores import usable_cores
 from nerkit.data.document import Document
+from nerkit.data.writers.tables.meta_columns import MetaColumns
 from nerkit.errors import NerkitError
 from nerkit.prediction.groups import groups
+from nerkit.prediction.jobs.columns import meta_columns_of
 from nerkit.prediction.predictor import Predictor
 from nerkit.stderr import log_to_standard_error
 
@@ -35,9 +37,10 @@ _predictor: Predictor
 class Workers:
     """Stands in for a `Predictor`. Get it from `started_workers`."""
 
-    def __init__(self, executors: Sequence[Any], labels: list[str]) -> None:
+    def __init__(self, executors: Sequence[Any], labels: list[str], meta_columns: MetaColumns) -> None:
         self._executors = executors
         self.labels = labels
+        self.meta_columns = meta_columns
 
     def pipe(self, texts: Iterable[Document], **options: bool) -> Iterator[Document]:
         """Give what `Predictor.pipe` gives. The groups are the same, so the scores are too."""
@@ -92,8 +95,8 @@ def started_workers(load: Callable[[], Predictor], count: int) -> Iterator[Worke
             # While this end is open here too, loky waits for ever if the worker dies halfway into an answer.
             executor._result_queue._writer.close()
         try:
-            labels = [future.result() for future in opened]
-            yield Workers(executors, labels[0])
+            descriptions = [future.result() for future in opened]
+            yield Workers(executors, *descriptions[0])
         except BrokenExecutor as error:
             raise NerkitError(
                 "A worker died. Each holds a copy of the model, so if memory ran out, lower --workers. "
@@ -149,11 +152,11 @@ def _plain_errors() -> Iterator[None]:
         raise RuntimeError(f"A worker failed with {error!r}") from error
 
 
-def _open(load: Callable[[], Predictor]) -> list[str]:
+def _open(load: Callable[[], Predictor]) -> tuple[list[str], MetaColumns]:
     global _predictor
     with _plain_errors():
         _predictor = load()
-    return _predictor.labels
+        return _predictor.labels, meta_columns_of(_predictor)
 
 
 def _tag(group: list[Document], options: dict[str, Any]) -> list[Document]:

@@ -11,7 +11,7 @@ from nerkit.data.mentions.offsets import OffsetUnit
 from nerkit.data.readers.base import Purpose
 from nerkit.data.readers.rows.head import NUMBER_OR_DATE, TEXT_NAME, Head, plain_name
 
-_ID_NAMES = (re.compile(r"id"), re.compile(r"doc(ument)? ?id"), re.compile(r".+ id|pmid|u[ug]id|guid"))
+ID_NAMES = (re.compile(r"id"), re.compile(r"doc(ument)? ?id"), re.compile(r".+ id|pmid|u[ug]id|guid"))
 _ID_OR_LABEL_NAME = re.compile(r"(.+ )?(id|tags?|labels?)")
 # Words that head a column of texts and are hardly a text themselves, and the name that pandas gives a Series.
 _HEADING = re.compile(
@@ -111,16 +111,16 @@ def obvious_text_column(head: Head) -> int | None:
 def _holds_ids_or_numbers(head: Head, column: int) -> bool:
     values = head.values(column)
     are_numbers = bool(values) and not any(isinstance(value, str | bytes) for value in values)
-    return are_numbers or any(column in head.named(pattern) for pattern in _ID_NAMES)
+    return are_numbers or any(column in head.named(pattern) for pattern in ID_NAMES)
 
 
 def id_column_of(head: Head, name: str | None, text_column: int) -> int | None:
     """The column that the user named, or the only one with the name of an id and no repeats."""
     if name is not None:
         return head.find(name, "id_column")
-    for pattern in _ID_NAMES:
+    for pattern in ID_NAMES:
         columns = [column for column in head.named(pattern) if column != text_column]
-        if pattern is _ID_NAMES[-1]:
+        if pattern is ID_NAMES[-1]:
             # A column such as user_id names something other than the row.
             columns = [column for column in columns if _are_distinct(head.values(column))]
         if columns:
@@ -155,9 +155,8 @@ def check_rows_are_documents(head: Head, text_column: int | None, purpose: Purpo
         )
     if spans and all(start < end <= len(text) for text, start, end in spans):
         raise DataError(
-            "each row has the start, end and label of one entity, and such columns are not read. Give a row "
-            "for each document, with a column 'entities' that holds a list of [start, end, label]. To read "
-            f"only the texts, add {as_they_are}.",
+            "each row seems to have the start, end and label of one entity. To read those, add a column "
+            f"'mention' with each entity's words. To read only the texts, add {as_they_are}.",
             head.place,
         )
 

@@ -22,6 +22,7 @@ from nerkit.data.readers.rows.columns import (
 )
 from nerkit.data.readers.rows.documents import row_documents
 from nerkit.data.readers.rows.head import TOKEN_NAME, Head, Wanted, is_empty
+from nerkit.data.readers.rows.mentions import MentionTable
 from nerkit.data.readers.rows.records import AsRecords, format_of_records, record_options
 from nerkit.data.readers.rows.tokens import token_columns_of, token_documents
 
@@ -30,7 +31,7 @@ Table = tuple[Head | None, Iterator[Row]]
 
 
 class TableReader(FileReader):
-    """A reader of tables. A row is a document, or a token if the header names tokens and their tags.
+    """A reader of tables. A row is a document, unless the header shows that it is a token or an entity.
 
     Args:
         text_column: The name of the column of the text. By default, the one that is obvious.
@@ -101,6 +102,10 @@ class TableReader(FileReader):
             if tokens := token_columns_of(head, options):
                 rows = rows_below(head, rest, needed=[tokens.token, *tokens.tags])
                 return token_documents(head, rows, tokens, purpose)
+        mentions = MentionTable(head, options, self._delimited)
+        if mentions.fits(purpose):
+            return mentions.documents(rows_below(head, rest))
+        if options.text_column is None:
             check_rows_are_documents(head, obvious_text_column(head), purpose)
         text_column = text_column_of(head, options.text_column)
         rows = self._without_spacing(head, rows_below(head, rest, needed=[text_column]))

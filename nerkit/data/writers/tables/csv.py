@@ -8,7 +8,7 @@ from overrides import override
 from nerkit.data.io.cells import as_json_value, escape_formula
 from nerkit.data.writers.base import DatasetWriter
 from nerkit.data.writers.tables.columns import Column
-from nerkit.data.writers.tables.table import ENTITY_COLUMNS, TableWriter
+from nerkit.data.writers.tables.table import TableWriter
 
 _NEGATIVE_NUMBER = re.compile(r"-[0-9]+([.,][0-9]+)?([eE][-+]?[0-9]+)?")
 
@@ -29,9 +29,9 @@ class CsvWriter(TableWriter):
         table = csv.writer(stream, **self._dialect)
         table.writerow([escape_formula(column.name) for column in columns])
         # A number in one of the input's columns was read as text, and must still be a number.
-        own_count = len(ENTITY_COLUMNS) if self.rows == "entities" else 0
+        are_inputs = [column.source is not None for column in columns]
         for row in rows:
-            table.writerow([_inert(value, index >= own_count) for index, value in enumerate(row)])
+            table.writerow(list(map(_inert, row, are_inputs)))
 
 
 @DatasetWriter.register("tsv")

@@ -20,7 +20,7 @@ MAX_CELL = 32_767
 _FIRST_YEAR = 1901
 
 _ADVICE = "Write .csv or .parquet, which have no such limit."
-_WIDE_COLUMNS = {"text": 30, "sentence": 80, "entity_summary": 60}
+_WIDE_COLUMNS = {"text": 30, "concept_name": 30, "sentence": 80, "entity_summary": 60}
 _COLUMN_WIDTH = 14
 
 

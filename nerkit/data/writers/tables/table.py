@@ -10,18 +10,20 @@ from typing import Any, BinaryIO, ClassVar, Literal, NamedTuple, TextIO
 from overrides import override
 
 from nerkit.data.document import Document, Entity
-from nerkit.data.io.cells import ENTITIES, SUMMARY, as_json_value, as_text
+from nerkit.data.io.cells import ENTITIES, ENTITY_META, LONGEST_REPEATED, SUMMARY, as_json_value, as_text
 from nerkit.data.io.problems import DataError, excerpt
 from nerkit.data.records import to_record
 from nerkit.data.structure import Layout
 from nerkit.data.writers.base import DatasetWriter
 from nerkit.data.writers.tables.columns import Column, InputColumns
+from nerkit.data.writers.tables.meta_columns import MetaColumns
 
 logger = logging.getLogger(__name__)
 
 RowUnit = Literal["entities", "documents"]
 
-ENTITY_COLUMNS = (
+# The columns of concepts and attributes go between these two groups.
+_FIRST_COLUMNS = (
     Column("document"),
     Column("label"),
     Column("text"),
@@ -29,32 +31,34 @@ ENTITY_COLUMNS = (
     Column("end", "integer"),
     Column("fragments"),
     Column("score", "float"),
-    Column("sentence"),
-    Column("entity_meta"),
 )
+_LAST_COLUMNS = (Column("sentence"), Column(ENTITY_META))
 
-# A table of entities repeats some text in many rows. These bounds keep its size in step with the input's.
-LONGEST_REPEATED = 1000
+# A sentence that is too long to repeat is cut down to so many characters on each side of its entity.
 _CONTEXT = 200
 
 _ENCODER = json.JSONEncoder(ensure_ascii=False, default=as_json_value)
 
 
 class Entry(NamedTuple):
-    """What a document gives the table: nerkit's own cells for each row, and what the others are made of."""
+    """What a document gives the table: nerkit's own cells for each row, and what the others are made of.
+
+    In a table of entities, ``described`` has what `MetaColumns.add` gave for each row.
+    """
 
     rows: list[list[Any]]
     id: str | None
     text: str
     meta: dict[str, Any]
+    described: Sequence[dict[str, Any]] = ()
 
 
 class TableWriter(DatasetWriter):
     """A writer of tables. Implement `write_table`.
 
-    ``input_columns`` fills as the documents come. Whoever writes a table in parts sets it to the columns of
-    the whole input, and ``first_number`` to the number of the part's first document. Whoever answers a pipe
-    as it goes sets ``is_awaited``.
+    ``input_columns`` and ``meta_columns`` fill as the documents come. Whoever writes a table in parts sets
+    them to the columns of the whole, and ``first_number`` to the number of the part's first document. Whoever
+    answers a pipe as it goes sets ``is_awaited``.
 
     Args:
         rows: What a row is: one of the ``entities``, or one of the ``documents``.
@@ -66,6 +70,7 @@ class TableWriter(DatasetWriter):
     def __init__(self, rows: RowUnit = "entities") -> None:
         self.rows = rows
         self.input_columns = InputColumns()
+        self.meta_columns = MetaColumns()
         self.first_number = 1
         self.is_awaited = False
 
@@ -90,8 +95,9 @@ class TableWriter(DatasetWriter):
             self._write_entries((Entry(*json.loads(line)) for line in spool), stream)
 
     def _write_to_pipe(self, entries: Iterator[Entry], stream: TextIO) -> None:
-        """Its reader is waiting, so the columns are those of the first document."""
-        first = list(islice(entries, 1))
+        """Its reader is waiting, so the columns are those of the first document that has a row."""
+        first = list(islice((entry for entry in entries if entry.rows), 1))
+        known_meta = self.meta_columns.columns(beside=()).keys()
         known = set(self.input_columns.kinds)
         for kinds in self.input_columns.kinds.values():
             kinds.add("text")  # Later values may be of any kind.
@@ -104,6 +110,13 @@ class TableWriter(DatasetWriter):
                         "Write the table to a file."
                     )
                 yield entry
+            if late := [key for key in self.meta_columns.columns(beside=()) if key not in known_meta]:
+                logger.warning(
+                    "%s began after the header was sent, and can be found only in %s. Write the table to a "
+                    "file to have a column for each.",
+                    excerpt(late),
+                    ENTITY_META,
+                )
 
         self._write_entries(chain(first, rest()), stream)
 
@@ -143,19 +156,29 @@ class TableWriter(DatasetWriter):
         is_shortened = short_text is not text or any(
             short_meta[key] is not value for key, value in document.meta.items()
         )
-        return Entry(_entity_rows(document, name), document.id, short_text, short_meta), is_shortened
+        described = list(map(self.meta_columns.add, document.entities or ()))
+        return Entry(
+            _entity_rows(document, name), document.id, short_text, short_meta, described
+        ), is_shortened
 
     def _write_entries(self, entries: Iterator[Entry], stream: TextIO) -> None:
         inputs = self.input_columns
+        of_meta = {}
         if self.rows == "entities":
-            columns = [*ENTITY_COLUMNS, *inputs.columns(beside=ENTITY_COLUMNS)]
+            of_meta = self.meta_columns.columns(beside=[*_FIRST_COLUMNS, *_LAST_COLUMNS])
+            own = [*_FIRST_COLUMNS, *of_meta.values(), *_LAST_COLUMNS]
+            columns = [*own, *inputs.columns(beside=own)]
         else:
             columns = self.document_columns()
         # nerkit's own columns lie side by side, and the input's are the same in each of a document's rows.
         own_start = [column.source for column in columns].index(None)
 
         def rows() -> Iterator[list[Any]]:
-            for own_rows, id, text, meta in entries:
+            for own_rows, id, text, meta, described in entries:
+                for row, values in zip(own_rows, described, strict=False):
+                    row[len(_FIRST_COLUMNS) : len(_FIRST_COLUMNS)] = [
+                        column.typed(self.meta_columns.cell(key, values)) for key, column in of_meta.items()
+                    ]
                 cells = [
                     column.typed(inputs.cell(column.source, id, text, meta))
                     for column in columns
