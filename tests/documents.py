@@ -4,6 +4,14 @@ from hypothesis import strategies as st
 
 from nerkit import Document, Entity
 
+DENIED_NAUSEA = {
+    "concepts": ["C1", "C2"],
+    "concept_name": "Nausea",
+    "concept_score": 0.75,
+    "attributes": {"negated": True, "historical": False, "grade": "mild"},
+}
+"""An entity's ``meta`` as a linker and a stage of attributes leave it."""
+
 
 def annotated(text, *entities, **fields):
     """An entity is a label, each fragment's words, and perhaps a score: ``("ADR", "joint", "pain", 0.9)``."""

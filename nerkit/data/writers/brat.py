@@ -3,11 +3,11 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
 
 from overrides import override
 
 from nerkit.data.document import Document, Entity, Span
+from nerkit.data.entity_meta import concepts_of
 from nerkit.data.writers.base import DatasetWriter
 
 logger = logging.getLogger(__name__)
@@ -74,7 +74,7 @@ def _lines(document: Document) -> Iterator[str]:
         offsets = ";".join(f"{start} {end}" for start, end in spans)
         quote = " ".join(document.text[start:end] for start, end in spans)
         yield f"T{number}\t{entity.label} {offsets}\t{quote}\n"
-        for kind, line in _remarks(entity.meta, f"T{number}"):
+        for kind, line in _remarks(entity, f"T{number}"):
             numbers[kind] += 1
             yield f"{kind}{numbers[kind]}\t{line}\n"
 
@@ -84,18 +84,33 @@ def _single_lines(text: str, entity: Entity) -> list[Span]:
     return [found.span() for start, end in entity.fragments for found in _LINE.finditer(text, start, end)]
 
 
-def _remarks(meta: dict[str, Any], target: str) -> Iterator[tuple[str, str]]:
-    attributes, concepts, notes = (meta.get(key) for key in ("attributes", "concepts", "notes"))
-    for name, value in attributes.items() if isinstance(attributes, dict) else ():
+def _remarks(entity: Entity, target: str) -> Iterator[tuple[str, str]]:
+    attributes, notes = entity.meta.get("attributes"), entity.meta.get("notes")
+    for name, given in attributes.items() if isinstance(attributes, dict) else ():
+        # Some annotation tools keep a single choice in a list.
+        value = given[0] if isinstance(given, list) and len(given) == 1 else given
         if value is True:
             yield "A", f"{_word(name)} {target}"
         elif value is not False and isinstance(value, str | int | float):
             yield "A", f"{_word(name)} {target} {_word(value)}"
-    for concept in map(_word, concepts if isinstance(concepts, list) else ()):
+    for concept, name in _references(entity):
         # brat wants the name of a database before the id.
-        yield "N", f"Reference {target} {concept if ':' in concept else f'concept:{concept}'}\t{concept}"
+        yield "N", f"Reference {target} {concept if ':' in concept else f'concept:{concept}'}\t{name}"
     for note in notes if isinstance(notes, list) else ():
         yield "#", f"AnnotatorNotes {target}\t{' '.join(str(note).split())}"
+
+
+def _references(entity: Entity) -> list[tuple[str, str]]:
+    """The id and the text of each reference."""
+    concepts = concepts_of(entity)
+    if not concepts:
+        # With no reference, it would be read back as an entity that nobody has linked.
+        return [] if concepts is None else [("NIL", "no concept")]
+    answer, *others = map(_word, concepts)
+    name = " ".join(str(entity.meta.get("concept_name") or "").split())
+    # A linker's other ids are only its next best, and a reference would say that they are right.
+    is_linkers = "concept_score" in entity.meta
+    return [(answer, name or answer), *((other, other) for other in others if not is_linkers)]
 
 
 def _word(value: object) -> str:

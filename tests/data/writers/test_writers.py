@@ -1,7 +1,9 @@
 import csv
+import json
 import tempfile
 from dataclasses import replace
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 from hypothesis import given, settings
@@ -9,9 +11,10 @@ from hypothesis import strategies as st
 
 from nerkit import Document, Entity, NerkitError
 from nerkit.data import DataError, Mention, Place, from_tokens
+from nerkit.data.entity_meta import attributes_of
 from nerkit.data.records import to_record
 from nerkit.data.writers.opening import write_documents
-from tests.documents import annotated, entity_lists
+from tests.documents import DENIED_NAUSEA, annotated, described, entity_lists
 from tests.samples import found, read
 
 quick = settings(max_examples=60, derandomize=True, deadline=None, database=None)
@@ -168,3 +171,36 @@ def test_csv_has_a_row_for_each_entity_and_no_formula(tmp_path):
 def test_half_a_character_is_a_clear_error_outside_json(tmp_path, format):
     with pytest.raises(DataError, match="half of a character"):
         write_documents([annotated("\ud83d", ("X", "\ud83d"))], tmp_path / "out", format)
+
+
+def test_brat_has_only_a_linkers_answer_and_the_flags_that_are_true(tmp_path):
+    gold = {"concepts": ["MESH:D1", "MESH:D2"]}
+    document = described("nausea rash itch", nausea=DENIED_NAUSEA, rash=gold, itch={"concepts": []})
+    write_documents([replace(document, id="a")], tmp_path, "brat")
+    assert [line for line in (tmp_path / "a.ann").read_text().splitlines() if line[0] != "T"] == [
+        "A1\tnegated T1",
+        "A2\tgrade T1 mild",
+        "N1\tReference T1 concept:C1\tNausea",
+        "N2\tReference T2 MESH:D1\tMESH:D1",
+        "N3\tReference T2 MESH:D2\tMESH:D2",
+        "N4\tReference T3 concept:NIL\tno concept",
+    ]
+    answer = {"concepts": ["C1"], "concept_name": "Nausea", "attributes": {"negated": True, "grade": "mild"}}
+    assert [entity.meta for entity in read(tmp_path)[0][0].entities] == [answer, gold, {"concepts": []}]
+
+
+def test_label_studio_declares_attributes_and_reads_them_back(tmp_path):
+    entities = [
+        Entity("ADR", [(0, 5), (16, 20)], meta=DENIED_NAUSEA),
+        Entity("ADR", [(9, 20)], meta=DENIED_NAUSEA),
+    ]
+    write_documents([Document("joint or muscle pain", entities)], tmp_path / "next.json", "label_studio")
+    config = ElementTree.parse(tmp_path / "next.config.xml")
+    declared = {tag.get("name"): [choice.get("value") for choice in tag] for tag in config.iter("Choices")}
+    assert declared == {"grade": ["mild"], "historical": ["no", "yes"], "negated": ["no", "yes"]}
+    [task] = json.loads((tmp_path / "next.json").read_text())
+    task["annotations"] = task.pop("predictions")
+    (tmp_path / "done.json").write_text(json.dumps([task]))
+    [done] = read(tmp_path / "done.json")[0]
+    assert done.entities == entities
+    assert list(map(attributes_of, done.entities)) == [DENIED_NAUSEA["attributes"]] * 2
