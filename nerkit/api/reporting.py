@@ -7,6 +7,7 @@ from typing import Any
 from nerkit.advice import for_python
 from nerkit.api.data import Data, StrPath, documents_of, path_of, predictions_of, reading_from
 from nerkit.errors import NerkitError
+from nerkit.metrics.linking import seen_in
 from nerkit.outputs import check_output, creating, file_or_in_folder
 from nerkit.reporting.report.page import render_report
 from nerkit.reporting.report.systems import is_run, read_runs, system_of
@@ -18,6 +19,7 @@ from nerkit.runs.folder import REPORT
 def report(
     *sources: Data,
     split: str | None = None,
+    train: Data | None = None,
     predicted_format: str | None = None,
     predicted_options: Mapping[str, Any] | None = None,
     output: StrPath | None = None,
@@ -30,6 +32,7 @@ def report(
         *sources: One or two run folders. Or else gold data and then one or two sets of predictions, each a
             path, documents or a table.
         split: Which of a run's splits to report on. By default it is test, or else validation.
+        train: The training data, read as the gold is, for the linking accuracy on mentions that it lacks.
         predicted_format: The reader of the predictions. By default it is detected.
         predicted_options: Arguments of that reader. By default the gold's, where the format is the same.
         output: The file to write the page to, or a folder for ``report.html``.
@@ -70,7 +73,8 @@ def report(
             + "Give one or two run folders, or gold data and one or two sets of predictions."
         )
 
-    page = render_report(systems, data_name)
+    has_seen = None if train is None else seen_in(documents_of(train, how))
+    page = render_report(systems, data_name, has_seen)
     if target:
         with creating(target, force) as draft:
             draft.write_text(page, encoding="utf-8")

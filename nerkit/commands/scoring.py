@@ -44,7 +44,7 @@ def score(
     _show(in_shell(nerkit.score)(gold, predicted, **shared), as_json, table)
 
 
-@command("reading", "predicted_format", "predicted_options", "force")
+@command("reading", "predicted_format", "predicted_options", "train", "force")
 def report(
     sources: Sequence[str], *, split: str | None = None, output: str | None = None, **shared: Any
 ) -> None:

@@ -15,6 +15,7 @@ from spacy.util import minibatch
 
 import nerkit
 from nerkit.data.document import Entity
+from nerkit.data.entity_meta import attributes_of, concepts_of
 
 if TYPE_CHECKING:
     from nerkit.prediction.predictor import Predictor
@@ -74,8 +75,8 @@ class SpacyComponent:
             name = f"{self._key}:{number}"
             places = list(map(list, entity.fragments))
             records[name] = [entity.label, places, entity.score, entity.text, entity.meta]
-            wholes.append(_span(doc, entity.start, entity.end, entity.label, name))
-            fragments += [_span(doc, start, end, entity.label, name) for start, end in entity.fragments]
+            wholes.append(_span(doc, entity.start, entity.end, entity, name))
+            fragments += [_span(doc, start, end, entity, name) for start, end in entity.fragments]
         attributes = {"scores": [entity.score for entity in entities], _ENTITIES: records}
         doc.spans[self._key] = SpanGroup(doc, name=self._key, spans=wholes, attrs=attributes)
         doc.spans[f"{self._key}_fragments"] = fragments
@@ -92,10 +93,11 @@ def _use_one_thread() -> None:
         os.environ["OMP_NUM_THREADS"] = "1"
 
 
-def _span(doc: Doc, start: int, end: int, label: str, name: str) -> Span:
+def _span(doc: Doc, start: int, end: int, entity: Entity, name: str) -> Span:
     """Widened to whole tokens where spaCy's are coarser than the model's."""
     covered = doc.char_span(start, end, alignment_mode="expand")
-    return Span(doc, covered.start, covered.end, label=label, span_id=name)
+    concept = next(iter(concepts_of(entity) or ()), "")
+    return Span(doc, covered.start, covered.end, label=entity.label, kb_id=concept, span_id=name)
 
 
 def _entity_of(span: Span) -> Entity | None:
@@ -107,7 +109,28 @@ def _entity_of(span: Span) -> Entity | None:
     return Entity(label, fragments, score, dict(*meta), text)
 
 
+def _part_of_entity(read: Callable[[Entity], Any], span: Span) -> Any:
+    entity = _entity_of(span)
+    return None if entity is None else read(entity)
+
+
+def _concept_name(entity: Entity) -> Any:
+    return entity.meta.get("concept_name")
+
+
+def _concept_score(entity: Entity) -> Any:
+    return entity.meta.get("concept_score")
+
+
 Span.set_extension("nerkit", getter=_entity_of, force=True)
+# Every pipeline gets these, so a plain name such as "concepts" would take another library's.
+for _name, _read in {
+    "nerkit_concepts": concepts_of,
+    "nerkit_concept_name": _concept_name,
+    "nerkit_concept_score": _concept_score,
+    "nerkit_attributes": attributes_of,
+}.items():
+    Span.set_extension(_name, getter=partial(_part_of_entity, _read), force=True)
 
 
 @Language.factory(

@@ -16,10 +16,11 @@ from rich.cells import cell_len
 
 from nerkit.data.document import Document
 from nerkit.printable import printable
-from nerkit.reporting.marks import Mark, assign_lanes, entity_marks
+from nerkit.reporting.marks import Mark, assign_lanes, entity_marks, struck_out
 
 _CAPTION_SCALE = 0.75  # As in the stylesheet.
 _LONGEST_CAPTION = 40
+_LONGEST_DETAIL = 56
 _LONGEST_RUN = 24  # Characters kept on one line. This many fit on a phone.
 # A word and the space after it. Text without spaces is cut up too, so that it can wrap.
 _WORD = regex.compile(r"(?:(?!\s)\X){1,16} ?|\s")
@@ -48,11 +49,12 @@ def render_marked(text: str, marks: Sequence[Mark]) -> str:
     """``text`` with ``marks`` under it. Each piece of a bracket has its mark's index as ``data-mark``."""
     shown = printable(text)
     breaks = {found.end() - 1 for found in _LINE_BREAK.finditer(text)}
-    captions = [_shortened(printable(mark.caption)) for mark in marks]
+    captions = [_caption_lines(mark) for mark in marks]
+    widths = [max(map(cell_len, lines)) for lines in captions]
     bounds = [(mark.fragments[0][0], mark.fragments[-1][1]) for mark in marks]
     extents = [
-        (start, max(end, start + math.ceil(cell_len(caption) * _CAPTION_SCALE)) + 1)
-        for (start, end), caption in zip(bounds, captions, strict=True)
+        (start, max(end, start + math.ceil(width * _CAPTION_SCALE)) + 1)
+        for (start, end), width in zip(bounds, widths, strict=True)
     ]
     lanes = assign_lanes(extents, [end - start for start, end in bounds])
 
@@ -65,15 +67,18 @@ def render_marked(text: str, marks: Sequence[Mark]) -> str:
         for cut in cuts[bisect_left(cuts, start) : bisect_left(cuts, end)]:
             under.setdefault(cut, []).append(index)
 
+    denied = struck_out(marks)
+
     def cell(start: int, end: int) -> str:
         indexes = under.get(start, [])
         if start in breaks:  # Only a mark that starts here needs a box, for its caption.
             indexes = [i for i in indexes if bounds[i][0] == start]
         if not indexes:
             return "" if start in breaks else escape(shown[start:end])
-        bars = "".join(_bar(i, marks[i], captions[i], lanes[i], start, end) for i in indexes)
+        bars = "".join(_bar(i, marks[i], "\n".join(captions[i]), lanes[i], start, end) for i in indexes)
         depth = max(lanes[i] for i in indexes) + 1
-        return f'<span class="nk-cell" style="--lanes:{depth}">{escape(shown[start:end])}{bars}</span>'
+        classes = "nk-cell nk-denied" if start in denied else "nk-cell"
+        return f'<span class="{classes}" style="--lanes:{depth}">{escape(shown[start:end])}{bars}</span>'
 
     parts = []
     for start, end in pairwise(_wrap_points(words, forced, marks)):
@@ -81,8 +86,9 @@ def render_marked(text: str, marks: Sequence[Mark]) -> str:
         parts.append(cells[0] if len(cells) == 1 else f'<span class="nk-run">{"".join(cells)}</span>')
         if start in breaks:
             parts.append("\n")
-    margin = max(map(cell_len, captions), default=0)
-    return f'<div class="nk-text" dir="auto" style="--margin:{margin}">{"".join(parts)}</div>'
+    margin = max(widths, default=0)
+    classes = "nk-text nk-detailed" if any(mark.detail for mark in marks) else "nk-text"
+    return f'<div class="{classes}" dir="auto" style="--margin:{margin}">{"".join(parts)}</div>'
 
 
 def _wrap_points(words: set[int], forced: set[int], marks: Sequence[Mark]) -> list[int]:
@@ -107,13 +113,17 @@ def _bar(index: int, mark: Mark, caption: str, lane: int, start: int, end: int) 
     if start == mark.fragments[0][0]:
         # As an attribute, the caption stays out of what is copied and searched.
         classes.append("nk-caption")
-        title = printable(f"{mark.caption}: {mark.note}" if mark.note else mark.caption)
+        whole = ", ".join(filter(None, [mark.caption, mark.detail]))
+        title = printable(f"{whole}: {mark.note}" if mark.note else whole)
         attributes = f' data-caption="{escape(caption)}" title="{escape(title)}"'
     return f'<i class="{" ".join(classes)}" style="--at:{lane}" data-mark="{index}"{attributes}></i>'
 
 
-def _shortened(caption: str) -> str:
-    """Both ends of a long caption, since the score comes last. Hovering shows the whole."""
-    return (
-        caption if len(caption) <= _LONGEST_CAPTION else f"{caption[: _LONGEST_CAPTION - 11]}…{caption[-10:]}"
-    )
+def _caption_lines(mark: Mark) -> list[str]:
+    caption = _shortened(printable(mark.caption), _LONGEST_CAPTION)
+    return [caption, _shortened(printable(mark.detail), _LONGEST_DETAIL)] if mark.detail else [caption]
+
+
+def _shortened(line: str, longest: int) -> str:
+    """Both ends of a long line, since a score or an id comes last. Hovering shows the whole."""
+    return line if len(line) <= longest else f"{line[: longest - 11]}…{line[-10:]}"

@@ -4,19 +4,27 @@ import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from nerkit.data.document import Document, Span
+from nerkit.data.document import Document, Entity, Span
+from nerkit.data.entity_meta import attributes_of
+from nerkit.data.entity_words import attribute_in_words, concept_in_words
 
 COLOURS = 8
+_LONGEST_CONCEPT_NAME = 32
 
 
 @dataclass(frozen=True)
 class Mark:
-    """Fragments to underline as one thing. ``note`` is shown where there is room, or on hovering."""
+    """Fragments to underline as one thing. ``note`` is shown where there is room, or on hovering.
+
+    ``detail``, such as a concept, goes after or under the caption. The words of a denied mark are struck out.
+    """
 
     fragments: tuple[Span, ...]
     caption: str
     colour: int
     note: str = ""
+    detail: str = ""
+    is_denied: bool = False
 
     def counted_from(self, offset: int) -> "Mark":
         """The same mark in a part of the text that starts at ``offset``."""
@@ -26,10 +34,31 @@ class Mark:
 def entity_marks(document: Document, colours: Mapping[str, int] | None = None) -> list[Mark]:
     entities = document.entities or []
     colours = assign_colours((entity.label for entity in entities), colours)
-    return [
-        Mark(entity.fragments, caption(entity.label, entity.score), colours[entity.label], entity.text)
-        for entity in entities
-    ]
+    return [_mark(entity, colours[entity.label]) for entity in entities]
+
+
+def _mark(entity: Entity, colour: int) -> Mark:
+    attributes = {name: value for name, value in attributes_of(entity).items() if value is not False}
+    in_words = [attribute_in_words(name, value) for name, value in attributes.items()]
+    return Mark(
+        entity.fragments,
+        ", ".join([caption(entity.label, entity.score), *in_words]),
+        colour,
+        note=entity.text,
+        detail=concept_in_words(entity, longest_name=_LONGEST_CONCEPT_NAME),
+        is_denied=any(str(name).lower() == "negated" and value is True for name, value in attributes.items()),
+    )
+
+
+def struck_out(marks: Sequence[Mark]) -> set[int]:
+    """The offsets of the denied text. A word that is also part of an affirmed entity stays as it is."""
+
+    def offsets(is_denied: bool) -> set[int]:
+        fragments = [fragment for mark in marks if mark.is_denied == is_denied for fragment in mark.fragments]
+        return {offset for start, end in fragments for offset in range(start, end)}
+
+    denied = offsets(is_denied=True)
+    return denied and denied - offsets(is_denied=False)
 
 
 def caption(label: str, score: float | None) -> str:

@@ -13,7 +13,7 @@ from rich.text import Text
 
 from nerkit.data.document import Document, Span
 from nerkit.printable import printable
-from nerkit.reporting.marks import Mark, assign_lanes, entity_marks
+from nerkit.reporting.marks import Mark, assign_lanes, entity_marks, struck_out
 
 STYLES = ("cyan", "green", "magenta", "yellow", "bright_blue", "red", "dark_orange", "medium_purple", "dim")
 GREY = len(STYLES) - 1  # No label gets this one.
@@ -37,7 +37,7 @@ def print_marked(text: str, marks: Sequence[Mark], console: Console, *, in_order
     """
     shown = _encodable(printable(text), console)
     # The text stops short of the edge so that a caption always fits after its bracket.
-    margin = max((cell_len(printable(mark.caption)) + 6 for mark in marks), default=0)
+    margin = max((cell_len(printable(_whole_caption(mark))) + 6 for mark in marks), default=0)
     lines = list(_wrap(text, shown, marks, max(2, console.width - min(margin, console.width // 3))))
     starts = [line.start for line in lines]
     pieces: dict[int, list[_Piece]] = defaultdict(list)
@@ -54,8 +54,11 @@ def print_marked(text: str, marks: Sequence[Mark], console: Console, *, in_order
         tag = f"#{next(numbers)}" if len(rows) > 1 else ""
         for row in rows:
             pieces[row].append(_piece(mark, lines[row], tag, row == rows[0], row == rows[-1], console))
+    denied = struck_out(marks)
     for row, line in enumerate(lines):
         words = Text(shown[line.start : line.visible])
+        for offset in denied.intersection(range(line.start, line.visible)):
+            words.stylize("strike", offset - line.start, offset - line.start + 1)
         for piece in pieces[row]:
             for start, end in piece.mark.fragments:
                 if end > line.start:
@@ -142,12 +145,16 @@ def _piece(mark: Mark, line: _Line, tag: str, first: bool, last: bool, console: 
     if not first and here[0][0] >= line.start:
         dots = min(3, left)
         left, bracket = left - dots, "·" * dots + bracket
-    caption = f"{mark.caption} {tag}".rstrip() if last else f"{mark.caption} {tag} →"
+    caption = f"{_whole_caption(mark)} {tag}".rstrip() if last else f"{mark.caption} {tag} →"
     # A note says what the eye cannot read straight off the line.
     note = f" “{mark.note}”" if mark.note and last and (tag or len(mark.fragments) > 1) else ""
     bracket, caption, note = (plain(part, console).plain for part in (bracket, caption, note))
     fits = right + 1 + cell_len(caption + note) <= console.width
     return _Piece(mark, left, bracket, caption, note if fits else "")
+
+
+def _whole_caption(mark: Mark) -> str:
+    return f"{mark.caption}, {mark.detail}" if mark.detail else mark.caption
 
 
 def _lanes(pieces: Sequence[_Piece], width: int) -> Iterator[Text]:

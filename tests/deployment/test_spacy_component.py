@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 import nerkit
-from nerkit import Document
-from tests.documents import annotated
+from nerkit import Document, Entity
+from tests.documents import DENIED_NAUSEA, annotated
 
 TEXT = "Severe joint and muscle pain from antiTNF"
 DOCUMENT = annotated(
@@ -118,3 +118,14 @@ def test_several_processes_find_the_same_with_a_model_and_with_an_export(spacy, 
             os.killpg(process.pid, signal.SIGKILL)
             raise
     assert process.returncode == 0
+
+
+def test_a_span_has_its_concept_and_attributes(nlp):
+    entities = [Entity("ADR", [(3, 9)], 0.5, DENIED_NAUSEA), Entity("ADR", [(13, 18)], 0.5)]
+    nlp.get_pipe("nerkit")._loaded.pipe = lambda texts: (Document(text, entities) for text in texts)
+    doc = nlp("No nausea or aches")
+    stored = type(doc)(nlp.vocab).from_bytes(doc.to_bytes())
+    nausea, aches = stored.spans["sc"]
+    assert (nausea.kb_id_, aches.kb_id_, aches._.nerkit_concepts) == ("C1", "", None)
+    assert {key: nausea._.get(f"nerkit_{key}") for key in DENIED_NAUSEA} == DENIED_NAUSEA
+    assert doc[:1]._.nerkit_attributes is None

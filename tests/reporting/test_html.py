@@ -9,7 +9,7 @@ from nerkit import Document
 from nerkit.data.writers.opening import write_documents
 from nerkit.reporting.html import render_document
 from tests.browser import MARKUP
-from tests.documents import annotated, document_pairs
+from tests.documents import DENIED_NAUSEA, annotated, described, document_pairs
 
 
 class Picture(HTMLParser):
@@ -117,3 +117,14 @@ def test_a_short_entity_is_never_wrapped_and_a_long_one_can_be(page):
         boxes = page.evaluate(BOXES)
         short, wrapped = ({box["top"] for box in boxes if box["mark"] == mark} for mark in "01")
         assert len(short) == 1 < len(wrapped)
+
+
+def test_a_denied_entity_is_struck_out_and_its_concept_is_under_its_label(page):
+    document = described(
+        "No nausea but aches", nausea=DENIED_NAUSEA | {"concept_name": MARKUP[:30]}, aches={}
+    )
+    page.set_content(document._repr_html_())
+    decorations = "cells => cells.map(cell => getComputedStyle(cell).textDecorationLine)"
+    assert page.locator(".nk-cell").evaluate_all(decorations) == ["line-through", "none"]
+    caption = page.get_attribute(".nk-denied .nk-caption", "data-caption")
+    assert caption == f"ADR, negated, grade=mild\n{MARKUP[:30]} (C1)" and page.locator("img").count() == 0

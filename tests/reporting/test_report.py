@@ -6,7 +6,7 @@ import pytest
 from nerkit.data.writers.opening import write_documents
 from tests.browser import MARKUP
 from tests.cli import output_of, refusal_of
-from tests.documents import annotated
+from tests.documents import DENIED_NAUSEA, annotated, described
 
 TEXT = "Zorin gave me joint and muscle pain."
 DRUG, JOINT, MUSCLE = ("Drug", "Zorin"), ("ADR", "joint", "pain"), ("ADR", "muscle pain")
@@ -195,3 +195,41 @@ def test_a_sweeps_point_is_its_only_finished_run_or_a_choice(tmp_path):
     for arguments in ([point], [point.parent], [point, point]):
         choices = refusal_of("report", *arguments).partition("Choose a seed's folder:")[2]
         assert choices.split() == [str(point / "seed-2"), str(point / "seed-3")]
+
+
+def test_wrong_concepts_and_attributes_are_scored_counted_and_filtered(page, show, tmp_path):
+    def notes(*metas):
+        return [replace(described("No nausea", nausea=meta), id=f"n{n}") for n, meta in enumerate(metas)]
+
+    wrong_concept = {"concepts": ["C9"], "concept_name": MARKUP[:30]}
+    not_denied = {"attributes": {"negated": False, "grade": "mild", "other_person": True}}
+    gold = notes(DENIED_NAUSEA, DENIED_NAUSEA, DENIED_NAUSEA, {"attributes": {"grade": "mild"}})
+    predicted = notes(
+        DENIED_NAUSEA, DENIED_NAUSEA | wrong_concept, wrong_concept | not_denied, wrong_concept | not_denied
+    )
+    run = make_run(tmp_path / "run", predicted, gold)
+    unseen = {"accuracy": 0.5, "mentions": 2, "correct": 1}
+    (run / "metrics.json").write_text(json.dumps({"test": {"linking": {"unseen": unseen}}}))
+    show(run)
+    scores = {row[0]: row[1:6] for row in rows(page, "#scores")}
+    assert scores["negated"] == ["3", "2", "100.0", "66.7", "80.0"]
+    assert scores["linked entities"] == ["3", "3", "33.3", "33.3", "33.3"]
+    assert rows(page, "#linking") == [
+        ["all mentions", "3", "1", "33.3"],
+        ["not seen in training", "2", "1", "50.0"],
+    ]
+    kinds = {kind: count for kind, count, _ in rows(page, ".kinds") if count != "0"}
+    assert kinds == {"wrong concept": "2", "wrong attribute": "1"}
+    assert rows(page, ".matrix")[0] == ["ADR", "4", "·"]
+    assert rows(page, ".repeated") == [
+        ["wrong concept", "nausea Nausea (C1) or C2", f"nausea {MARKUP[:30]} (C9)", "2"]
+    ]
+    page.select_option("#kind", "wrong attribute")
+    assert shown(page) == ["n2"]
+    captions = page.locator(".nk-caption:not(.faded)").evaluate_all(
+        "bars => bars.map(bar => bar.dataset.caption)"
+    )
+    assert captions == ["gold ADR\nnegated", "✗ ADR\nnot negated"]
+
+    show(run, "--force", "--train", run / "predictions/test.gold.jsonl")
+    assert rows(page, "#linking")[1] == ["not seen in training", "0", "0", "–"]

@@ -5,13 +5,14 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from rich.cells import cell_len
 from rich.console import Console
+from rich.text import Text
 
 from nerkit import Document, NerkitError
 from nerkit.metrics.scoring import score_documents
 from nerkit.reporting.explanation import print_explanation
 from nerkit.reporting.scores import print_scores
 from nerkit.reporting.terminal import print_document
-from tests.documents import annotated, document_pairs
+from tests.documents import DENIED_NAUSEA, annotated, described, document_pairs
 
 TEXT = "Severe joint and muscle pain"
 
@@ -132,3 +133,21 @@ def test_an_explanation_shows_moves_and_trees():
 def test_an_explanation_needs_a_trace():
     with pytest.raises(NerkitError, match="no trace"):
         printed(print_explanation, Document("a", []))
+
+
+def test_a_concept_and_attributes_are_shown_and_denied_words_are_struck_out():
+    document = described("No nausea but aches", nausea=DENIED_NAUSEA, aches={"concepts": []})
+    assert printed(print_document, document) == [
+        "No nausea but aches",
+        "              └───┘ ADR, no concept",
+        "   └────┘ ADR, negated, grade=mild, Nausea (C1)",
+    ]
+    console = Console(
+        file=io.StringIO(), width=80, force_terminal=True, color_system="standard", no_color=False
+    )
+    print_document(document, console)
+    [text] = Text.from_ansi(console.file.getvalue()).split()[:1]
+    assert (
+        "".join(c for at, c in enumerate(text.plain) if text.get_style_at_offset(console, at).strike)
+        == "nausea"
+    )

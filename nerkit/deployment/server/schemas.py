@@ -32,6 +32,17 @@ class PredictRequest(BaseModel):
     threshold: float | None = Field(None, ge=0, le=1, description="Replaces the server's for this request.")
 
 
+class EntityMeta(BaseModel):
+    """Each key is there only if the model writes it. A stage of your own may add others."""
+
+    model_config = ConfigDict(extra="allow")
+
+    concepts: list[str] = Field([], description="The answer's id, then any next best. Empty for no concept.")
+    concept_name: str | None = Field(None, description="The name of the first id.")
+    concept_score: float | None = Field(None, description="The chance that the first id is right.")
+    attributes: dict[str, bool | str] = Field({}, description="Flags such as negated, and choices.")
+
+
 class Entity(BaseModel):
     label: str
     fragments: list[tuple[int, int]] = Field(description="[start, end] in code points, the end exclusive.")
@@ -39,7 +50,7 @@ class Entity(BaseModel):
     end: int
     text: str
     score: float
-    meta: dict[str, Any] = Field({}, description="What the model knows of the entity, such as its concepts.")
+    meta: EntityMeta = Field(default_factory=EntityMeta, description="Its concept and attributes.")
 
 
 class Document(BaseModel):

@@ -12,11 +12,15 @@ ERROR_KINDS = ("wrong label", "wrong boundary", "missing fragment", "extra fragm
 
 @dataclass(frozen=True)
 class Outcome:
-    """``kind`` is "correct" or one of `ERROR_KINDS`. Only "missed" and "spurious" lack a side."""
+    """``kind`` is "correct" or one of `ERROR_KINDS`. Only "missed" and "spurious" lack a side.
+
+    For an error in a concept or an attribute, ``values`` has what the gold and the prediction say, in words.
+    """
 
     kind: str
     gold: Entity | None
     predicted: Entity | None
+    values: tuple[str, str] = ("", "")
 
     @property
     def entities(self) -> list[Entity]:

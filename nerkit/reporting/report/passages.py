@@ -14,10 +14,13 @@ from nerkit.reporting.marks import Mark, caption
 _GREEN, _BLUE, _ORANGE = 1, 4, 6
 
 
-def passages(gold: Document, number: int, outcomes: Sequence[Sequence[Outcome]]) -> Iterator[dict[str, Any]]:
+def passages(
+    gold: Document, number: int, outcomes: Sequence[Sequence[Outcome]], with_values: bool
+) -> Iterator[dict[str, Any]]:
     """Each passage's ``id``, ``text`` and ``views``, and whether the systems ``differ`` on it.
 
-    ``outcomes`` and ``views`` have an item for each system.
+    ``outcomes`` and ``views`` have an item for each system. ``with_values`` gives each error's record the
+    keys for a wrong concept or attribute.
     """
     starts = _starts(gold, [outcome for own in outcomes for outcome in own])
     held: list[list[list[Outcome]]] = [[[] for _ in outcomes] for _ in starts]
@@ -30,8 +33,11 @@ def passages(gold: Document, number: int, outcomes: Sequence[Sequence[Outcome]])
         yield {
             "id": name if len(starts) == 1 else f"{name}, from character {start}",
             "text": " ".join(printable(text).split()),
-            "views": [_view(text, start, own) | {"errors": _errors(gold, number, own)} for own in here],
-            "differ": len({frozenset(o.predicted for o in own if o.predicted) for own in here}) > 1,
+            "views": [
+                _view(text, start, own) | {"errors": _errors(gold, number, own, with_values)} for own in here
+            ],
+            "differ": len({frozenset((o.predicted, o.values) for o in own if o.predicted) for own in here})
+            > 1,
         }
 
 
@@ -46,7 +52,9 @@ def _view(text: str, offset: int, outcomes: Sequence[Outcome]) -> dict[str, Any]
     return {"html": render_marked(text[: max(last, len(text.rstrip()))], marks), "marks": tags}
 
 
-def _errors(gold: Document, number: int, outcomes: Sequence[Outcome]) -> list[dict[str, Any]]:
+def _errors(
+    gold: Document, number: int, outcomes: Sequence[Outcome], with_values: bool
+) -> list[dict[str, Any]]:
     """The errors as the page sorts and exports them, with offsets in the whole document."""
     records = []
     for outcome in outcomes:
@@ -58,6 +66,8 @@ def _errors(gold: Document, number: int, outcomes: Sequence[Outcome]) -> list[di
             record[f"{side}_label"] = entity and entity.label
             record[f"{side}_text"] = entity and entity.text
             record[f"{side}_fragments"] = entity and entity.fragments
+        if with_values:
+            record["gold_value"], record["predicted_value"] = (value or None for value in outcome.values)
         records.append(record)
     return records
 
@@ -73,9 +83,10 @@ def _starts(gold: Document, outcomes: Sequence[Outcome]) -> list[int]:
 
 def _marks(outcome: Outcome) -> Iterator[Mark]:
     gold, predicted, kind = outcome.gold, outcome.predicted, outcome.kind
+    gold_value, predicted_value = outcome.values
     if gold and kind != "correct":
-        yield Mark(gold.fragments, f"gold {gold.label}", _BLUE, f"{gold.text} ({kind})")
+        yield Mark(gold.fragments, f"gold {gold.label}", _BLUE, f"{gold.text} ({kind})", gold_value)
     if predicted:
         sign, colour = ("✓", _GREEN) if kind == "correct" else ("✗", _ORANGE)
         signed = f"{sign} {caption(predicted.label, predicted.score)}"
-        yield Mark(predicted.fragments, signed, colour, f"{predicted.text} ({kind})")
+        yield Mark(predicted.fragments, signed, colour, f"{predicted.text} ({kind})", predicted_value)

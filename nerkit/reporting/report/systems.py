@@ -19,13 +19,17 @@ Pairs = list[tuple[Document, Document]]
 
 @dataclass(frozen=True)
 class System:
-    """``pairs`` and ``candidates`` are (gold, predicted); the candidates come from a low threshold."""
+    """``pairs`` and ``candidates`` are (gold, predicted); the candidates come from a low threshold.
+
+    ``unseen_linking`` is the accuracy that a run recorded on mentions that its linker was not trained on.
+    """
 
     name: str
     pairs: Pairs
     candidates: Pairs | None = None
     history: list[dict[str, Any]] = field(default_factory=list)
     config: Any = None
+    unseen_linking: dict[str, Any] | None = None
 
 
 def is_run(path: str) -> bool:
@@ -72,12 +76,16 @@ def _read_run(run: str, split: str, reading: Reading) -> System:
         return system_of(str(path), read_predictions(path, None, reading, "jsonl"), gold_name, gold).pairs
 
     candidates = folder.candidates(split)
+    metrics = _read_object(folder.metrics)
+    # The run's own figure covers all of its labels.
+    linking = metrics.get(split, {}).get("linking", {}) if reading.labels.keep is None else {}
     return System(
         name=run,
         pairs=paired(folder.predicted(split)),
         candidates=paired(candidates) if candidates.exists() else None,
-        history=_read_object(folder.metrics).get("history", []),
+        history=metrics.get("history", []),
         config=_read_object(folder.config),
+        unseen_linking=linking.get("unseen"),
     )
 
 

@@ -1,4 +1,7 @@
+from dataclasses import replace
+
 from tests.browser import MARKUP
+from tests.documents import DENIED_NAUSEA, described
 
 
 def wait_for(page, status):
@@ -53,3 +56,18 @@ def test_the_page_asks_for_the_key_and_shows_refusals(page, serve):
     page.fill("#text", "Zorin")
     wait_for(page, "1 entity")
     assert page.is_hidden("#error")
+
+
+def test_concepts_and_attributes_have_columns_and_are_in_the_schema(page, serve):
+    service = serve()
+    found = described("No nausea but aches", nausea=DENIED_NAUSEA, aches={"concepts": []})
+    service.predictor.pipe = lambda documents, **_: (found for _ in documents)
+    found.entities[:] = [replace(entity, score=0.5) for entity in found.entities]
+    page.goto(service.url)
+    page.fill("#text", found.text)
+    wait_for(page, "2 entities")
+    assert cells(page)[4:6] == ["Nausea (C1) 0.75", "negated, grade=mild"]
+    assert cells(page)[10:] == ["no concept", ""]
+    assert page.text_content(".nk-denied") == "nausea"
+    schemas = service.call("GET", "/openapi.json").json["components"]["schemas"]
+    assert schemas["EntityMeta"]["properties"].keys() == DENIED_NAUSEA.keys()

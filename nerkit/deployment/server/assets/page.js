@@ -5,14 +5,38 @@ let threshold = null; // The server's own, which the slider can only round, unti
 let timer;
 let asking = new AbortController();
 
+// What the table's last two columns say of an entity's meta. Each is shown only if some entity has its key.
+const DETAILS = [
+  {
+    heading: "concept",
+    key: "concepts",
+    inWords({ concepts, concept_name: name, concept_score: score }) {
+      const [id] = [concepts].flat();
+      if (id === undefined) return "no concept";
+      return (name ? `${name} (${id})` : id) + (typeof score === "number" ? ` ${score.toFixed(2)}` : "");
+    },
+  },
+  {
+    heading: "attributes",
+    key: "attributes",
+    inWords({ attributes }) {
+      const present = Object.entries(attributes).filter(([, value]) => value !== false && value !== null);
+      return present.map(([name, value]) => (value === true ? name : `${name}=${value}`)).join(", ");
+    },
+  },
+];
+
 function show(record, picture) {
   byId("picture").innerHTML = picture; // Escaped by the server.
   const rows = byId("entities").tBodies[0];
   rows.replaceChildren();
-  for (const { label, text, fragments, score } of record.entities) {
+  const details = DETAILS.filter(({ key }) => record.entities.some(({ meta }) => meta?.[key]));
+  for (const detail of DETAILS) byId(detail.heading).hidden = !details.includes(detail);
+  for (const { label, text, fragments, score, meta } of record.entities) {
     const row = rows.insertRow();
     const characters = fragments.map((fragment) => fragment.join("–")).join(", ");
     for (const value of [label, text, characters, score.toFixed(2)]) row.insertCell().textContent = value;
+    for (const { key, inWords } of details) row.insertCell().textContent = meta?.[key] ? inWords(meta) : "";
   }
   const count = record.entities.length;
   byId("entities").hidden = !count;
