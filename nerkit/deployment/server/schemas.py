@@ -37,10 +37,12 @@ class EntityMeta(BaseModel):
 
     model_config = ConfigDict(extra="allow")
 
-    concepts: list[str] = Field([], description="The answer's id, then any next best. Empty for no concept.")
-    concept_name: str | None = Field(None, description="The name of the first id.")
-    concept_score: float | None = Field(None, description="The chance that the first id is right.")
-    attributes: dict[str, bool | str] = Field({}, description="Flags such as negated, and choices.")
+    concepts: list[str] = Field(
+        default=[], description="The answer's id, then any next best. Empty for no concept."
+    )
+    concept_name: str | None = Field(default=None, description="The name of the first id.")
+    concept_score: float | None = Field(default=None, description="The chance that the first id is right.")
+    attributes: dict[str, bool | str] = Field(default={}, description="Flags such as negated, and choices.")
 
 
 class Entity(BaseModel):

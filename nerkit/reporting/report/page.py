@@ -91,4 +91,4 @@ def _count_errors(outcomes: Sequence[Outcome], of_spans: Sequence[Outcome]) -> d
 
 def _side(entity: Entity | None, value: str) -> tuple[str, str] | None:
     """One side of a repeated error: its words, and its label or else what is wrong about it."""
-    return entity and (" ".join(entity.text.split()), value or entity.label)
+    return None if entity is None else (" ".join(entity.text.split()), value or entity.label)

@@ -99,11 +99,11 @@ class MentionTable:
                     return host, quote
         if self._is_ours:
             return None, quotes[0]
-        host = hosts[0] if self._options.text_column is not None else obvious_text_column(head)
-        if host is None or not placed:
+        text = hosts[0] if self._options.text_column is not None else obvious_text_column(head)
+        if text is None or not placed:
             return None, None
-        holds_more = any(len(as_text(cells[host])) > spans[-1][1] - spans[0][0] for cells, spans in placed)
-        return host if holds_more else None, None
+        holds_more = any(len(as_text(cells[text])) > spans[-1][1] - spans[0][0] for cells, spans in placed)
+        return text if holds_more else None, None
 
     def documents(self, rows: Iterable[Row]) -> Iterator[Document]:
         """The rows may be in any order, so all are read before the first document is given."""
