@@ -130,6 +130,8 @@ def _listing() -> Iterator[str]:
 
 
 def _copy(source: Path, target: Path, force: bool) -> None:
+    from nerkit.config.catalog import command_for
+
     if target.suffix == ".json":
         raise NerkitError(f"The config is Jsonnet, not JSON. Copy it to {target.with_suffix('.jsonnet')}.")
     # Jsonnet looks for an import beside the importing file before it looks among the shipped configs.
@@ -141,8 +143,9 @@ def _copy(source: Path, target: Path, force: bool) -> None:
         )
     with creating(target, force) as draft:
         draft.write_bytes(source.read_bytes())
-    runner = "sweep" if source.name.startswith("sweep_") else "train"
-    typer.echo(f"Copied to {target}. Edit it, then run: nerkit {runner} {target}")
+    runner = command_for(source.stem)
+    output = " --output DIR" if runner == "build" else ""
+    typer.echo(f"Copied to {target}. Edit it, then run: nerkit {runner} {target}{output}")
     for neighbour in map(target.with_name, imported):
         if neighbour.exists():
             typer.echo(f"The copy imports your {neighbour}, and not the shipped file of that name.", err=True)

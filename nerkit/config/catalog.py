@@ -18,6 +18,12 @@ def catalog() -> dict[str, dict[str, str]]:
     return groups
 
 
+def command_for(name: str) -> str:
+    """The command that runs a shipped config: the one that its group's title ends with, or else ``train``."""
+    title = next(title for title, summaries in catalog().items() if name in summaries)
+    return title.partition(", for nerkit ")[2] or "train"
+
+
 def _summary(path: Path) -> str:
     first_line = path.read_text(encoding="utf-8").partition("\n")[0]
     return first_line.removeprefix("//").strip() if first_line.startswith("//") else ""

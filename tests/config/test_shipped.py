@@ -9,7 +9,7 @@ import pytest
 from nerkit import DatasetReader
 from nerkit.config.assignments import parse_assignments
 from nerkit.config.building import build
-from nerkit.config.catalog import UNGROUPED, catalog
+from nerkit.config.catalog import UNGROUPED, catalog, command_for
 from nerkit.config.loading import load_config, shipped_configs
 from nerkit.errors import ConfigError
 from tests.cli import output_of, refusal_of, run
@@ -70,6 +70,14 @@ def test_every_config_is_listed_in_a_group_with_its_summary():
     assert all(row.endswith(".") for row in rows.values())
     assert listing.startswith("Start here\n  quickstart ")
     assert rows["s2f_fda_small"] == "s2f on FDA ADR."
+
+
+@pytest.mark.parametrize("name", shipped_configs())
+def test_a_copy_comes_with_the_command_that_runs_it(name, tmp_path):
+    is_built = re.search(r"^  source:", shipped_configs()[name].read_text("utf-8"), re.MULTILINE)
+    expected = "build" if is_built else "sweep" if name.startswith("sweep_") else "train"
+    assert command_for(name) == expected
+    assert f"run: nerkit {expected} " in output_of("configs", name, "--copy", tmp_path / "mine.jsonnet")
 
 
 def test_a_copy_never_imports_a_users_file_unannounced(tmp_path):

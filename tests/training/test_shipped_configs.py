@@ -3,6 +3,7 @@ import json
 import pytest
 
 import nerkit
+from nerkit.config.catalog import command_for
 from nerkit.config.loading import load_config, shipped_configs
 from nerkit.training.experiment import check_experiment
 from nerkit.training.sweeps.grid import grid
@@ -13,7 +14,7 @@ OWN_DATA = ["auto", "br", "s2f", "hybrid", "tagger"]
 SWEEPS = [name for name in shipped_configs() if name.startswith("sweep_")]
 
 
-@pytest.mark.parametrize("name", [name for name in shipped_configs() if name not in SWEEPS])
+@pytest.mark.parametrize("name", [name for name in shipped_configs() if command_for(name) == "train"])
 def test_it_is_valid_and_takes_the_common_variables(name):
     variables = {"encoder": "an/encoder", "epochs": 7, "seed": 5} | (
         {"train": "x"} if name in OWN_DATA else {}
