@@ -63,6 +63,7 @@ class ContextRules(Stage):
         if saved is None:
             _warn_of_misspellings(phrases)
         self._phrases = {name: phrases[name] for name in attributes or phrases}
+        self.attribute_names = list(self._phrases)
         self._labels = labels
         self._existing = existing
         self._has_warned = False

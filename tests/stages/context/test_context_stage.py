@@ -225,6 +225,14 @@ def test_the_config_puts_the_rules_on_a_model(terms, tmp_path):
     assert "negated, hypothetical" in (tmp_path / "model" / "README.md").read_text()
 
 
+def test_a_table_has_the_flags_columns_even_if_nothing_is_found(terms, tmp_path):
+    nerkit.build("negation", tmp_path / "model", variables={"model": str(terms)})
+    (posts := tmp_path / "posts.txt").write_text("All is well")
+    output_of("predict", tmp_path / "model", posts, "--output", tmp_path / "found.csv")
+    header = (tmp_path / "found.csv").read_text("utf-8-sig").splitlines()[0]
+    assert set(NO_FLAGS) <= set(re.findall(r"\w+", header))
+
+
 def test_a_model_keeps_its_cues_and_not_their_path(terms, tmp_path, cue_file, monkeypatch):
     path, model = cue_file("[negated before]\nnix"), tmp_path / "my [model]"
     nerkit.build(
