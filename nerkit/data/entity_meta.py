@@ -7,6 +7,7 @@ from nerkit.data.document import Entity
 
 AttributeValue = bool | str
 """A flag, such as ``negated``, is true or false. A choice, such as ``severity``, is a text."""
+Attributes = dict[str, AttributeValue]
 
 _FLAG_SPELLINGS = {"true": True, "yes": True, "false": False, "no": False}
 

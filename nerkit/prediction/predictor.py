@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from nerkit.data.document import Document
@@ -12,7 +12,7 @@ from nerkit.decision.decision import Decision
 from nerkit.errors import NerkitError
 from nerkit.prediction.groups import groups
 from nerkit.sources.base import Source
-from nerkit.stages.base import Stage
+from nerkit.stages.base import Stage, with_meta
 
 logger = logging.getLogger(__name__)
 
@@ -30,6 +30,11 @@ class Predictor:
     def labels(self) -> list[str]:
         """The labels that the model can find."""
         return self.source.labels
+
+    @property
+    def describes_entities(self) -> bool:
+        """Whether it can add to the ``meta`` of given entities: it has stages, or has learned attributes."""
+        return bool(self.stages or self.source.attribute_names)
 
     @property
     def threshold(self) -> float:
@@ -60,23 +65,24 @@ class Predictor:
                 entities. A data frame or a dataset gives a document for each of its rows.
             threshold: The lowest score to keep, for every entity, in place of the model's own.
             trace: Put the model's working, such as its proposals and trees, in ``meta["trace"]``.
-            given_entities: Keep the documents' own entities, and only run the model's stages on them.
+            given_entities: Keep the documents' own entities, and only add the model's attributes and run
+                its stages.
         """
         if isinstance(texts, str | Document):
             raise NerkitError("pipe takes several texts. For one, call the predictor itself.")
         if given_entities:
-            if not self.stages:
+            if not self.describes_entities:
                 raise NerkitError(
-                    "The model has no stages, so it would add nothing to the given entities. Leave out "
-                    "--given-entities, or add a stage with 'nerkit build'."
+                    "The model has no stages and has learned no attributes, so it would add nothing to the "
+                    "given entities. Leave out --given-entities, or add a stage with 'nerkit build'."
                 )
             if threshold is not None or trace:
                 raise NerkitError(NOTHING_TO_DECIDE)
-            return self._through_stages(documents_if_table(texts))
+            return self.run_stages(self._with_attributes(documents_if_table(texts)))
         decision = self.decision if threshold is None else self.decision.with_threshold(threshold)
         found = self.candidates(texts, decision.floor(trace), trace)
         decided = (decision(document, candidates) for document, candidates in found)
-        return self._through_stages(decided) if self.stages else decided
+        return self.run_stages(decided) if self.stages else decided
 
     def candidates(
         self, texts: Iterable[str | Document], floor: float, trace: bool = False
@@ -85,7 +91,19 @@ class Predictor:
         for group in groups(texts):
             yield from zip(group, self.source.candidates(group, floor, trace), strict=True)
 
-    def _through_stages(self, documents: Iterable[Document]) -> Iterator[Document]:
+    def _with_attributes(self, documents: Iterable[Document]) -> Iterator[Document]:
+        """The documents, with the attributes that the source predicts for their own entities."""
+        if not self.source.attribute_names:
+            yield from documents
+            return
+        for group in groups(documents):
+            for document, predicted in zip(group, self.source.predict_attributes(group), strict=True):
+                pairs = zip(document.entities or (), predicted, strict=True)
+                entities = [with_meta(entity, {"attributes": own}) for entity, own in pairs]
+                yield replace(document, entities=document.entities and entities)
+
+    def run_stages(self, documents: Iterable[Document]) -> Iterator[Document]:
+        """Run only the stages, on documents that have their entities already."""
         for group in groups(documents):
             annotated = [document for document in group if document.entities is not None]
             # Plain text would otherwise come back with no entities and no word of why.

@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 from nerkit.config import Component
 from nerkit.config.building import build
 from nerkit.data.document import Document
+from nerkit.data.entity_meta import Attributes
 from nerkit.decision.candidates import Candidate, Candidates
 from nerkit.decision.decision import Decision
 from nerkit.errors import NerkitError
@@ -39,6 +40,9 @@ class Source(Component):
     Three attributes tell an ensemble what to make of its silence on a candidate: ``finds_discontinuous``
     and ``finds_overlapping``, by default false, and ``silence_is_evidence``, which is false for a list,
     since that says nothing of what it lacks. ``note`` is a sentence for the model's card.
+
+    A source whose candidates have ``meta["attributes"]`` may list those in ``attribute_names``, and must then
+    write `predict_attributes`, for the entities that it did not find itself.
     """
 
     kind = "source"
@@ -54,6 +58,7 @@ class Source(Component):
     }
 
     labels: list[str]
+    attribute_names: Sequence[str] = ()
     finds_discontinuous = False
     finds_overlapping = False
     silence_is_evidence = True
@@ -90,6 +95,10 @@ class Source(Component):
             if self._checks_candidates:
                 found = [checked_candidate(self, candidate, document) for candidate in found]
             yield Candidates(found, trace={} if trace else None)
+
+    def predict_attributes(self, documents: Sequence[Document]) -> Iterator[list[Attributes]]:
+        """For each document, the attributes of each of its own entities, whose ``meta`` must not be read."""
+        raise NotImplementedError
 
     def save(self, folder: Path) -> None:
         """Write what its config does not hold into this empty folder, as data and never as a pickle."""

@@ -6,6 +6,7 @@ from typing import Any
 from overrides import override
 
 from nerkit.data.document import Document
+from nerkit.data.entity_meta import Attributes
 from nerkit.decision.candidates import Candidates
 from nerkit.errors import NerkitError
 from nerkit.models.folder import ModelFolder
@@ -30,11 +31,16 @@ class SavedModel(Source):
             self.own_decision = self._source.saved_decision(self._folder)
         self.parts = [self._folder]
         self.labels = self._source.labels
+        self.attribute_names = self._source.attribute_names
         self.note = self._source.note
 
     @override
     def candidates(self, documents: Sequence[Document], floor: float, trace: bool) -> Iterator[Candidates]:
         return self._source.candidates(documents, floor, trace)
+
+    @override
+    def predict_attributes(self, documents: Sequence[Document]) -> Iterator[list[Attributes]]:
+        return self._source.predict_attributes(documents)
 
     @override
     def write(self, folder: ModelFolder, config: dict[str, Any]) -> dict[str, Any]:

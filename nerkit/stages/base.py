@@ -40,7 +40,7 @@ class Stage(Component):
     def pipe(self, documents: Sequence[Document]) -> Iterable[Document]:
         """A copy of each document, in order, with the same entities and more in their ``meta``."""
         for document in documents:
-            entities = [_with_meta(e, self.describe(e, document) or {}) for e in document.entities or ()]
+            entities = [with_meta(e, self.describe(e, document) or {}) for e in document.entities or ()]
             yield replace(document, entities=entities)
 
     def fit(self, train: Sequence[Document], validation: Sequence[Document]) -> None:
@@ -59,7 +59,8 @@ def without_meta(document: Document) -> Document:
     return replace(document, entities=document.entities and [replace(e, meta={}) for e in document.entities])
 
 
-def _with_meta(entity: Entity, added: Mapping[str, Any]) -> Entity:
+def with_meta(entity: Entity, added: Mapping[str, Any]) -> Entity:
+    """A copy with more in its ``meta``."""
     meta = {**entity.meta, **added}
     # Each stage knows only some of the attributes.
     if all(isinstance(own.get("attributes"), Mapping) for own in (entity.meta, added)):
