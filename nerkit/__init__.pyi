@@ -34,6 +34,7 @@ from .decision.candidates import Candidates as Candidates
 from .errors import NerkitError as NerkitError
 from .features.vocabulary import Vocabulary as Vocabulary
 from .metrics.base import Metric as Metric
+from .modules.attribute_heads.base import AttributeHead as AttributeHead
 from .modules.contextualizers.base import Contextualizer as Contextualizer
 from .modules.decoders.base import Decoder as Decoder
 from .modules.decoders.decoded import Decoded as Decoded

@@ -122,3 +122,15 @@ def done(monkeypatch):
     monkeypatch.setattr(job, "_distribute", distribute)
     monkeypatch.setattr(shards, "_SMALLEST", 300)
     return numbers
+
+
+@pytest.fixture(scope="session")
+def attribute_run(tmp_path_factory, tiny_encoder):
+    """The folder of a run that knows `tests.attributes.CORPUS` by heart. Do not change it."""
+    import nerkit
+    from tests.attributes import with_head
+
+    nerkit.train(
+        with_head(encoder=tiny_encoder), folder := tmp_path_factory.mktemp("head") / "run", device="cpu"
+    )
+    return folder

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from nerkit.data.entity_meta import AttributeValue
 from nerkit.features.overlaps import OverlapCounts
 from nerkit.text.sentence import Sentence
 
@@ -26,6 +27,7 @@ class Vocabulary:
         longest: The words in the longest fragment.
         sentence_length: The words in the sentence that holds an average word.
         overlaps: How the entities overlap. A model of the first release has None.
+        attributes: The classes of the attribute head, each the name of an attribute and one of its values.
     """
 
     labels: list[str]
@@ -37,6 +39,7 @@ class Vocabulary:
     overlaps: OverlapCounts | None = field(default=None, repr=False)
     _documents: Sequence[Sequence[str]] | None = field(default=None, repr=False)
     _asked_for: set[str] = field(default_factory=set, repr=False, compare=False)
+    attributes: list[tuple[str, AttributeValue]] = field(default_factory=list)
 
     @classmethod
     def count(
@@ -101,7 +104,8 @@ class Vocabulary:
         numbers = {"density": self.density, "longest": self.longest, "sentence_length": self.sentence_length}
         overlaps = self.overlaps and self.overlaps.to_json()
         tables = {key: items for key, items in self._tables.items() if key in self._asked_for}
-        return {"labels": self.labels, **numbers, "overlaps": overlaps, "tables": tables}
+        attributes = {"attributes": self.attributes} if self.attributes else {}
+        return {"labels": self.labels, **attributes, **numbers, "overlaps": overlaps, "tables": tables}
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> "Vocabulary":
@@ -112,6 +116,7 @@ class Vocabulary:
             saved["sentence_length"],
             saved["tables"],
             overlaps=OverlapCounts.from_json(saved.get("overlaps")),
+            attributes=[(name, value) for name, value in saved.get("attributes", ())],
         )
 
     def _items(self, namespace: Namespace) -> Iterator[str]:

@@ -20,8 +20,8 @@ from nerkit.errors import ConfigError, NerkitError
 from nerkit.features.overlaps import OverlapCounts
 from nerkit.modules.selectors.base import Selector
 
-FORMAT_VERSION = 2
-"""Version 2 adds stages. A model without any is written as version 1, which earlier releases open too."""
+FORMAT_VERSION = 3
+"""Version 2 adds stages, and 3 learned attributes. A model is written in the lowest version that holds it."""
 MANIFEST = "nerkit.json"
 CARD = "README.md"
 _MEMBERS = "members"
@@ -110,7 +110,7 @@ class ModelFolder:
         # The members of an ensemble have manifests of their own.
         weights = [path for path in weights if not path.is_relative_to(self.path / _MEMBERS)]
         checksums = {path.relative_to(self.path).as_posix(): file_digest(path) for path in weights}
-        version = FORMAT_VERSION if contents.get("stages") else 1
+        version = 3 if contents.get("attributes") else 2 if contents.get("stages") else 1
         versions = {"format_version": version, "nerkit_version": __version__}
         # The versions stand first in the file, and replace any that were copied.
         self.manifest = {**versions, **contents, **versions, "sha256": checksums}

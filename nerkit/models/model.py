@@ -1,21 +1,27 @@
-"""The one network: embedders, a contextualizer and a decoder."""
+"""The one network: embedders, a contextualizer, a decoder, and maybe a head for attributes."""
 
 import logging
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
+from nerkit.data.entity_meta import Attributes
 from nerkit.errors import NerkitError
+from nerkit.features.attributes import AttributeCoder, AttributeTargets
 from nerkit.features.batch import Batch, Batcher
 from nerkit.features.vocabulary import Vocabulary
+from nerkit.modules.attribute_heads.base import AttributeHead
+from nerkit.modules.attribute_heads.loss import attribute_loss
 from nerkit.modules.contextualizers.base import Contextualizer
 from nerkit.modules.decoders.base import Decoder
 from nerkit.modules.decoders.decoded import Decoded
 from nerkit.modules.decoders.gold import Gold
 from nerkit.modules.layers.transfer import to_device
 from nerkit.modules.token_embedders.base import TokenEmbedder, featurizer_of
+from nerkit.text.sentence import TokenEntity
 
 logger = logging.getLogger(__name__)
 
@@ -32,6 +38,7 @@ class Model(nn.Module):
         contextualizer: Contextualizer,
         decoder: Decoder,
         dropout: float,
+        attribute_head: AttributeHead | None = None,
     ) -> None:
         super().__init__()
         self.vocabulary = vocabulary
@@ -40,7 +47,9 @@ class Model(nn.Module):
         self.contextualizer = contextualizer
         self.decoder = decoder
         self.dropout = nn.Dropout(dropout)
-        self.batcher = Batcher([featurizer_of(embedder) for embedder in embedders], vocabulary.labels)
+        self.attribute_head = attribute_head
+        coder = AttributeCoder(vocabulary.attributes, vocabulary.labels) if attribute_head else None
+        self.batcher = Batcher([featurizer_of(embedder) for embedder in embedders], vocabulary.labels, coder)
 
     @property
     def device(self) -> torch.device:
@@ -55,9 +64,13 @@ class Model(nn.Module):
                 "gold, and this data has soft scores or unannotated parts. Use another, or train on gold."
             )
         mask = self._on_device(batch.mask)  # (sentences, words)
-        states = self._contextualize(self._embed(batch, mask), mask)
+        word_vectors = self._embed(batch, mask)
+        states = self._contextualize(word_vectors, mask)
         annotated = None if targets.annotated is None else self._on_device(targets.annotated)
-        return self.decoder.loss(states, mask, Gold(targets.entities, annotated))
+        loss = self.decoder.loss(states, mask, Gold(targets.entities, annotated))
+        if batch.attribute_targets is not None:
+            loss = loss + self._attribute_loss(word_vectors, mask, batch.attribute_targets)
+        return loss
 
     def decode(self, batch: Batch, floor: float, trace: bool = False) -> list[Decoded]:
         """Each sentence's candidates.
@@ -71,7 +84,19 @@ class Model(nn.Module):
         word_vectors = self._embed(batch, mask)
         states = self._contextualize(word_vectors, mask)
         self._check_finite(word_vectors, states, mask)
-        return self.decoder(states, mask, floor, trace)
+        decoded = self.decoder(states, mask, floor, trace)
+        if self.attribute_head is not None:
+            found = self._attributes(word_vectors, mask, [own.entities for own in decoded])
+            for own, attributes in zip(decoded, found, strict=True):
+                own.attributes = attributes
+        return decoded
+
+    def predict_attributes(self, batch: Batch) -> list[dict[TokenEntity, Attributes]]:
+        """The attributes of the entities that the batch's sentences have, with no decoding."""
+        mask = self._on_device(batch.mask)  # (sentences, words)
+        word_vectors = self._embed(batch, mask)
+        self._check_finite(word_vectors, word_vectors, mask)
+        return self._attributes(word_vectors, mask, batch.targets.entities)
 
     def token_states(self, batch: Batch) -> Tensor:
         """What the decoder reads: (sentences, words, the contextualizer's output_dim)."""
@@ -103,6 +128,38 @@ class Model(nn.Module):
         states = self.contextualizer(word_vectors, mask)
         # With no contextualizer, these have had their dropout already.
         return states if states is word_vectors else self.dropout(states)
+
+    def _attribute_loss(self, word_vectors: Tensor, mask: Tensor, targets: AttributeTargets) -> Tensor:
+        # The head sends no gradient to the encoder, and leaves the random numbers as it found them.
+        # So the rest of the network learns exactly what it would learn without a head.
+        devices = [] if self.device.type == "cpu" else [self.device]
+        with torch.random.fork_rng(devices, device_type=self.device.type):
+            logits = self._attribute_logits(word_vectors.detach(), mask, targets.entities)
+        return attribute_loss(
+            logits, *map(self._on_device, (targets.truth, targets.weights, targets.columns))
+        )
+
+    def _attributes(
+        self, word_vectors: Tensor, mask: Tensor, entities: Sequence[Sequence[TokenEntity]]
+    ) -> list[dict[TokenEntity, Attributes]]:
+        def run(sentences: np.ndarray, arrays: dict[str, np.ndarray]) -> np.ndarray:
+            chosen = self._on_device(sentences)
+            return (
+                self._attribute_logits(word_vectors[chosen], mask[chosen], arrays)
+                .detach()
+                .float()
+                .cpu()
+                .numpy()
+            )
+
+        assert self.batcher.attributes is not None
+        return self.batcher.attributes.predict(run, entities, words=mask.shape[1])
+
+    def _attribute_logits(self, word_vectors: Tensor, mask: Tensor, arrays: dict[str, np.ndarray]) -> Tensor:
+        """(entities, classes)"""
+        assert self.attribute_head is not None
+        rows, labels, members = (self._on_device(arrays[name]) for name in ("rows", "labels", "members"))
+        return self.attribute_head(word_vectors, mask, rows, labels, members)
 
     def _on_device(self, array: Any) -> Tensor:
         return to_device(array, self.device)

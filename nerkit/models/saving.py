@@ -71,7 +71,15 @@ def save_pipeline(
         pipeline.preprocessor.save(folder.pos_tagger)
         write_json(folder.vocabulary, model.vocabulary.to_json())
         write_tensors(weights or weights_of(model), folder.weights)
-        folder.write_manifest({"plugins": plugins_in(pipeline.config), **more, **pipeline.config})
+        manifest = {"plugins": plugins_in(pipeline.config), **more, **pipeline.config}
+        if model.attribute_head is None:
+            # Earlier releases do not know this key, and can open the model without it.
+            manifest["model"] = {
+                key: value for key, value in manifest["model"].items() if key != "attributes"
+            }
+        else:
+            manifest["attributes"] = model.vocabulary.attributes
+        folder.write_manifest(manifest)
 
 
 def plugins_in(config: Mapping[str, Any]) -> list[str]:

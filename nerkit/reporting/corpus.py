@@ -2,13 +2,14 @@
 
 import shlex
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from nerkit.data.corpus.attributes import bookkeeping_reason, values_by_name
 from nerkit.data.corpus.statistics import Statistics
 from nerkit.data.corpus.survey import Survey
 from nerkit.printable import printable
@@ -22,6 +23,7 @@ _COUNTS = {
     "entities": "entities",
     "nested": "  nested",
     "discontinuous": "  discontinuous",
+    "with_concepts": "  with concepts",
     "inside_a_token": "  out of reach: inside a token",
     "across_sentences": "  out of reach: across sentences",
 }
@@ -56,6 +58,8 @@ def print_survey(survey: Survey, console: Console, data_variables: Sequence[str]
     if total.labels:
         rows = [(label, *(part.labels[label] for part in parts)) for label, _ in total.labels.most_common()]
         show(_table(["label", *survey.sources], rows))
+    if total.attributes:
+        show(_table(["attribute", *survey.sources], _attribute_rows(total, parts)))
     for key, title in _HISTOGRAMS.items():
         if histogram := getattr(total, key):
             show(_histogram(title, histogram))
@@ -77,6 +81,16 @@ def print_survey(survey: Survey, console: Console, data_variables: Sequence[str]
         say(f"Start with: {_train_command('auto', data_variables, advice.overrides)}", "bold")
     else:
         say(_no_entities(total))
+
+
+def _attribute_rows(total: Statistics, parts: Sequence[Statistics]) -> Iterator[Sequence[object]]:
+    """How many entities of each source have each attribute, and under a choice, each of its values."""
+    by_part = [values_by_name(part.attributes) for part in parts]
+    for name, values in values_by_name(total.attributes).items():
+        yield name, *(sum(own.get(name, {}).values()) for own in by_part)
+        if set(values) - {True} and not bookkeeping_reason(name, values, total.entities):
+            for value in values:
+                yield f"  {value}", *(part.attributes[name, value] for part in parts)
 
 
 def _train_command(config: str, variables: Sequence[str], overrides: Sequence[str]) -> str:

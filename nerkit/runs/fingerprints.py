@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from nerkit.data.document import Document
+from nerkit.data.entity_meta import attributes_of
 
 
 def fingerprint(documents: Iterable[Document], *, with_scores: bool = False) -> str:
@@ -28,6 +29,14 @@ def fingerprint(documents: Iterable[Document], *, with_scores: bool = False) -> 
         if with_scores:
             parts.append([entity.score for entity in entities])
         digest.update(json.dumps(parts).encode())
+    return digest.hexdigest()
+
+
+def attribute_fingerprint(documents: Iterable[Document]) -> str:
+    """A hash of the entities' attributes, which only a run with an attribute head reads."""
+    digest = hashlib.sha256()
+    for document in documents:
+        digest.update(json.dumps(list(map(attributes_of, document.entities or ())), sort_keys=True).encode())
     return digest.hexdigest()
 
 
@@ -55,6 +64,8 @@ def fingerprints_in(data: Mapping[str, Mapping[str, Any]]) -> dict[str, str]:
     hashes = {}
     for split, record in data.items():
         hashes[split] = record["sha256"]
+        if "attributes_sha256" in record:
+            hashes["attribute"] = record["attributes_sha256"]
         for number, source in enumerate(record.get("sources", ())):
             hashes[f"{split}.{number}"] = source["sha256"]
     return hashes

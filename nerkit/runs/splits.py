@@ -62,6 +62,10 @@ class WeightedDocuments(NamedTuple):
     weight: float = 1.0
     soft: bool = False
 
+    def likely(self) -> Sequence[Document]:
+        """The documents, without those of the soft entities that are more likely wrong than right."""
+        return list(map(_likely, self.documents)) if self.soft else self.documents
+
 
 class Splits(dict[str, list[Document]]):
     """The documents of each split, by its name.
@@ -76,7 +80,7 @@ class Splits(dict[str, list[Document]]):
         """A split's documents, without those of the soft entities that are more likely wrong than right."""
         if split != "train":
             return self[split]
-        return [_likely(d) if source.soft else d for source in self.sources for d in source.documents]
+        return [document for source in self.sources for document in source.likely()]
 
 
 @dataclass(kw_only=True)

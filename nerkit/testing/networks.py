@@ -4,6 +4,8 @@ import math
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +13,7 @@ import torch
 from torch import nn
 
 from nerkit.config.building import deferred
+from nerkit.data.document import Document
 from nerkit.models.model import Model
 from nerkit.models.saving import load_pipeline, save_pipeline
 from nerkit.models.settings import ModelSettings
@@ -39,6 +42,8 @@ def model_around(kind: str, part: dict[str, Any]) -> dict[str, Any] | None:
         return base | {"embedders": [part]}
     if kind in ("contextualizer", "decoder"):
         return base | {kind: part}
+    if kind == "attribute_head":
+        return base | {"attributes": {"head": part, "min_examples": 1}}
     if kind == "scratchpad":
         return forest({"type": "biaffine"}, scratchpad=part)
     if kind == "loss":
@@ -54,7 +59,7 @@ def model_around(kind: str, part: dict[str, Any]) -> dict[str, Any] | None:
 def check_network(cls: type, config: dict[str, Any], device: str) -> None:
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)
-        sources = [WeightedDocuments(sample_documents())]
+        sources = [WeightedDocuments(_with_attributes() if "attributes" in config else sample_documents())]
         pipeline, sentences, _ = prepare(deferred(ModelSettings, config), deferred(Preprocessor, {}), sources)
         model = pipeline.model.to(device)
         parts = [module for module in model.modules() if type(module) is cls]
@@ -86,6 +91,15 @@ def check_network(cls: type, config: dict[str, Any], device: str) -> None:
             _alike(_decode(loaded, sentences), together),
             "saving: the reloaded model differs; keep all state in parameters, buffers or the saved folder",
         )
+
+
+def _with_attributes() -> list[Document]:
+    """The sample documents, with a flag and a choice on their entities."""
+    kinds = cycle([{"negated": True}, {"severity": "mild"}, {"severity": "severe"}])
+    return [
+        replace(own, entities=[replace(e, meta={"attributes": next(kinds)}) for e in own.entities or ()])
+        for own in sample_documents()
+    ]
 
 
 def _check_gradients(model: Model, parts: Sequence[nn.Module], sentences: list[Sentence]) -> None:
@@ -120,8 +134,11 @@ def _alike(ours: Sequence[Decoded], theirs: Sequence[Decoded]) -> bool:
     """Only the best are compared: rounding may move the worst across the floor or a cap."""
     for one, other in [*zip(ours, theirs, strict=True), *zip(theirs, ours, strict=True)]:
         scores = {entity[:2]: entity.score for entity in other.entities}
+        attributes = {entity[:2]: own for entity, own in other.attributes.items()}
         for entity in sorted(one.entities, key=lambda entity: -entity.score)[:_COMPARED]:
             if not math.isclose(entity.score, scores.get(entity[:2], _FLOOR), rel_tol=2e-4, abs_tol=1e-6):
+                return False
+            if attributes.get(entity[:2], one.attributes.get(entity)) != one.attributes.get(entity):
                 return False
     return True
 

@@ -34,6 +34,8 @@ def check_call(component: Any, inputs: tuple[Any, ...], output: Any) -> None:
     match component.kind:
         case "token_embedder" | "contextualizer":
             _shape(output, *inputs[1].shape, component.output_dim)
+        case "attribute_head":
+            require(output.ndim == 2 and len(output) == len(inputs[2]), "shapes: give a row for each entity")
         case "scratchpad":
             _shape(output, *inputs[0].shape)
         case "span_extractor":

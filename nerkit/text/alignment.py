@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from nerkit.data.document import Coverage, Document, Span
+from nerkit.data.entity_meta import attributes_of
 from nerkit.text.invisible import VisibleText
 from nerkit.text.sentence import Sentence, TokenEntity, Unannotated
 
 
 def align(document: Document, sentences: Sequence[Sentence], *, keep_scores: bool = False) -> Counter[str]:
-    """Fill in each sentence's entities, and the words of it that nobody annotated.
+    """Fill in each sentence's entities with their attributes, and the words of it that nobody annotated.
 
     Args:
         document: Has the entities, in characters.
@@ -23,6 +24,7 @@ def align(document: Document, sentences: Sequence[Sentence], *, keep_scores: boo
     starts, ends = {}, {}
     for number, sentence in enumerate(sentences):
         sentence.entities = []
+        sentence.attributes = {}
         sentence.unannotated = _unannotated(sentence, document.annotated_only)
         for position, (start, end) in enumerate(sentence.offsets):
             starts[start], ends[end] = (number, position), (number, position + 1)
@@ -37,7 +39,10 @@ def align(document: Document, sentences: Sequence[Sentence], *, keep_scores: boo
         else:
             fragments = _joined([(starts[start][1], ends[end][1]) for start, end in spans])
             score = entity.score if keep_scores and entity.score is not None else 1.0
-            sentences[number].entities.append(TokenEntity(entity.label, fragments, score))
+            in_tokens = TokenEntity(entity.label, fragments, score)
+            sentences[number].entities.append(in_tokens)
+            if attributes := attributes_of(entity):
+                sentences[number].attributes[in_tokens] = attributes
     return missed
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from nerkit.data.document import Entity, Span
+from nerkit.data.entity_meta import Attributes
 
 
 class TokenEntity(NamedTuple):
@@ -50,6 +51,7 @@ class Sentence:
     ``pos`` is None unless an embedder asks for tags. ``entities`` is the gold, and is empty in prediction.
     ``before`` and ``after`` are the words around it, as many as the preprocessor's ``context``.
     In an ``unannotated`` stretch, the absence of an entity teaches nothing.
+    ``attributes`` has what is known of each entity's: one that it lacks there is not taught as false.
     """
 
     words: list[str]
@@ -59,6 +61,7 @@ class Sentence:
     before: Sequence[str] = ()
     after: Sequence[str] = ()
     unannotated: Sequence[Unannotated] = ()
+    attributes: dict[TokenEntity, Attributes] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.words)
@@ -78,7 +81,9 @@ class Sentence:
             if stretch.start < end and start < stretch.end
         )
         tags = self.pos and self.pos[start:end]
-        return Sentence(self.words[start:end], self.offsets[start:end], tags, inside, unannotated=unannotated)
+        attributes = {entity.shifted(-start): own for entity, own in self.attributes.items()}
+        words, offsets = self.words[start:end], self.offsets[start:end]
+        return Sentence(words, offsets, tags, inside, unannotated=unannotated, attributes=attributes)
 
     def replace_words(
         self, start: int, end: int, words: Sequence[str], pos: Sequence[str] | None = None
@@ -107,6 +112,8 @@ class Sentence:
             return new_first, after_last if after_last <= start else max(after_last, end) + growth
 
         entities = [e._replace(fragments=tuple(moved(*part) for part in e.fragments)) for e in self.entities]
+        pairs = zip(self.entities, entities, strict=True)
+        attributes = {new: self.attributes[old] for old, new in pairs if old in self.attributes}
         unannotated = tuple(Unannotated(*moved(*stretch[:2]), *stretch[2:]) for stretch in self.unannotated)
         tags = self.pos
         if tags is not None:
@@ -125,7 +132,13 @@ class Sentence:
             offsets.append((position + gap, position + gap + len(word)))
             position = offsets[-1][1]
         return replace(
-            self, words=all_words, offsets=offsets, pos=tags, entities=entities, unannotated=unannotated
+            self,
+            words=all_words,
+            offsets=offsets,
+            pos=tags,
+            entities=entities,
+            unannotated=unannotated,
+            attributes=attributes,
         )
 
     def characters(self, span: Span) -> Span:

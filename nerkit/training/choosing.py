@@ -1,4 +1,4 @@
-"""What ``auto`` chooses from the data: the decoder, the selector, what to tune, and whether to augment."""
+"""What ``auto`` chooses from the data: the decoder, the selector, a head, what to tune, and augmenting."""
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 import torch
 
 from nerkit.data.document import Document, count_entities
+from nerkit.data.io.problems import excerpt
 from nerkit.runs.splits import Splits
+from nerkit.training.inputs.attributes import survey_attributes, tell_of_unlearned
 
 logger = logging.getLogger(__name__)
 
@@ -81,6 +83,9 @@ def _choices(config: dict[str, Any], splits: Splits, leaves_open: Callable[[str]
     )
     yield Choice("model.selector", {"type": "seen_overlaps"}, reason)
 
+    if config["model"]["attributes"] is None and leaves_open("model.attributes"):
+        yield from _attribute_head(splits)
+
     # A student of soft scores does not memorize them, and still needs to be calibrated on validation.
     if in_training < _FEW_ENTITIES and not any(source.soft for source in splits.sources):
         reason = (
@@ -109,6 +114,19 @@ def _choices(config: dict[str, Any], splits: Splits, leaves_open: Callable[[str]
             f"takes {_ENOUGH_FOR_A_THRESHOLD}."
         )
         yield Choice("trainer.discontinuous_threshold", is_enough, reason)
+
+
+def _attribute_head(splits: Splits) -> Iterator[Choice]:
+    survey = survey_attributes(splits.sources)
+    if survey.names:
+        reason = (
+            f"Chose to learn the attributes {', '.join(map(excerpt, survey.names))}, since the training "
+            "entities have them. That does not change which entities are found."
+        )
+        yield Choice("model.attributes", {}, reason)
+    else:
+        # Where there is a head, this is said as it is built.
+        tell_of_unlearned(survey)
 
 
 def _count_discontinuous(documents: Sequence[Document]) -> int:

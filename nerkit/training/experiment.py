@@ -34,8 +34,8 @@ class Experiment(Configurable):
         model: What to train.
         metrics: The scores of the finished model. Exact match is always among them.
         trainer: How to train.
-        choose_from_data: Choose the decoder, the selector, an augmenter and what to tune from the data,
-            where the config leaves them out. The run's ``config.json`` has the choices.
+        choose_from_data: Choose the decoder, the selector, an attribute head, an augmenter and what to tune
+            from the data, where the config leaves them out. The run's ``config.json`` has the choices.
         card: The licence, language and datasets that the model's card gives.
     """
 

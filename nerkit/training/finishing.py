@@ -67,6 +67,8 @@ def _card(folder: ModelFolder, experiment: Experiment, predictor: Predictor, met
     encoders = [embedder["name"] for embedder in model["embedders"] if embedder["type"] == "transformer"]
     is_tuned = experiment.trainer.config["tune"]
     notes = [stage.note for stage in predictor.stages if stage.note]
+    if names := predictor.source.attribute_names:
+        notes.insert(0, f"It has learned these attributes of entities: {as_text(', '.join(names))}.")
     return model_card(
         experiment.card.build(),
         description=" ".join([*_how_it_was_trained(experiment, model, metrics), *notes]),

@@ -17,6 +17,7 @@ from nerkit.config.loading import config_name
 from nerkit.data.readers.opening import files_on_disk
 from nerkit.errors import NerkitError
 from nerkit.models.folder import ModelFolder
+from nerkit.runs.fingerprints import attribute_fingerprint
 from nerkit.runs.folder import RunFolder
 from nerkit.runs.given import GivenDocuments
 from nerkit.runs.log import RunLog
@@ -36,7 +37,7 @@ from nerkit.training.loop.settings import TrainerSettings
 from nerkit.training.loop.trainer import Trainer
 from nerkit.training.memory import estimate_memory
 from nerkit.training.recovery import first_release
-from nerkit.training.recovery.identity import identity_of, refuse_changes
+from nerkit.training.recovery.identity import began_without_a_head, identity_of, refuse_changes
 from nerkit.training.summary import summarize
 
 logger = logging.getLogger(__name__)
@@ -104,11 +105,17 @@ def train(
         _require_validation_entities(as_read)
         resolved = request.config
         if resolved["choose_from_data"]:
-            choices = choose_from_data(resolved, as_read, own_device, request.leaves_open)
+            # An earlier release chose no head, whatever attributes its data had.
+            closed = {"model.attributes"} if recover and began_without_a_head(place) else set()
+            choices = choose_from_data(
+                resolved, as_read, own_device, lambda key: key not in closed and request.leaves_open(key)
+            )
             resolved = request.with_choices(choices)
 
         # A run that is recovered must be the one that the folder holds.
         hashes = {split: data.describe(as_read, split) for split in as_read}
+        if resolved["model"]["attributes"]:
+            hashes["train"]["attributes_sha256"] = attribute_fingerprint(as_read["train"])
         identity = identity_of(resolved, hashes, request.start_from, accelerator)
         is_old = False
         if recover and not dry_run:

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from dataclasses import dataclass, field
 
+from nerkit.data.corpus.attributes import learnable
 from nerkit.data.corpus.statistics import Statistics
 
 # The share of the entities that a forest, or a finer tokenizer, must bring within reach to be advised.
@@ -75,6 +76,8 @@ def advise(statistics: Statistics) -> Advice | None:
             f"Labels with fewer than {_FEW_EXAMPLES} examples are hard to learn: "
             f"{', '.join(rare[:_LABELS_NAMED])}{more}."
         )
+    attributes = learnable(statistics.attributes, statistics.entities)
+    reasons += [*attributes.bookkeeping, *attributes.too_rare]
     return Advice("br" if depth is None else "hybrid", widths, depth, reasons, tokenizer)
 
 

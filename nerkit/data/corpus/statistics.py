@@ -7,7 +7,14 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 from nerkit.config.signatures import parameters
+from nerkit.data.corpus.attributes import (
+    AttributeCounts,
+    bookkeeping_reason,
+    count_attributes,
+    values_by_name,
+)
 from nerkit.data.document import Document, Entity
+from nerkit.data.entity_meta import concepts_of
 from nerkit.data.structure import Layout, nested_entities, nesting_levels
 from nerkit.text.tokenizers.words import WordTokenizer
 
@@ -30,10 +37,12 @@ class Statistics:
     entities: int = 0
     nested: int = 0
     discontinuous: int = 0
+    with_concepts: int = 0
     inside_a_token: int = 0
     across_sentences: int = 0
     reached_by: Counter[str] = field(default_factory=Counter)
     labels: Counter[str] = field(default_factory=Counter)
+    attributes: AttributeCounts = field(default_factory=Counter)
     lengths: Counter[int] = field(default_factory=Counter)
     fragment_lengths: Counter[int] = field(default_factory=Counter)
     levels: Counter[int] = field(default_factory=Counter)
@@ -49,11 +58,13 @@ class Statistics:
         self.tokens += len(layout.tokens)
         self.entities += len(entities)
         self.nested += len(nested_entities(entities))
+        self.attributes.update(count_attributes([document]))
         self.levels.update(nesting_levels(entities))
         self.sentence_lengths.update(map(layout.sentence_length, range(len(layout.sentences))))
         for entity in entities:
             self.labels[entity.label] += 1
             self.discontinuous += entity.discontinuous
+            self.with_concepts += bool(concepts_of(entity))
             self.lengths[layout.length(entity)] += 1
             self.fragments[len(entity.fragments)] += 1
             self.fragment_lengths.update(len(layout.tokens_in(fragment)) for fragment in entity.fragments)
@@ -75,6 +86,14 @@ class Statistics:
 
     def to_json(self) -> dict[str, Any]:
         values = {each.name: getattr(self, each.name) for each in fields(self)}
+        values["attributes"] = {}
+        for name, counts in values_by_name(self.attributes).items():
+            # The values of ids and notes would run to pages.
+            is_listed = not bookkeeping_reason(name, counts, self.entities)
+            listed = {
+                "true" if value is True else value: count for value, count in counts.items() if is_listed
+            }
+            values["attributes"][name] = {"entities": sum(counts.values()), "values": listed}
         return {k: dict(sorted(v.items())) if isinstance(v, Counter) else v for k, v in values.items()}
 
 

@@ -14,6 +14,7 @@ from nerkit.atomic import write_json
 from nerkit.config import Component
 from nerkit.config.checking import components_in
 from nerkit.decision.decision import Decision
+from nerkit.deployment.export.attributes import write_head
 from nerkit.deployment.export.graphs import relative_error, write_graph
 from nerkit.deployment.export.quantizing import quantize_tables
 from nerkit.errors import NerkitError
@@ -29,7 +30,13 @@ from nerkit.modules.selectors.base import Selector
 from nerkit.modules.token_embedders.base import TokenEmbedder
 from nerkit.modules.token_embedders.transformer.embedder import TransformerEmbedder
 from nerkit.sources.standalone.featurizers import TOKENIZER_FILE, describe_featurizer
-from nerkit.sources.standalone.source import FEATURIZERS_FILE, NETWORK_FILE, StandaloneSource, graph_inputs
+from nerkit.sources.standalone.source import (
+    ATTRIBUTES_FILE,
+    FEATURIZERS_FILE,
+    NETWORK_FILE,
+    StandaloneSource,
+    graph_inputs,
+)
 from nerkit.text.preprocessor import Preprocessor
 from nerkit.text.sentence import Sentence
 
@@ -100,13 +107,15 @@ def write_standalone(pipeline: Pipeline, decision: Decision, output: Path, preci
     write_graph(network, examples, output / NETWORK_FILE, int8, for_batches=not has_layers)
     for name, (module, own_examples) in decoder.further_graphs().items():
         write_graph(module, own_examples, output / f"{name}.onnx", int8=False)
+    if model.attribute_head is not None:
+        write_head(model.attribute_head, model.embedding_dim, output / ATTRIBUTES_FILE)
 
     config = pipeline.config
     decoder_config = config["model"]["decoder"]
     caps = {key: decoder_config[key] for key in ("max_spans", "max_outer_spans") if key in decoder_config}
     source = {"type": "standalone", "labels": decoder.labels, "decoder": decoder_config["type"], "caps": caps}
     preprocessor, selector = config["preprocessor"], config["model"]["selector"]
-    manifest = {
+    manifest: dict[str, Any] = {
         # The plugins that were traced are no longer needed.
         "plugins": sorted(plugins_of(Preprocessor, preprocessor) | plugins_of(Selector, selector)),
         "source": source,
@@ -114,6 +123,8 @@ def write_standalone(pipeline: Pipeline, decision: Decision, output: Path, preci
         "preprocessor": preprocessor,
         "selector": selector,
     }
+    if model.attribute_head is not None:
+        manifest["attributes"] = model.vocabulary.attributes
     folder.write_manifest(manifest | decision.to_json())
     return _state_error(StandaloneSource(ModelFolder(output)), samples, expected_states)
 
@@ -128,12 +139,14 @@ class _Network(nn.Module):
 
     def forward(self, **inputs: Tensor) -> dict[str, Tensor]:
         mask = inputs["mask"]
-        word_vectors = [
+        by_embedder = [
             embedder({name: inputs[f"{name}_{number}"] for name in self._array_names[number]}, mask)
             for number, embedder in enumerate(self.model.embedders)
         ]
-        states = self.model.contextualizer(torch.cat(word_vectors, -1), mask)
-        return {"states": states} | self.model.decoder.graph_outputs(states, mask, inputs["floor"])
+        word_vectors = torch.cat(by_embedder, -1)
+        states = self.model.contextualizer(word_vectors, mask)
+        for_head = {} if self.model.attribute_head is None else {"word_vectors": word_vectors}
+        return {"states": states} | for_head | self.model.decoder.graph_outputs(states, mask, inputs["floor"])
 
 
 def _write_host_files(pipeline: Pipeline, folder: ModelFolder) -> None:

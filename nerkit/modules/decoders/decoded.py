@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
 from nerkit.data.document import Span
+from nerkit.data.entity_meta import Attributes
 from nerkit.text.sentence import Sentence, TokenEntity
 
 
@@ -32,12 +33,14 @@ class Decoded:
         nodes: A shorthand for trace items: each path, scored by its last fragment, and its score for
             ending there.
         trace: Any other working that was asked for, under the key that it gets in ``meta["trace"]``.
+        attributes: Those of each candidate. The model's attribute head fills this in, after the decoder.
     """
 
     entities: list[TokenEntity] = field(default_factory=list)
     proposals: list[tuple[int, int, int, int]] = field(default_factory=list)
     nodes: list[tuple[TokenEntity, float]] = field(default_factory=list)
     trace: dict[str, list[TraceItem]] = field(default_factory=dict)
+    attributes: dict[TokenEntity, Attributes] = field(default_factory=dict)
 
     def trace_items(self) -> dict[str, Sequence[TraceItem]]:
         """The whole trace, with the two shorthands spelled out."""

@@ -9,11 +9,13 @@ from typing import Any
 from overrides import override
 
 from nerkit.data.document import Document, Entity
+from nerkit.data.entity_meta import Attributes
 from nerkit.decision.candidates import Candidate, Candidates
 from nerkit.decision.decision import UNTUNED_THRESHOLD, Decision
 from nerkit.decision.fitting import above
 from nerkit.modules.selectors.base import Selector
 from nerkit.sources.base import Source
+from nerkit.sources.ensemble.attributes import ask_all, names_in, with_agreed_attributes
 from nerkit.text.sentence import TokenEntity
 
 # A member's vote under this counts as 0. It is fixed, so that no score depends on the threshold asked for.
@@ -67,6 +69,8 @@ class Voting(Source):
     - on a label that it does not know, and on a discontinuous candidate if it can find no such entity;
     - on "joint" inside its own "joint pain", if it cannot give both and another member does give both.
 
+    A candidate's attributes are the majority's, among the members that found it and have learned them.
+
     Args:
         members: The models.
         abstain_on_overlaps: Whether the last of those holds. A decision fits only the votes that it was
@@ -77,13 +81,22 @@ class Voting(Source):
         self.members = members
         self.abstain_on_overlaps = abstain_on_overlaps
         self.labels = sorted({label for member in members for label in member.source.labels})
+        self.attribute_names = names_in(member.source.attribute_names for member in members)
         self.finds_discontinuous = any(member.source.finds_discontinuous for member in members)
         self.holds_a_list = any(member.holds_a_list for member in members)
 
     @override
     def candidates(self, documents: Sequence[Document], floor: float, trace: bool) -> Iterator[Candidates]:
-        for answers in zip(*(member.answers(documents) for member in self.members), strict=True):
-            yield self._vote(answers, floor, trace)
+        by_document = zip(*(member.answers(documents) for member in self.members), strict=True)
+        sources = [member.source for member in self.members]
+        voted = ((answers, self._vote(answers, floor, trace)) for answers in by_document)
+        if self.attribute_names:
+            return with_agreed_attributes(sources, list(voted))
+        return (candidates for _, candidates in voted)
+
+    @override
+    def predict_attributes(self, documents: Sequence[Document]) -> Iterator[list[Attributes]]:
+        return ask_all([member.source for member in self.members], documents)
 
     def _vote(self, answers: Sequence[Document], floor: float, trace: bool) -> Candidates:
         """Join the members' answers to one document."""

@@ -1,13 +1,14 @@
 """A network in torch as a source of candidates."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import ClassVar
 
 import torch
 from overrides import override
 
-from nerkit.features.batch import Batch
+from nerkit.data.entity_meta import Attributes
 from nerkit.models.devices import attention_kernels, choose_device, choose_dtype, flat_memory
 from nerkit.models.folder import ModelFolder
 from nerkit.models.model import Model
@@ -35,6 +36,7 @@ class NetworkSource(SentenceSource):
         self.preprocessor = pipeline.preprocessor
         self.model = pipeline.model
         self.labels = list(self.model.vocabulary.labels)
+        self.attribute_names = self.model.batcher.attributes.names if self.model.batcher.attributes else ()
         self.batches = DeviceBatches(self.model.device)
         if _has_graph_that_mixes_sentences(self.model):
             self.batches.budget = 1  # A batch then holds one sentence.
@@ -72,15 +74,29 @@ class NetworkSource(SentenceSource):
         self.model.eval()
 
         def decode_batch(numbers: Sequence[int]) -> list[Decoded]:
-            return self._decode_batch(self.model.batcher([sentences[n] for n in numbers]), floor, trace)
+            batch = self.model.batcher([sentences[n] for n in numbers])
+            with self._predicting():
+                return self.model.decode(batch, floor, trace)
 
         return self.batches.map(decode_batch, self.model.batcher.sizes(sentences))
 
-    def _decode_batch(self, batch: Batch, floor: float, trace: bool) -> list[Decoded]:
+    @override
+    def attributes_in(self, sentences: Sequence[Sentence]) -> list[dict[TokenEntity, Attributes]]:
+        self.model.eval()
+
+        def read_batch(numbers: Sequence[int]) -> list[dict[TokenEntity, Attributes]]:
+            batch = self.model.batcher([sentences[n] for n in numbers])
+            with self._predicting():
+                return self.model.predict_attributes(batch)
+
+        return self.batches.map(read_batch, self.model.batcher.sizes(sentences))
+
+    @contextmanager
+    def _predicting(self) -> Iterator[None]:
         # On a CPU, half precision is fast only with oneDNN, which flat_memory turns off.
         in_float32 = self._float32_on_cpu and not torch.is_autocast_enabled("cpu")
         with torch.inference_mode(), flat_memory(in_float32), attention_kernels(self.model.device):
-            return self.model.decode(batch, floor, trace)
+            yield
 
 
 @Source.register("exported_network")

@@ -5,7 +5,7 @@ from typing import Any
 
 from nerkit.decision.candidates import Candidate, Candidates
 from nerkit.modules.decoders.decoded import Decoded
-from nerkit.text.sentence import Sentence
+from nerkit.text.sentence import Sentence, TokenEntity
 from nerkit.text.windows import Window
 
 
@@ -17,6 +17,9 @@ def stitch_windows(windows: Sequence[Window], parts: Sequence[Decoded]) -> Decod
     for window, part in zip(windows, parts, strict=True):
         entities = (entity.shifted(window.start) for entity in part.entities)
         whole.entities += [entity for entity in entities if window.owns(entity.start, entity.end)]
+        for entity, attributes in part.attributes.items():
+            if window.owns(window.start + entity.start, window.start + entity.end):
+                whole.attributes[entity.shifted(window.start)] = attributes
         for key, items in part.trace_items().items():
             shifted = (item.shifted(window.start) for item in items)
             whole.trace.setdefault(key, []).extend(item for item in shifted if window.owns(*item.anchor))
@@ -26,12 +29,21 @@ def stitch_windows(windows: Sequence[Window], parts: Sequence[Decoded]) -> Decod
 def stitch_sentences(sentences: Sequence[Sentence], results: Sequence[Decoded], trace: bool) -> Candidates:
     """Join the results of one document's sentences, in characters."""
     found = [
-        Candidate(entity.label, tuple(map(sentence.characters, entity.fragments)), entity.score)
+        Candidate(
+            entity.label,
+            tuple(map(sentence.characters, entity.fragments)),
+            entity.score,
+            _meta(entity, decoded),
+        )
         for sentence, decoded in zip(sentences, results, strict=True)
         for entity in decoded.entities
     ]
     words = [sentence.offsets for sentence in sentences]
     return Candidates(found, words, _trace(sentences, results) if trace else None)
+
+
+def _meta(entity: TokenEntity, decoded: Decoded) -> dict[str, Any] | None:
+    return {"attributes": decoded.attributes[entity]} if decoded.attributes else None
 
 
 def _trace(sentences: Sequence[Sentence], results: Sequence[Decoded]) -> dict[str, Any]:

@@ -3,19 +3,23 @@
 Its main graph takes ``mask``, the scalar ``floor``, and each array of embedder N's featurizer as ``NAME_N``.
 It gives the token ``states``, and the decoder's `Decoder.graph_outputs`.
 Each of its `Decoder.further_graphs` is a file of that name.
+With an attribute head, it also gives the ``word_vectors`` that the head's own graph reads.
 """
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Any
+from itertools import chain, tee
+from typing import Any, TypeVar
 
 import numpy as np
 from overrides import override
 
 from nerkit.config.building import build
 from nerkit.cores import map_on_threads, thread_count
+from nerkit.data.entity_meta import Attributes
 from nerkit.errors import NerkitError
+from nerkit.features.attributes import AttributeCoder
 from nerkit.features.batch import Batch, Batcher
 from nerkit.features.batching import sorted_batches
 from nerkit.models.folder import ModelFolder
@@ -29,9 +33,12 @@ from nerkit.sources.pausing import pause
 from nerkit.sources.sentences.source import SentenceSource
 from nerkit.sources.standalone.featurizers import open_featurizer
 from nerkit.text.preprocessor import Preprocessor
-from nerkit.text.sentence import Sentence
+from nerkit.text.sentence import Sentence, TokenEntity
+
+T = TypeVar("T")
 
 NETWORK_FILE = "network.onnx"
+ATTRIBUTES_FILE = "attributes.onnx"
 FEATURIZERS_FILE = "featurizers.json"
 
 # The most padded word pieces in a batch. Larger batches leave the processor's cache, and are no faster.
@@ -73,6 +80,10 @@ class StandaloneSource(SentenceSource):
             self._network = Graph(folder.path / NETWORK_FILE, threads_per_call)
             if self.finds_discontinuous:
                 self._gaps = Graph(folder.path / "gaps.onnx", threads_per_call)
+            if classes := folder.manifest.get("attributes"):
+                self._coder = AttributeCoder(classes, self.labels)
+                self.attribute_names = self._coder.names
+                self._head = Graph(folder.path / ATTRIBUTES_FILE, threads_per_call)
 
     @classmethod
     @override
@@ -81,15 +92,41 @@ class StandaloneSource(SentenceSource):
 
     @override
     def decode(self, sentences: Sequence[Sentence], floor: float, trace: bool) -> list[Decoded]:
-        results: dict[int, Decoded] = {}
+        def read(batch: Batch, outputs: Mapping[str, np.ndarray]) -> list[Decoded]:
+            decoded = self._read(outputs, floor, trace)
+            if self.attribute_names:
+                found = self._attributes(batch, outputs, [own.entities for own in decoded])
+                for own, attributes in zip(decoded, found, strict=True):
+                    own.attributes = attributes
+            return decoded
+
+        return self._map(read, sentences, floor)
+
+    @override
+    def attributes_in(self, sentences: Sequence[Sentence]) -> list[dict[TokenEntity, Attributes]]:
+        # The graph holds the decoder too. At this floor, it lists next to nothing.
+        return self._map(
+            lambda batch, outputs: self._attributes(batch, outputs, batch.targets.entities),
+            sentences,
+            floor=1.0,
+        )
+
+    def _map(
+        self,
+        read: Callable[[Batch, Mapping[str, np.ndarray]], Sequence[T]],
+        sentences: Sequence[Sentence],
+        floor: float,
+    ) -> list[T]:
+        """The result for each sentence, which ``read`` gives from a batch and the main graph's outputs."""
+        results: dict[int, T] = {}
         for numbers in sorted_batches(self.batcher.sizes(sentences), _BUDGET * self._calls_at_once):
             pause()
             chosen = [sentences[number] for number in numbers]
             groups = [[sentence] for sentence in chosen] if self._one_at_a_time else [chosen]
             run = partial(self.run_network, floor=floor)
-            by_group = map_on_threads(run, map(self.batcher, groups), self._calls_at_once)
-            decoded = [own for outputs in by_group for own in self._read(outputs, floor, trace)]
-            results.update(zip(numbers, decoded, strict=True))
+            to_run, to_read = tee(map(self.batcher, groups))
+            by_batch = map(read, to_read, map_on_threads(run, to_run, self._calls_at_once))
+            results.update(zip(numbers, chain.from_iterable(by_batch), strict=True))
         return [results[number] for number in range(len(sentences))]
 
     def run_network(self, batch: Batch, floor: float) -> dict[str, np.ndarray]:
@@ -115,6 +152,15 @@ class StandaloneSource(SentenceSource):
         else:
             add_entities(spans, self.labels, decoded)
         return decoded
+
+    def _attributes(
+        self, batch: Batch, outputs: Mapping[str, np.ndarray], entities: Sequence[Sequence[TokenEntity]]
+    ) -> list[dict[TokenEntity, Attributes]]:
+        def run(sentences: np.ndarray, arrays: dict[str, np.ndarray]) -> np.ndarray:
+            word_vectors = outputs["word_vectors"][sentences]
+            return self._head(word_vectors=word_vectors, mask=batch.mask[sentences], **arrays)["logits"]
+
+        return self._coder.predict(run, entities, words=batch.mask.shape[1])
 
     def _point(self, states: np.ndarray, spans: Sequence[Any], width: int) -> tuple[np.ndarray, np.ndarray]:
         places = np.array(spans, np.int64)  # (outer, 4)

@@ -1,5 +1,6 @@
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from random import Random
 
 from overrides import override
@@ -15,7 +16,8 @@ class MentionReplacement(Augmenter):
     """Puts another training mention with the same labels in the place of a mention.
 
     A mention is left alone if another entity starts or ends inside it, or if it shares a word with a
-    discontinuous entity. An entity that holds a replaced mention grows or shrinks with it.
+    discontinuous entity. An entity that holds a replaced mention grows or shrinks with it. Attributes that
+    the replacement may have changed are not learned from that copy of the sentence.
 
     Args:
         rate: The share of the other mentions that are replaced.
@@ -30,6 +32,12 @@ class MentionReplacement(Augmenter):
                 tags = sentence.pos and sentence.pos[start:end]
                 distinct[labels].setdefault(tuple(sentence.words[start:end]), tags)
         self._mentions = {labels: list(mentions.items()) for labels, mentions in distinct.items()}
+        self._labels_with_attributes = {
+            entity.label
+            for sentence in sentences
+            for entity, attributes in sentence.attributes.items()
+            if any(attributes.values())
+        }
 
     @override
     def augment(self, sentence: Sentence, rng: Random) -> Sentence:
@@ -37,8 +45,18 @@ class MentionReplacement(Augmenter):
         for (start, end), labels in sorted(_replaceable_mentions(sentence).items(), reverse=True):
             if labels in self._mentions and rng.random() < self.rate:
                 words, tags = rng.choice(self._mentions[labels])
+                sentence = self._without_doubtful(sentence, (start, end), labels)
                 sentence = sentence.replace_words(start, end, words, tags)
         return sentence
+
+    def _without_doubtful(self, sentence: Sentence, mention: Span, labels: frozenset[str]) -> Sentence:
+        """A copy without the attributes that may depend on this mention's words."""
+        # A mention that never has attributes itself may be the cue for others', as "mild" is for a severity.
+        if labels.isdisjoint(self._labels_with_attributes):
+            return replace(sentence, attributes={})
+        start, end = mention
+        apart = {e: own for e, own in sentence.attributes.items() if e.end <= start or end <= e.start}
+        return replace(sentence, attributes=apart)
 
 
 def _replaceable_mentions(sentence: Sentence) -> dict[Span, frozenset[str]]:

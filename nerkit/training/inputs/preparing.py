@@ -19,6 +19,7 @@ from nerkit.text.alignment import align
 from nerkit.text.preprocessor import Preprocessor
 from nerkit.text.sentence import Sentence
 from nerkit.text.windows import windows
+from nerkit.training.inputs.attributes import classes_to_learn, with_absences
 
 logger = logging.getLogger(__name__)
 
@@ -55,6 +56,11 @@ def prepare(
     """
     earlier = load_pipeline(start_from) if start_from else None
     preprocessor = earlier.preprocessor if earlier else lazy_preprocessor.build()
+    settings = lazy_model.build()
+    classes = classes_to_learn(settings.attributes, sources, earlier)
+    if classes:
+        names = [name for name, _ in classes]
+        sources = [own._replace(documents=with_absences(own, names, earlier)) for own in sources]
     by_document = [_aligned_sentences(preprocessor, source) for source in sources]
     by_source = [list(chain.from_iterable(own)) for own in by_document]
     documents = None if keep_rare_words else _distinct_texts(chain.from_iterable(by_document))
@@ -80,11 +86,12 @@ def prepare(
         sentences += parts
         weights += [source.weight] * len(parts)
     vocabulary = Vocabulary.count(sentences, documents=documents)
+    vocabulary.attributes = classes
     if earlier and start_from:
         _warn_of_absent_labels({*earlier.model.vocabulary.labels} - {*vocabulary.labels}, sources)
-        model = _with_new_labels(earlier, lazy_model, vocabulary, start_from)
+        model = _with_new_labels(earlier, settings, vocabulary, start_from)
     else:
-        model = lazy_model.build().build_network(vocabulary)
+        model = settings.build_network(vocabulary)
     config = {"preprocessor": lazy_preprocessor.config, "model": lazy_model.config}
     return Prepared(Pipeline(preprocessor, model, config), sentences, weights)
 
@@ -117,25 +124,33 @@ def _warn_of_absent_labels(absent: set[str], sources: Sequence[WeightedDocuments
         )
 
 
-def _with_new_labels(
-    earlier: Pipeline, lazy_model: Lazy[ModelSettings], counted: Vocabulary, folder: Path
-) -> Model:
-    """The earlier model with any new labels. Those come last, so each old tensor is a corner of a new one."""
+def _with_new_labels(earlier: Pipeline, settings: ModelSettings, counted: Vocabulary, folder: Path) -> Model:
+    """The earlier model with any new labels and attributes.
+
+    Those come last, so each old tensor is a corner of a new one.
+    """
     old = earlier.model.vocabulary
     added = {
         label: d for label, d in zip(counted.labels, counted.density, strict=True) if label not in old.labels
     }
     vocabulary = replace(
-        old, labels=[*old.labels, *added], density=[*old.density, *added.values()], overlaps=counted.overlaps
+        old,
+        labels=[*old.labels, *added],
+        density=[*old.density, *added.values()],
+        overlaps=counted.overlaps,
+        attributes=counted.attributes,
     )
-    model = lazy_model.build().build_network(vocabulary, saved=folder / "embedders")
+    model = settings.build_network(vocabulary, saved=folder / "embedders")
     weights = model.state_dict()
+    has_grown = bool(added) or counted.attributes != old.attributes
+    if model.attribute_head is None:
+        earlier.model.attribute_head = None  # The config has turned it off.
     for name, tensor in earlier.model.state_dict().items():
         corner = weights[name][tuple(map(slice, tensor.shape))] if name in weights else None
         if (
             corner is None
             or corner.shape != tensor.shape
-            or (not added and weights[name].shape != tensor.shape)
+            or (not has_grown and weights[name].shape != tensor.shape)
         ):
             raise NerkitError(
                 f"The weights '{name}' of {folder} do not fit the overridden model. With trainer.start_from, "

@@ -38,6 +38,10 @@ class Updater:
         self.highest_rate = max(self._base_rates)
         self._seed = seed
         self._max_norm = settings.clip or torch.inf
+        # An attribute head is clipped apart, so that its gradient does not scale down that of the rest.
+        self._of_head = list(model.attribute_head.parameters()) if model.attribute_head else []
+        apart = set(self._of_head)
+        self._of_rest = [parameter for parameter in model.parameters() if parameter not in apart]
         self._callbacks: list[tuple[Callback, TrainerState]] = []
         # These add autocast, loss scaling and the averaging of gradients over the processes.
         self._wrapped_model, self._wrapped_optimizer = accelerator.prepare(model, self.optimizer)
@@ -77,7 +81,10 @@ class Updater:
                     losses.append(self._add_gradients(batch, weight))
                     for callback, state in self._callbacks:
                         callback.after_backward(state, partial(self._run_again, batch, weight))
-        gradient_norm = accelerator.clip_grad_norm_(self.model.parameters(), self._max_norm)
+        gradient_norm = accelerator.clip_grad_norm_(self._of_rest, self._max_norm)
+        if self._of_head:
+            # The accelerator has just undone the loss scaling, and must not be asked to again.
+            gradient_norm = gradient_norm + torch.nn.utils.clip_grad_norm_(self._of_head, self._max_norm)
         self._wrapped_optimizer.step()
         self._wrapped_optimizer.zero_grad()
 

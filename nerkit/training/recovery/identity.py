@@ -74,6 +74,12 @@ def refuse_changes(folder: RunFolder, now: dict[str, Any]) -> None:
         )
 
 
+def began_without_a_head(folder: RunFolder) -> bool:
+    """Whether the folder holds a run of a release that could not learn attributes."""
+    recorded = _recorded_identity(folder)
+    return recorded is not None and "attributes" not in recorded["config"]["model"]
+
+
 def _recorded_identity(folder: RunFolder) -> dict[str, Any] | None:
     """As much of its run's identity as a folder records, or None if it holds nothing worth keeping."""
     if folder.finished and folder.config.exists():
