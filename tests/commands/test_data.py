@@ -2,11 +2,13 @@ import hashlib
 import json
 import random
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 
 from nerkit.data.writers.opening import write_documents
 from nerkit_readers.corpora import columns
+from tests.attributes import described
 from tests.cli import output_of, refusal_of, run
 from tests.documents import annotated
 from tests.samples import DISCONTINUOUS, SAMPLES, found, json_lines, read, write
@@ -26,6 +28,30 @@ def test_check_counts(tmp_path):
     assert report["labels"] == {"ADR": 2, "Drug": 1, "Part": 1}
     assert report["lengths"] == {"1": 2, "2": 2}
     assert report["levels"] == report["fragments"] == {"1": 3, "2": 1}
+
+
+def test_check_counts_attributes_and_concepts(tmp_path):
+    documents = []
+    for n in range(12):
+        attributes = {"negated": n < 3, "side": "left" if n else "[/b]\x1b", "ref": f"T{n}"}
+        (entity,) = described("rash", ("ADR", "rash", attributes)).entities
+        linked = replace(entity, meta=entity.meta | {"concepts": ["C1"] if n < 5 else []})
+        documents.append(replace(annotated("rash"), entities=[linked]))
+    write_documents(documents, path := tmp_path / "a.jsonl")
+    report = checked(path)
+    assert report["with_concepts"] == 5
+    assert report["attributes"] == {
+        "negated": {"entities": 3, "values": {"true": 3}},
+        "ref": {"entities": 12, "values": {}},
+        "side": {"entities": 12, "values": {"[/b]\x1b": 1, "left": 11}},
+    }
+    shown = output_of("data", "check", path)
+    rows = [line.split() for line in shown.splitlines()]
+    assert all(row in rows for row in (["with", "concepts", "5"], ["negated", "3"], ["left", "11"]))
+    assert "'negated' has only 3 example(s)" in shown
+    assert "'ref' is not learned" in shown
+    assert "will predict only its other values" in shown
+    assert "T7" not in shown and "\x1b" not in shown
 
 
 def test_check_advises_by_the_data(tmp_path):

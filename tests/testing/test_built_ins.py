@@ -16,6 +16,7 @@ KINDS = (
     ),
     *(nerkit.Regressor, nerkit.SpanDetector, nerkit.Scratchpad, nerkit.Decoder, nerkit.Selector),
     *(nerkit.Metric, nerkit.Tokenizer, nerkit.SentenceSplitter, nerkit.Loss, nerkit.Augmenter),
+    nerkit.AttributeHead,
 )
 REQUIRED = {
     "backward_forest": forest(BIAFFINE, BIAFFINE),
