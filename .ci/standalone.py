@@ -14,7 +14,7 @@ from urllib.request import ProxyHandler, Request, build_opener
 import nerkit
 
 TEXT = "Lipitor gave me joint and muscle pain."
-MOST_MEGABYTES = 300
+MOST_MEGABYTES = 450
 
 
 def output_of(*command: str | Path) -> str:

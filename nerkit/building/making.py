@@ -27,7 +27,7 @@ from nerkit.runs.fingerprints import fingerprint
 from nerkit.sources.base import Source
 from nerkit.sources.opening import source_class
 from nerkit.stages.base import Stage
-from nerkit.stages.saving import add_stage, inherit_stages, open_stages
+from nerkit.stages.saving import add_stage, inherit_stages, new_stages, open_stages
 
 logger = logging.getLogger(__name__)
 
@@ -53,9 +53,9 @@ def make_model(
     """
     train = [] if train is None else annotated(train, "training")
     validation = None if validation is None else annotated(validation, "validation")
-    stages = [stage.build() for stage in blueprint.stages]
     if not getattr(source, "labels", None):
         raise NerkitError(f"The source {type(source).__name__} must set labels to those that it can find.")
+    stages = new_stages(blueprint.stages, source.labels)
     if all(type(stage).fit is Stage.fit for stage in stages):
         if train:
             logger.warning("No new stage learns from data, so the training data is not used.")
@@ -93,12 +93,13 @@ def make_model(
             manifest = manifest | {"selector": selector_config}
         folder.write_manifest(manifest | {"plugins": sorted(plugins), **decision.to_json()})
         inherit_stages(folder, source.parts)
+        notes = [source.note, *(stage.note for stage in open_stages(folder))]
         for stage, lazy in zip(stages, blueprint.stages, strict=True):
             stage.fit(train, validation or [])
             add_stage(folder, stage, lazy.config)
+            notes.append(stage.note)
 
         stage_names = folder.stage_names()
-        notes = [source.note, *(stage.note for stage in open_stages(folder))]
         earlier_card = folder.read_card() or ""
         card = model_card(
             blueprint.card.build(),

@@ -2,10 +2,11 @@
 
 import logging
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from nerkit.config import Lazy
 from nerkit.config.building import build
 from nerkit.models.card import without_stages
 from nerkit.models.folder import ModelFolder, file_digest
@@ -20,6 +21,14 @@ def open_stages(folder: ModelFolder) -> list[Stage]:
     saved = _saved_stages(folder)
     with folder.reading():
         return [build(Stage, config, saved=files) for config, files in saved]
+
+
+def new_stages(configured: Sequence[Lazy[Stage]], model_labels: Sequence[str]) -> list[Stage]:
+    """The ``stages`` of a config, built but not fitted."""
+    return [
+        stage.build(model_labels=model_labels, config_key=f"stages.{number}")
+        for number, stage in enumerate(configured)
+    ]
 
 
 def add_stage(folder: ModelFolder, stage: Stage, config: dict[str, Any]) -> None:

@@ -1,6 +1,6 @@
 """Ontologies in the OBO format.
 
-Only four tags matter here, and all others are passed over unparsed. fastobo refuses a whole ontology for one
+Only five tags matter here, and all others are passed over unparsed. fastobo refuses a whole ontology for one
 irregular cross-reference, which Uberon and the Cell Ontology have, and obonet leaves synonyms unparsed.
 """
 
@@ -15,7 +15,9 @@ from nerkit.data.readers.terminologies.concept import Concept
 logger = logging.getLogger(__name__)
 
 _STANZA = re.compile(r"\[(\w+)\]\s*(!.*)?")
-_TAG = re.compile(r"(id|name|is_obsolete|(?:exact_|narrow_|broad_|related_)?synonym)\s*:(.*)")
+_TAG = re.compile(r"(id|name|is_obsolete|property_value|(?:exact_|narrow_|broad_|related_)?synonym)\s*:(.*)")
+# Anatomy ontologies give "renal" for the kidney so. Later releases name the property by its id.
+_ADJECTIVE = re.compile(r'(?:has_relational_adjective|UBPROP:0000007)\s+"([^"]+)"')
 _COMMENT_OR_MODIFIERS = re.compile(r"\s(?:!(?:\s.*|$)|\{[^\s{}=]+=.*)")
 _SYNONYM = re.compile(r'"(?P<text>(?:[^"\\]|\\.)*)"\s*(?P<scope>EXACT|NARROW|BROAD|RELATED)?(?=[\s\[]|$)')
 _ESCAPE = re.compile(r"\\(.)")
@@ -24,11 +26,12 @@ _Clause = tuple[Place, str, str]
 """Where a line is, its tag and its value."""
 
 
-def read_obo(file: DataFile, related_synonyms: bool = False) -> Iterator[Concept]:
+def read_obo(file: DataFile, uses_related: bool, related_synonyms: bool = False) -> Iterator[Concept]:
     """The terms that are not obsolete. Relations and instances are no concepts.
 
     Args:
         file: The ontology.
+        uses_related: Whether the caller uses each concept's related names.
         related_synonyms: Take the broad, narrow and related synonyms as names, like the exact ones.
     """
     related: list[str] = []
@@ -46,7 +49,7 @@ def read_obo(file: DataFile, related_synonyms: bool = False) -> Iterator[Concept
                 yield concept
     if obsolete_count:
         logger.warning("%s obsolete term(s) are left out.", f"{obsolete_count:,}")
-    if related:
+    if related and not uses_related:
         file.at().warn(
             "synonyms left out",
             f"{len(related):,} broad, narrow or related synonym(s), such as {excerpt(related[0])}, are left "
@@ -86,6 +89,8 @@ def _concept_of(clauses: list[_Clause]) -> Concept | None:
             with place:
                 text, is_exact = _synonym(tag, value)
                 (names if is_exact else related).append(text)
+        elif tag == "property_value" and (adjective := _ADJECTIVE.match(value)):
+            related.append(adjective[1])
     names = list(filter(None, names))
     return Concept(tuple(names), ids[0], related=tuple(filter(None, related))) if names else None
 

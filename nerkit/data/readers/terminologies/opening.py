@@ -22,7 +22,7 @@ from nerkit.printable import printable
 
 logger = logging.getLogger(__name__)
 
-_DEFAULT_LABEL = "Term"
+DEFAULT_LABEL = "Term"
 # The options that each format has beside ``encoding``.
 _OPTIONS = {
     "lines": ("separator",),
@@ -37,7 +37,9 @@ _OPTIONS = {
 _FLAGS = ("related_synonyms", "semantic_types")
 
 
-def read_terminology(source: str, reading: Reading | None = None) -> list[Concept]:
+def read_terminology(
+    source: str, reading: Reading | None = None, uses_related: bool = False
+) -> list[Concept]:
     """The concepts of a file, folder, archive or glob, each with its label.
 
     Rows and files that give the same id and label make one concept.
@@ -45,6 +47,7 @@ def read_terminology(source: str, reading: Reading | None = None) -> list[Concep
     Args:
         source: The path. Of a release of UMLS or RxNorm, only the files of names are read.
         reading: The format, which by default is detected, its options, and the choice of labels.
+        uses_related: Whether the caller uses the related names, so that nobody is told that they are left out.
     """
     reading = reading or Reading()
     if reading.format not in (None, "auto", *FORMATS):
@@ -62,7 +65,7 @@ def read_terminology(source: str, reading: Reading | None = None) -> list[Concep
     concepts: list[Concept] = []
     with advising(advice):
         for file in files:
-            for concept in problems.watch(_read_file(file, reading)):
+            for concept in problems.watch(_read_file(file, reading, uses_related)):
                 if concept.label is None:
                     label = _label_to_give(file, reading.labels)
                 else:
@@ -78,14 +81,14 @@ def read_terminology(source: str, reading: Reading | None = None) -> list[Concep
     return list(merged(concepts))
 
 
-def _read_file(file: DataFile, reading: Reading) -> Iterator[Concept]:
+def _read_file(file: DataFile, reading: Reading, uses_related: bool) -> Iterator[Concept]:
     with file.at():
         format = format_of(file) if reading.format in (None, "auto") else str(reading.format)
         options = _checked_options(format, reading.options)
         if format == "lines":
             yield from read_list(file, **options)
         elif format == "obo":
-            yield from read_obo(file, **options)
+            yield from read_obo(file, uses_related, **options)
         elif format == "rrf":
             yield from read_rrf(file, **options)
         elif format == "json":
@@ -125,7 +128,7 @@ def _read_table(file: DataFile, format: str, options: Mapping[str, Any]) -> Iter
 
 def _label_to_give(file: DataFile, choice: LabelChoice) -> str:
     """The label of terms that have none of their own."""
-    names = [name.strip() for name in choice.keep or [_DEFAULT_LABEL]]
+    names = [name.strip() for name in choice.keep or [DEFAULT_LABEL]]
     if len(names) > 1 or not names[0]:
         raise DataError("its terms have no labels of their own. Give them one name with --label.", file.at())
     return names[0]

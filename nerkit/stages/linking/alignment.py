@@ -1,0 +1,73 @@
+"""How well the words of a mention and of a name answer to each other.
+
+A cosine of whole phrases hardly tells "C7 deficiency" from "C9 deficiency". One word with no partner does.
+"""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from nerkit.stages.linking.neighbours import unpacked
+from nerkit.stages.linking.spelling import Phrases
+
+
+def align_words(
+    mentions: Phrases,
+    mention_vectors: np.ndarray,
+    mention: np.ndarray,
+    names: Phrases,
+    name_vectors: np.ndarray,
+    name: np.ndarray,
+) -> dict[str, np.ndarray]:
+    """The evidence from single words, for each pair of a mention and a name.
+
+    Args:
+        mentions: The mentions.
+        mention_vectors: (words, dimensions) The vectors of their words.
+        mention: (pairs,) The number of each pair's mention.
+        names: The names.
+        name_vectors: (words, dimensions) The packed vectors of their words.
+        name: (pairs,) The number of each pair's name.
+    """
+    mention_words, name_words = mentions.counts[mention], names.counts[name]  # Each (pairs, words).
+    mention_sizes, name_sizes = np.diff(mention_words.indptr), np.diff(name_words.indptr)
+
+    # A cell is one word of a pair's mention beside one word of its name. A slot is a word's place in its matrix.
+    cell_counts = mention_sizes * name_sizes
+    pair = np.repeat(np.arange(len(mention)), cell_counts)
+    cell = np.arange(len(pair)) - (np.cumsum(cell_counts) - cell_counts)[pair]
+    mention_slot = mention_words.indptr[pair] + cell // name_sizes[pair]
+    name_slot = name_words.indptr[pair] + cell % name_sizes[pair]
+
+    # The same two words meet in many pairs, and are compared once.
+    word_count = len(name_vectors)
+    both = mention_words.indices[mention_slot].astype(np.int64) * word_count + name_words.indices[name_slot]
+    distinct, of_cell = np.unique(both, return_inverse=True)
+    left, right = np.divmod(distinct, word_count)
+    cosine = np.einsum("cd,cd->c", mention_vectors[left], unpacked(name_vectors[right]))[of_cell]
+    stems_agree = (
+        mentions.word_stems[left][:, :, None] == names.word_stems[right][:, None, :]
+    )  # (cells, 5, 5)
+    same_stem, same_word = stems_agree.any(axis=(1, 2))[of_cell], stems_agree[:, 0, 0][of_cell]
+
+    nearest_partner = _best(cosine, mention_slot)
+    return {
+        "words_of_name": np.log(name_sizes),
+        "mention_covered": _weighted_mean(nearest_partner, mention_words, mentions),
+        "worst_word_of_mention": np.minimum.reduceat(nearest_partner, mention_words.indptr[:-1]),
+        "stems_of_mention_covered": _weighted_mean(_best(same_stem, mention_slot), mention_words, mentions),
+        "stems_of_name_covered": _weighted_mean(_best(same_stem, name_slot), name_words, names),
+        "no_other_words": np.minimum.reduceat(_best(same_word, name_slot), name_words.indptr[:-1]),
+    }
+
+
+def _best(of_cells: np.ndarray, slots: np.ndarray) -> np.ndarray:
+    """(slots,) The highest value among each word's cells."""
+    best = np.zeros(slots[-1] + 1, np.float32)
+    np.maximum.at(best, slots, of_cells.astype(np.float32))
+    return best
+
+
+def _weighted_mean(of_slots: np.ndarray, words: csr_array, phrases: Phrases) -> np.ndarray:
+    """(pairs,) The mean over each phrase's words, in which a long and rare one counts for more."""
+    weights, starts = phrases.word_weights[words.indices], words.indptr[:-1]
+    return np.add.reduceat(weights * of_slots, starts) / np.add.reduceat(weights, starts)

@@ -1,0 +1,151 @@
+"""Which labels are linked to which concepts, and the checks that the annotations fit the terminology."""
+
+import logging
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from nerkit.data.document import Document
+from nerkit.data.entity_meta import concepts_of
+from nerkit.data.readers.opening import Reading
+from nerkit.data.readers.terminologies.concept import Concept
+from nerkit.data.readers.terminologies.opening import DEFAULT_LABEL, read_terminology
+from nerkit.errors import NerkitError
+from nerkit.printable import printable
+
+logger = logging.getLogger(__name__)
+
+_PREFIX = re.compile(r"^[A-Za-z][\w.]*[:_]")
+
+GoldIds = Mapping[str, Counter[str]]
+"""For each label in the annotations, how many of its entities have each id."""
+
+
+class Group(NamedTuple):
+    """Labels that share one linker, and its terminology, which is empty if only mentions teach it.
+
+    The label None stands for any that is not known when the linker is made.
+    """
+
+    labels: set[str | None]
+    terminology: Sequence[Concept]
+
+
+def gold_ids(documents: Sequence[Document]) -> GoldIds:
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for document in documents:
+        for entity in document.entities or ():
+            counts[entity.label].update(concepts_of(entity) or ())
+    return dict(counts)
+
+
+def groups_as_told(paths: Mapping[str, Path], reading: Reading, gold: GoldIds) -> list[Group]:
+    """The groups where the user says which terminology each label has."""
+    groups = []
+    for path in dict.fromkeys(paths.values()):
+        labels = {label for label in paths if paths[label] == path}
+        terminology = _read(path, reading)
+        _check_ids(path, terminology, gold, labels)
+        if labels <= _labels_of(terminology):
+            groups += _by_their_labels(terminology, labels)
+        else:
+            groups.append(Group({*labels}, terminology))
+    return groups
+
+
+def groups_as_found(path: Path, reading: Reading, gold: GoldIds, labels: set[str]) -> list[Group]:
+    """The groups where a terminology's own labels, or else the annotations, must say which labels it is for."""
+    terminology = _read(path, reading)
+    if shared := labels & _labels_of(terminology):
+        _check_ids(path, terminology, gold, shared)
+        return _by_their_labels(terminology, shared)
+    known = {concept.id for concept in terminology}
+    if served := {label for label in gold if not known.isdisjoint(gold[label])}:
+        labels = labels - (gold.keys() - served)
+    _check_ids(path, terminology, gold, labels)
+    return [Group({None, *labels}, terminology)]
+
+
+def groups_of_mentions(gold: GoldIds, labels: Collection[str]) -> list[Group]:
+    """The groups for labels that only annotated mentions teach. Those that share an id share a linker."""
+    joined: list[tuple[set[str | None], set[str]]] = []
+    for label in sorted(label for label in labels if gold.get(label)):
+        own_labels: set[str | None] = {label}
+        own_ids = set(gold[label])
+        for other in [other for other in joined if not own_ids.isdisjoint(other[1])]:
+            joined.remove(other)
+            own_labels, own_ids = own_labels | other[0], own_ids | other[1]
+        joined.append((own_labels, own_ids))
+    return [Group(own_labels, ()) for own_labels, _ in joined]
+
+
+def _read(path: Path, reading: Reading) -> list[Concept]:
+    concepts = read_terminology(str(path), reading, uses_related=True)
+    with_ids = [concept for concept in concepts if concept.id]
+    if not concepts:
+        raise NerkitError(f"The terminology {path} has no terms.")
+    if not with_ids:
+        advice = (
+            f"The terminology {path} has no ids, and a linker answers with ids. Give a table with the columns "
+            "'id' and 'term', in which synonyms share an id. If it has ids under another heading, add "
+            "--option concept_column=NAME."
+        )
+        raise NerkitError(reading.spelling(advice))
+    if len(with_ids) < len(concepts):
+        example = next(concept for concept in concepts if not concept.id).names[0]
+        logger.warning(
+            "%s of the terms in %s, such as '%s', have no id, and are left out.",
+            f"{len(concepts) - len(with_ids):,}",
+            path,
+            printable(example),
+        )
+    return with_ids
+
+
+def _labels_of(terminology: Sequence[Concept]) -> set[str]:
+    return {str(concept.label) for concept in terminology if concept.label not in (None, DEFAULT_LABEL)}
+
+
+def _by_their_labels(terminology: Sequence[Concept], labels: set[str]) -> list[Group]:
+    return [Group({label}, [own for own in terminology if own.label == label]) for label in sorted(labels)]
+
+
+def _check_ids(path: Path, terminology: Sequence[Concept], by_label: GoldIds, labels: set[str]) -> None:
+    """Refuse annotations that are for another terminology, and tell of single ids that this one lacks."""
+    gold = sum((by_label.get(label, Counter()) for label in sorted(labels)), Counter[str]())
+    known = {str(concept.id) for concept in terminology}
+    lacking = [concept_id for concept_id, _ in gold.most_common() if concept_id not in known]
+    if not lacking:
+        return
+    summary = (
+        f"The terminology {path} lacks {len(lacking):,} of the {len(gold):,} concept ids in the annotations"
+    )
+    by_ending = {_PREFIX.sub("", concept_id): concept_id for concept_id in sorted(known)}
+    twins = [(own, twin) for own in lacking if (twin := by_ending.get(_PREFIX.sub("", own)))]
+    # Two ontologies may number their classes alike, as in CL:0000100 and UBERON:0000100.
+    twins = [(own, twin) for own, twin in twins if _differ_only_in_spelling(own, twin)]
+    if 2 * len(twins) > len(lacking) and 2 * len(lacking) > len(gold):
+        own, twin = twins[0]
+        raise NerkitError(
+            printable(f"{summary}. They have '{own}' where it has '{twin}'. Write the ids alike in both.")
+        )
+    if len(lacking) == len(gold):
+        raise NerkitError(
+            printable(
+                f"{summary}: they have ids such as '{lacking[0]}', and it has '{terminology[0].id}'. Give the "
+                "terminology that they were annotated with, or none, to learn from the annotations alone."
+            )
+        )
+    logger.warning(
+        "%s, such as %s. Those in the training data become concepts whose only names are their mentions. If "
+        "they are obsolete, replace them, or give the release of the terminology that was annotated with.",
+        summary,
+        printable(", ".join(map(repr, lacking[:3]))),
+    )
+
+
+def _differ_only_in_spelling(first: str, second: str) -> bool:
+    shorter, longer = sorted((own.upper().replace("_", ":") for own in (first, second)), key=len)
+    return longer == shorter or longer.endswith(f":{shorter}")

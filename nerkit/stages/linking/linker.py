@@ -1,0 +1,164 @@
+"""The linker of one terminology: how it is fitted, how it answers, and its files."""
+
+import json
+import typing
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, field, fields, is_dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from safetensors.numpy import load_file, save_file
+from scipy.sparse import csr_array
+
+from nerkit.atomic import write_json
+from nerkit.data.readers.terminologies.concept import Concept
+from nerkit.stages.linking.index import Candidates, Encode, Index
+from nerkit.stages.linking.names import NO_CONCEPT, LinkedMention, Mention, collect_names
+from nerkit.stages.linking.ranking import Examples, Ranking
+
+_MENTIONS_A_BATCH = 256
+_MOST_REMEMBERED = 20_000
+_HELD_OUT_EVERY = 5
+
+Annotated = Sequence[Sequence[LinkedMention]]
+"""The linked mentions of each of some documents."""
+
+
+class Link(NamedTuple):
+    """A concept, and the chance that it is a mention's."""
+
+    id: str
+    name: str
+    score: float
+
+
+@dataclass
+class Linker:
+    """Ranks the concepts of one terminology for mentions.
+
+    Attributes:
+        ids: Each concept's id.
+        titles: Each concept's name.
+        index: The names.
+        encode: The sentence encoder that the index was made with, if any.
+        ranking: The weights and the threshold.
+        fitted_on: The number of held-out mentions that the ranking was fitted to.
+    """
+
+    ids: list[str]
+    titles: list[str]
+    index: Index
+    encode: Encode | None
+    ranking: Ranking = field(default_factory=Ranking)
+    fitted_on: int = 0
+    _remembered: dict[Mention, Candidates] = field(default_factory=dict, init=False, repr=False)
+
+    @classmethod
+    def unfitted(cls, terminology: Sequence[Concept], train: Annotated, encode: Encode | None) -> "Linker":
+        """A linker that has learned these names, with the default ranking."""
+        names = collect_names(terminology, train)
+        return cls(names.ids, names.titles, Index.of(names, encode), encode)
+
+    @classmethod
+    def fitted(
+        cls, terminology: Sequence[Concept], train: Annotated, validation: Annotated, encode: Encode | None
+    ) -> "Linker":
+        """A linker whose ranking is fitted to the validation mentions, or else to a fifth of the documents."""
+        train, validation = list(filter(None, train)), list(filter(None, validation))
+        if validation or len(train) < 2:
+            linker = cls.unfitted(terminology, train, encode)
+            examples = linker.examples(validation) if validation else None
+        else:
+            # An index is always sure of the mentions that it has learned, so they cannot fit its ranking.
+            rest = [mentions for number, mentions in enumerate(train) if number % _HELD_OUT_EVERY]
+            examples = cls.unfitted(terminology, rest, encode).examples(train[::_HELD_OUT_EVERY])
+            linker = cls.unfitted(terminology, train, encode)
+        if examples:
+            linker.ranking, linker.fitted_on = Ranking.fitted(examples), len(examples.is_right)
+        return linker
+
+    def link(self, documents: Sequence[Sequence[Mention]], count: int) -> Iterator[list[Link]]:
+        """For each mention of each document in turn, its ``count`` likeliest concepts, the best first.
+
+        The list is empty where the annotations say that such a text has no concept.
+        """
+        candidates = self._candidates(documents)
+        chances = self.ranking.chances(candidates.evidence)
+        order = np.argsort(-chances, axis=1, kind="stable")[:, :count]
+        concepts, chances = (
+            np.take_along_axis(own, order, 1).tolist() for own in (candidates.concepts, chances)
+        )
+        for numbers, scores in zip(concepts, chances, strict=True):
+            ranked = zip(numbers, scores, strict=True)
+            links = [Link(self.ids[own], self.titles[own], score) for own, score in ranked if own >= 0]
+            yield [] if links[0].id == NO_CONCEPT else [link for link in links if link.id != NO_CONCEPT]
+
+    def examples(self, documents: Annotated) -> Examples:
+        """The candidates of annotated mentions. A text that one document repeats counts once."""
+        distinct = [list(dict.fromkeys(mentions)) for mentions in documents]
+        candidates = self._candidates([[linked.mention for linked in own] for own in distinct])
+        gold = [set(linked.ids) for own in distinct for linked in own]
+        is_right = [
+            [number >= 0 and self.ids[number] in (ids or {NO_CONCEPT}) for number in numbers]
+            for ids, numbers in zip(gold, candidates.concepts.tolist(), strict=True)
+        ]
+        known = set().union(*gold).intersection(self.ids)
+        return Examples(candidates.evidence, np.array(is_right), np.array([not ids & known for ids in gold]))
+
+    def save(self, folder: Path) -> None:
+        folder.mkdir()
+        save_file(dict(_flattened(self.index, "")), folder / "index.safetensors")
+        (folder / "concepts.json").write_text(json.dumps({"ids": self.ids, "names": self.titles}), "utf-8")
+        write_json(folder / "ranking.json", asdict(self.ranking) | {"fitted_on": self.fitted_on})
+
+    @classmethod
+    def open(cls, folder: Path, encode: Encode | None) -> "Linker":
+        concepts = json.loads((folder / "concepts.json").read_bytes())
+        stored = json.loads((folder / "ranking.json").read_bytes())
+        index = _rebuilt(Index, load_file(folder / "index.safetensors"), "")
+        ranking = Ranking(stored["weights"], stored["threshold"])
+        return cls(concepts["ids"], concepts["names"], index, encode, ranking, stored["fitted_on"])
+
+    def _candidates(self, documents: Sequence[Sequence[Mention]]) -> Candidates:
+        """One row for each mention. Most mentions recur, and their search is not done again."""
+        if len(self._remembered) > _MOST_REMEMBERED:
+            self._remembered.clear()
+        mentions = [mention for own in documents for mention in own]
+        new = [mention for mention in dict.fromkeys(mentions) if mention not in self._remembered]
+        for start in range(0, len(new), _MENTIONS_A_BATCH):
+            batch = new[start : start + _MENTIONS_A_BATCH]
+            rows = map(Candidates, *self.index.candidates(batch, self.encode))
+            self._remembered.update(zip(batch, rows, strict=True))
+        candidates = Candidates(
+            *map(np.array, zip(*map(self._remembered.__getitem__, mentions), strict=True))
+        )
+        self.index.add_context(candidates, np.repeat(np.arange(len(documents)), list(map(len, documents))))
+        return candidates
+
+
+def _flattened(value: Any, key: str) -> Iterator[tuple[str, np.ndarray]]:
+    """The arrays in a dataclass, under dotted names."""
+    if is_dataclass(value):
+        for own in fields(value):
+            yield from _flattened(getattr(value, own.name), f"{key}{own.name}.")
+    elif isinstance(value, csr_array):
+        for part in ("data", "indices", "indptr", "shape"):
+            yield key + part, np.asarray(getattr(value, part))
+    else:
+        yield key.rstrip("."), np.ascontiguousarray(value)
+
+
+def _rebuilt(cls: Any, arrays: dict[str, np.ndarray], key: str) -> Any:
+    if is_dataclass(cls):
+        types = typing.get_type_hints(cls)
+        return typing.cast(Any, cls)(
+            **{name: _rebuilt(types[name], arrays, f"{key}{name}.") for name in types}
+        )
+    if cls is csr_array:
+        parts = tuple(arrays[key + part] for part in ("data", "indices", "indptr"))
+        matrix = csr_array(parts, shape=tuple(arrays[key + "shape"]))
+        # SciPy's products trust these numbers, and a model may come from anywhere.
+        matrix.check_format()
+        return matrix
+    return arrays[key.rstrip(".")]

@@ -1,0 +1,255 @@
+"""The linker as a config names it, and as a model folder holds it."""
+
+import json
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from annotated_types import Interval
+from overrides import override
+
+from nerkit.advice import in_section
+from nerkit.config import Fraction
+from nerkit.data.document import Document, Entity
+from nerkit.data.entity_meta import concepts_of, mention_key
+from nerkit.data.readers.opening import Reading
+from nerkit.errors import ConfigError, NerkitError, suggest
+from nerkit.printable import printable
+from nerkit.stages.base import Stage, with_meta
+from nerkit.stages.linking.abbreviations import Abbreviations
+from nerkit.stages.linking.groups import Group, gold_ids, groups_as_found, groups_as_told, groups_of_mentions
+from nerkit.stages.linking.index import CANDIDATES
+from nerkit.stages.linking.linker import Link, Linker
+from nerkit.stages.linking.names import LinkedMention, Mention
+from nerkit.stages.linking.spelling import hash_of
+
+if TYPE_CHECKING:
+    from nerkit.stages.linking.encoder import SentenceEncoder
+
+logger = logging.getLogger(__name__)
+
+_CONTENTS = "linkers.json"
+_ENCODER = "encoder"
+
+
+@Stage.register("link")
+class LinkStage(Stage):
+    """Gives each entity its ``concepts``, ``concept_name`` and ``concept_score``.
+
+    It learns the names in a terminology, the annotated mentions that have concepts, or both.
+
+    Args:
+        terminology: A file that ``nerkit terms`` reads and that has ids, or an object with one for each label.
+        labels: The labels to link. By default, those that the terminology or the annotations have concepts
+            for, or else all.
+        top: How many ids to list, the best first.
+        threshold: The lowest score at which a concept is given. By default it is fitted.
+        encoder: A sentence encoder to use too, in a folder or on the Hugging Face Hub. It needs torch.
+        pooling: How the encoder makes one vector. SapBERT was trained with ``cls``.
+        format: The terminology's format. By default it is detected.
+        options: The options of that format.
+        skip_broken: Skip and list the terminology's broken records, instead of stopping at the first.
+    """
+
+    def __init__(
+        self,
+        terminology: Path | dict[str, Path] | None = None,
+        labels: list[str] | None = None,
+        top: Annotated[int, Interval(ge=1, le=CANDIDATES)] = 1,
+        threshold: Fraction | None = None,
+        encoder: Path | None = None,
+        pooling: Literal["mean", "cls"] = "mean",
+        format: str | None = None,
+        options: dict[str, Any] | None = None,
+        skip_broken: bool = False,
+        saved: Path | None = None,
+        model_labels: Sequence[str] = (),
+        config_key: str = "stages.0",
+    ) -> None:
+        self._terminology, self._labels, self._model_labels = terminology, labels, model_labels
+        self._top, self._threshold = top, threshold
+        self._reading = Reading(
+            format, options or {}, skip_broken=skip_broken, spelling=in_section(config_key)
+        )
+        self._encoder = _open_encoder(saved / _ENCODER if saved else encoder, pooling) if encoder else None
+        self._linkers: list[Linker] = []
+        # Each label's linker, or None if it is not linked. The label None stands for all that are not listed.
+        self._routes: dict[str | None, int | None] = {}
+        self._seen: set[int] = set()
+        if saved:
+            contents = json.loads((saved / _CONTENTS).read_bytes())
+            self._linkers = [Linker.open(saved / str(own), self._encoder) for own in range(contents["count"])]
+            self._routes, self._seen, self.note = (
+                dict(contents["routes"]),
+                set(contents["seen"]),
+                contents["note"],
+            )
+
+    @override
+    def fit(self, train: Sequence[Document], validation: Sequence[Document]) -> None:
+        gold = gold_ids([*train, *validation])
+        groups = self._groups(train, validation)
+        self._routes = dict.fromkeys(sorted(gold))
+        self._routes |= {
+            label: number for number, group in enumerate(groups) for label in sorted(group.labels, key=str)
+        }
+        self._linkers = []
+        for number, group in enumerate(groups):
+            learned, held_out = (
+                self._linked_mentions(documents, number) for documents in (train, validation)
+            )
+            linker = Linker.fitted(group.terminology, learned, held_out, self._encoder)
+            self._linkers.append(linker)
+            logger.info(self._summary(group, linker))
+        if unlinked := [label for label in self._model_labels if self._route(label) is None]:
+            logger.info("These labels get no concepts: %s.", printable(", ".join(unlinked)))
+        entities = [entity for document in train for entity in document.entities or ()]
+        linked = [e for e in entities if concepts_of(e) is not None and self._route(e.label) is not None]
+        self._seen = {hash_of(mention_key(entity)) for entity in linked}
+        self.note = " ".join(self._notes())
+
+    @override
+    def pipe(self, documents: Sequence[Document]) -> Iterable[Document]:
+        mentions = [self._mentions(document) for document in documents]
+        answers: dict[tuple[int, Entity], dict[str, Any]] = {}
+        for number, linker in enumerate(self._linkers):
+            own = [{e: text for e, text in of.items() if self._route(e.label) == number} for of in mentions]
+            if places := [(position, entity) for position, of in enumerate(own) for entity in of]:
+                ranked = linker.link([list(of.values()) for of in own], self._top)
+                answers |= {
+                    place: self._meta(links, linker) for place, links in zip(places, ranked, strict=True)
+                }
+        for position, document in enumerate(documents):
+            entities = [with_meta(e, answers.get((position, e), {})) for e in document.entities or ()]
+            yield replace(document, entities=entities)
+
+    @override
+    def has_seen(self, entity: Entity) -> bool | None:
+        if not self._seen or self._route(entity.label) is None:
+            return None
+        return hash_of(mention_key(entity)) in self._seen
+
+    @override
+    def save(self, folder: Path) -> None:
+        for number, linker in enumerate(self._linkers):
+            linker.save(folder / str(number))
+        if self._encoder:
+            self._encoder.save(folder / _ENCODER)
+        contents = {
+            "count": len(self._linkers),
+            "routes": list(self._routes.items()),
+            "note": self.note,
+            "seen": sorted(self._seen),
+        }
+        (folder / _CONTENTS).write_text(json.dumps(contents), "utf-8")
+
+    def _groups(self, train: Sequence[Document], validation: Sequence[Document]) -> list[Group]:
+        gold = gold_ids([*train, *validation])
+        known = {*self._model_labels, *gold}
+        named = [*(self._labels or ()), *(self._terminology if isinstance(self._terminology, dict) else ())]
+        for label in named:
+            if known and label not in known:
+                raise ConfigError(
+                    f"The model has no label '{printable(label)}' to link. {suggest(label, known)}"
+                )
+        labels = set(self._labels or {*known, *named})
+        if isinstance(self._terminology, dict):
+            paths = {label: path for label, path in self._terminology.items() if label in labels}
+            groups = groups_as_told(paths, self._reading, gold)
+        elif self._terminology and self._labels:
+            groups = groups_as_told(dict.fromkeys(self._labels, self._terminology), self._reading, gold)
+        elif self._terminology:
+            groups = groups_as_found(self._terminology, self._reading, gold, labels)
+        else:
+            groups = []
+        groups += groups_of_mentions(gold_ids(train), labels.difference(*(group.labels for group in groups)))
+        if not groups:
+            lack = "The training data has no entity with a concept" if train else "There is no training data"
+            raise NerkitError(
+                f"{lack} and no terminology, so a linker has nothing to learn from. Add --var terminology=FILE, "
+                "or --var train=DATA with annotations that have concept ids."
+            )
+        return groups
+
+    def _route(self, label: str) -> int | None:
+        return self._routes.get(label, self._routes.get(None))
+
+    def _mentions(self, document: Document) -> dict[Entity, Mention]:
+        """The entities that are to be linked. A discontinuous one is read from its fragments alone."""
+        entities = [entity for entity in document.entities or () if self._route(entity.label) is not None]
+        if not entities:
+            return {}
+        abbreviations = Abbreviations(document)
+        expanded = {text: abbreviations.expand(text) for text in {entity.text for entity in entities}}
+        return {entity: Mention(entity.text, expanded[entity.text]) for entity in entities}
+
+    def _linked_mentions(self, documents: Sequence[Document], number: int) -> list[list[LinkedMention]]:
+        return [
+            [
+                _linked(entity, mention)
+                for entity, mention in self._mentions(document).items()
+                if self._route(entity.label) == number and concepts_of(entity) is not None
+            ]
+            for document in documents
+        ]
+
+    def _meta(self, links: list[Link], linker: Linker) -> dict[str, Any]:
+        threshold = linker.ranking.threshold if self._threshold is None else self._threshold
+        if not links or links[0].score < threshold:
+            return {"concepts": [], "concept_name": None, "concept_score": None}
+        best = links[0]
+        return {
+            "concepts": [own.id for own in links],
+            "concept_name": best.name,
+            "concept_score": round(best.score, 4),
+        }
+
+    def _summary(self, group: Group, linker: Linker) -> str:
+        labels = ", ".join(sorted(filter(None, group.labels))) or "every label"
+        sizes = (
+            f"{len(linker.index.name_concepts):,} names of {len(set(filter(None, linker.ids))):,} concepts"
+        )
+        if linker.fitted_on:
+            fitting = f"Its scores are fitted to {linker.fitted_on:,} held-out mentions"
+        else:
+            fitting = "With no held-out mentions to fit to, its scores are a rough guide"
+        threshold = linker.ranking.threshold if self._threshold is None else self._threshold
+        return printable(
+            f"Linked {labels} to {sizes}. {fitting}, and below {threshold:g} it gives no concept."
+        )
+
+    def _notes(self) -> Iterator[str]:
+        if self._terminology:
+            yield (
+                "Its linker holds a whole terminology. If that is licensed, as UMLS, SNOMED CT and MedDRA are, "
+                "give this folder only to those who have the licence."
+            )
+        if self._seen:
+            yield "Its linker learned annotated mentions, whose words can be recovered from the folder."
+        if self._encoder:
+            yield "The linker has a sentence encoder, which needs torch."
+        if not all(linker.fitted_on for linker in self._linkers):
+            yield "Its concept scores were not fitted to annotated data, and are only a rough guide."
+
+
+def _linked(entity: Entity, mention: Mention) -> LinkedMention:
+    ids = concepts_of(entity) or []
+    # After its answer, another linker lists concepts that it did not choose.
+    is_predicted = entity.meta.get("concept_score") is not None
+    name = entity.meta.get("concept_name")
+    return LinkedMention(
+        mention, tuple(ids[:1] if is_predicted else ids), name if isinstance(name, str) else None
+    )
+
+
+def _open_encoder(name: Path, pooling: Literal["mean", "cls"]) -> "SentenceEncoder":
+    try:
+        from nerkit.stages.linking.encoder import SentenceEncoder
+    except ImportError as error:
+        raise NerkitError(
+            f"This model's linker has a sentence encoder, which needs torch and transformers ({error}). Install "
+            "all of nerkit, or build the linker again without an encoder."
+        ) from error
+    return SentenceEncoder(name.as_posix(), pooling)
