@@ -8,7 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nerkit.data.document import Document, Entity
+from nerkit.data.entity_meta import concepts_of
 from nerkit.data.readers.terminologies.concept import Concept
+from nerkit.stages.linking.abbreviations import Abbreviations
 from nerkit.stages.linking.spelling import key_of
 
 NO_CONCEPT = ""
@@ -37,6 +40,27 @@ class LinkedMention(NamedTuple):
     mention: Mention
     ids: tuple[str, ...]
     concept_name: str | None = None
+
+
+def mentions_in(document: Document, entities: Sequence[Entity]) -> list[Mention]:
+    """Some of a document's entities as mentions. A discontinuous one is read from its fragments alone."""
+    if not entities:
+        return []
+    abbreviations = Abbreviations(document)
+    expanded = {text: abbreviations.expand(text) for text in {entity.text for entity in entities}}
+    return [Mention(entity.text, expanded[entity.text]) for entity in entities]
+
+
+def linked_mentions(document: Document, entities: Sequence[Entity]) -> list[LinkedMention]:
+    """Those of the entities that somebody has linked, if only to say that they have no concept."""
+    entities = [entity for entity in entities if concepts_of(entity) is not None]
+    linked = []
+    for entity, mention in zip(entities, mentions_in(document, entities), strict=True):
+        ids, name = concepts_of(entity) or [], entity.meta.get("concept_name")
+        if entity.meta.get("concept_score") is not None:
+            ids = ids[:1]  # After its answer, another linker lists concepts that it did not choose.
+        linked.append(LinkedMention(mention, tuple(ids), name if isinstance(name, str) else None))
+    return linked
 
 
 @dataclass

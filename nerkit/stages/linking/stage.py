@@ -18,11 +18,10 @@ from nerkit.data.readers.opening import Reading
 from nerkit.errors import ConfigError, NerkitError, suggest
 from nerkit.printable import printable
 from nerkit.stages.base import Stage, with_meta
-from nerkit.stages.linking.abbreviations import Abbreviations
 from nerkit.stages.linking.groups import Group, gold_ids, groups_as_found, groups_as_told, groups_of_mentions
 from nerkit.stages.linking.index import CANDIDATES
 from nerkit.stages.linking.linker import Link, Linker
-from nerkit.stages.linking.names import LinkedMention, Mention
+from nerkit.stages.linking.names import linked_mentions, mentions_in
 from nerkit.stages.linking.spelling import hash_of
 
 if TYPE_CHECKING:
@@ -98,7 +97,8 @@ class LinkStage(Stage):
         self._linkers = []
         for number, group in enumerate(groups):
             learned, held_out = (
-                self._linked_mentions(documents, number) for documents in (train, validation)
+                [linked_mentions(document, self._entities_for(number, document)) for document in documents]
+                for documents in (train, validation)
             )
             linker = Linker.fitted(group.terminology, learned, held_out, self._encoder)
             self._linkers.append(linker)
@@ -112,15 +112,13 @@ class LinkStage(Stage):
 
     @override
     def pipe(self, documents: Sequence[Document]) -> Iterable[Document]:
-        mentions = [self._mentions(document) for document in documents]
         answers: dict[tuple[int, Entity], dict[str, Any]] = {}
         for number, linker in enumerate(self._linkers):
-            own = [{e: text for e, text in of.items() if self._route(e.label) == number} for of in mentions]
-            if places := [(position, entity) for position, of in enumerate(own) for entity in of]:
-                ranked = linker.link([list(of.values()) for of in own], self._top)
-                answers |= {
-                    place: self._meta(links, linker) for place, links in zip(places, ranked, strict=True)
-                }
+            chosen = [self._entities_for(number, document) for document in documents]
+            if places := [(position, entity) for position, own in enumerate(chosen) for entity in own]:
+                ranked = linker.link(list(map(mentions_in, documents, chosen)), self._top)
+                for place, links in zip(places, ranked, strict=True):
+                    answers[place] = self._meta(links, linker)
         for position, document in enumerate(documents):
             entities = [with_meta(e, answers.get((position, e), {})) for e in document.entities or ()]
             yield replace(document, entities=entities)
@@ -176,24 +174,8 @@ class LinkStage(Stage):
     def _route(self, label: str) -> int | None:
         return self._routes.get(label, self._routes.get(None))
 
-    def _mentions(self, document: Document) -> dict[Entity, Mention]:
-        """The entities that are to be linked. A discontinuous one is read from its fragments alone."""
-        entities = [entity for entity in document.entities or () if self._route(entity.label) is not None]
-        if not entities:
-            return {}
-        abbreviations = Abbreviations(document)
-        expanded = {text: abbreviations.expand(text) for text in {entity.text for entity in entities}}
-        return {entity: Mention(entity.text, expanded[entity.text]) for entity in entities}
-
-    def _linked_mentions(self, documents: Sequence[Document], number: int) -> list[list[LinkedMention]]:
-        return [
-            [
-                _linked(entity, mention)
-                for entity, mention in self._mentions(document).items()
-                if self._route(entity.label) == number and concepts_of(entity) is not None
-            ]
-            for document in documents
-        ]
+    def _entities_for(self, number: int, document: Document) -> list[Entity]:
+        return [entity for entity in document.entities or () if self._route(entity.label) == number]
 
     def _meta(self, links: list[Link], linker: Linker) -> dict[str, Any]:
         threshold = linker.ranking.threshold if self._threshold is None else self._threshold
@@ -232,16 +214,6 @@ class LinkStage(Stage):
             yield "The linker has a sentence encoder, which needs torch."
         if not all(linker.fitted_on for linker in self._linkers):
             yield "Its concept scores were not fitted to annotated data, and are only a rough guide."
-
-
-def _linked(entity: Entity, mention: Mention) -> LinkedMention:
-    ids = concepts_of(entity) or []
-    # After its answer, another linker lists concepts that it did not choose.
-    is_predicted = entity.meta.get("concept_score") is not None
-    name = entity.meta.get("concept_name")
-    return LinkedMention(
-        mention, tuple(ids[:1] if is_predicted else ids), name if isinstance(name, str) else None
-    )
 
 
 def _open_encoder(name: Path, pooling: Literal["mean", "cls"]) -> "SentenceEncoder":

@@ -1,0 +1,144 @@
+"""The accuracy with which CRAFT's gold mentions are linked, beside that of a search by character 3-grams.
+
+    python benchmarks/accuracy/linking.py --split test
+    python benchmarks/accuracy/linking.py --weights NCBIdevelopset_corpus.txt CDR_DevelopmentSet.PubTator.txt
+
+A link is right if it is any of a mention's gold ids, and "no concept" is wrong. In brackets is the accuracy on
+mentions whose text is not in training. The baseline is scispaCy's method: the nearest name by tf-idf of
+3-grams, after the same abbreviations are written out. The calibration error is the mean gap between
+``concept_score`` and accuracy, over ten bins.
+
+``--weights`` fits the linker's default weights to CRAFT's training and validation articles, with and without
+mentions, and to the diseases in the given files, which have no terminology. It never reads the test articles.
+"""
+
+import argparse
+import json
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import astuple, replace
+from pathlib import Path
+
+import numpy as np
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+import nerkit
+from nerkit.data.entity_meta import concepts_of, mention_key
+from nerkit.data.readers.terminologies.concept import Concept
+from nerkit.data.readers.terminologies.opening import read_terminology
+from nerkit.stages.base import without_meta
+from nerkit.stages.linking.linker import Linker
+from nerkit.stages.linking.names import LinkedMention, linked_mentions, mentions_in
+from nerkit.stages.linking.ranking import EVIDENCE, Examples, fit_weights
+from nerkit_readers.corpora.craft import ontology_file
+
+ONTOLOGIES = {"cells": "CL", "anatomy": "UBERON"}
+FOLDS = 3
+
+
+def read_craft(split: str, ontology: str) -> list[nerkit.Document]:
+    return nerkit.read(split, "craft", ontology=ontology)
+
+
+def learnable(documents: Sequence[nerkit.Document]) -> list[list[LinkedMention]]:
+    return [linked_mentions(document, document.entities or ()) for document in documents]
+
+
+def by_trigrams(
+    terminology: Sequence[Concept], train: Sequence[nerkit.Document], gold: Sequence[nerkit.Document]
+) -> list[str]:
+    # Of equal names the first wins, so the annotated ones go first.
+    named = [(own.mention.expanded, own.ids[0]) for document in learnable(train) for own in document if own.ids]
+    named += [(name, str(concept.id)) for concept in terminology for name in (*concept.names, *concept.related)]
+    vectorizer = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 3))
+    names = vectorizer.fit_transform([name for name, _ in named])
+    texts = [own.expanded for document in gold for own in mentions_in(document, document.entities or ())]
+    nearest = {text: (names @ vectorizer.transform([text]).toarray()[0]).argmax() for text in set(texts)}
+    return [named[nearest[text]][1] for text in texts]
+
+
+def by_linker(
+    terminology: Path,
+    data: dict[str, list[nerkit.Document]],
+    gold: Sequence[nerkit.Document],
+    encoder: str | None,
+) -> list[nerkit.Entity]:
+    source = {"type": "terms", "terms": [("unused", "Term")]}
+    stage = {"type": "link", "terminology": str(terminology), "encoder": encoder}
+    with tempfile.TemporaryDirectory() as folder:
+        nerkit.build({"source": source, "stages": [stage], "data": data}, Path(folder, "model"))
+        linked = nerkit.load(Path(folder, "model")).pipe(map(without_meta, gold), given_entities=True)
+        return [entity for document in linked for entity in document.entities or ()]
+
+
+def calibration_error(scores: np.ndarray, is_right: np.ndarray) -> float:
+    bins = np.minimum(10 * scores, 9).astype(int)
+    return float(np.abs(np.bincount(bins, scores - is_right)).sum() / len(scores))
+
+
+def rows(name: str, split: str, encoder: str | None) -> Iterator[str]:
+    path = ontology_file(ONTOLOGIES[name])
+    terminology = read_terminology(str(path), uses_related=True)
+    train, validation, gold = (read_craft(own, ONTOLOGIES[name]) for own in ("train", "validation", split))
+    entities = [entity for document in gold for entity in document.entities or ()]
+    seen = {mention_key(entity) for document in train for entity in document.entities or ()}
+    is_unseen = np.array([mention_key(entity) not in seen for entity in entities])
+    has_gap = np.array([entity.discontinuous for entity in entities])
+
+    def judge(answers: Sequence[str | None]) -> np.ndarray:
+        return np.array([own in (concepts_of(e) or ()) for own, e in zip(answers, entities, strict=True)])
+
+    with_mentions = {"train": train} | ({"validation": validation} if split == "test" else {})
+    for title, data in (("the ontology", {}), ("the ontology and training mentions", with_mentions)):
+        linked = by_linker(path, data, gold, encoder)
+        is_right = judge([next(iter(entity.meta["concepts"]), None) for entity in linked])
+        scores = np.array([entity.meta["concept_score"] or 0 for entity in linked])
+        cells = [
+            f"{100 * own.mean():.1f}" + (f" ({100 * own[is_unseen].mean():.1f})" if data else "")
+            for own in (judge(by_trigrams(terminology, data.get("train", []), gold)), is_right)
+        ]
+        cells += [f"{100 * is_right[has_gap].mean():.1f}", f"{calibration_error(scores, is_right):.2f}"]
+        yield f"| {name} | {title} | {' | '.join(cells)} |"
+
+
+def default_weights(disease_files: Sequence[Path]) -> dict[str, float]:
+    diseases = [
+        replace(document, entities=[e for e in document.entities or () if e.label != "Chemical"])
+        for path in disease_files
+        for document in nerkit.read(path)
+    ]
+    corpora: list[tuple[Sequence[Concept], list[nerkit.Document]]] = [((), diseases)]
+    for own in ONTOLOGIES.values():
+        terminology = read_terminology(str(ontology_file(own)), uses_related=True)
+        corpora.append((terminology, read_craft("train", own) + read_craft("validation", own)))
+    parts = []
+    for concepts, documents in corpora:
+        mentions = list(filter(None, learnable(documents)))
+        if concepts:
+            parts.append(Linker.unfitted(concepts, [], None).examples(mentions))
+        for fold in range(FOLDS):
+            rest = [own for number, own in enumerate(mentions) if number % FOLDS != fold]
+            parts.append(Linker.unfitted(concepts, rest, None).examples(mentions[fold::FOLDS]))
+    examples = Examples(*map(np.concatenate, zip(*map(astuple, parts), strict=True)))
+    weights = fit_weights(examples, dict.fromkeys(EVIDENCE, 0.0), prior=1.0)
+    return {kind: round(weight, 1) for kind, weight in weights.items()}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--split", choices=["validation", "test"], default="validation")
+    parser.add_argument("--encoder")
+    parser.add_argument("--weights", nargs="+", type=Path, metavar="PUBTATOR")
+    settings = parser.parse_args()
+    if settings.weights:
+        print(json.dumps(default_weights(settings.weights), indent=4))
+        return
+    print("| concepts | learned from | 3-grams | `link` | discontinuous | calibration error |")
+    print("| --- | --- | --- | --- | --- | --- |")
+    for name in ONTOLOGIES:
+        for row in rows(name, settings.split, settings.encoder):
+            print(row, flush=True)
+
+
+if __name__ == "__main__":
+    main()
