@@ -30,7 +30,7 @@ from nerkit.stages.base import without_meta
 from nerkit.stages.linking.linker import Linker
 from nerkit.stages.linking.names import LinkedMention, linked_mentions, mentions_in
 from nerkit.stages.linking.ranking import EVIDENCE, Examples, fit_weights
-from nerkit_readers.corpora.craft import ontology_file
+from nerkit_readers.corpora.craft import Craft
 
 ONTOLOGIES = {"cells": "CL", "anatomy": "UBERON"}
 FOLDS = 3
@@ -38,6 +38,10 @@ FOLDS = 3
 
 def read_craft(split: str, ontology: str) -> list[nerkit.Document]:
     return nerkit.read(split, "craft", ontology=ontology)
+
+
+def ontology_file(ontology: str) -> Path:
+    return Craft().folder / f"{ontology}.obo.zip"
 
 
 def learnable(documents: Sequence[nerkit.Document]) -> list[list[LinkedMention]]:

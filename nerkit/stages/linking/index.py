@@ -13,13 +13,12 @@ from nerkit.stages.linking.ranking import EVIDENCE
 from nerkit.stages.linking.spelling import Phrases, Spelling, key_of, positions_in
 from nerkit.stages.linking.table import train_table, word_vectors
 
-import os
 
 CANDIDATES = 16
-_NAMES_A_SEARCH = int(os.environ.get("NS", 32))
+_NAMES_A_SEARCH = 24
 # An acronym may be a name of hundreds of concepts.
 _MOST_SAME_NAMES = 64
-_EMPHASIS_OF_MENTIONS = float(os.environ.get("EM", 4))
+_EMPHASIS_OF_MENTIONS = 4
 _PART = 20_000
 
 Encode = Callable[[Sequence[str]], np.ndarray]
@@ -176,11 +175,11 @@ class Index:
         self, phrases: Phrases, written_keys: np.ndarray, vectors: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         found = []
-        for number, spelled_alike in enumerate(self.spelling.nearest(phrases, _NAMES_A_SEARCH)):
-            keys = {phrases.keys[number], written_keys[number]}
-            same = [self.spelling.same_names(key)[:_MOST_SAME_NAMES] for key in keys]
-            near = self.neighbours.nearest(vectors[number], _NAMES_A_SEARCH)
-            found.append(np.concatenate([*same, spelled_alike, near]))
+        by_spelling = self.spelling.nearest(phrases, _NAMES_A_SEARCH)
+        by_vector = self.neighbours.nearest(vectors, _NAMES_A_SEARCH)
+        for key, written_key, *near in zip(phrases.keys, written_keys, by_spelling, by_vector, strict=True):
+            same = [self.spelling.same_names(own)[:_MOST_SAME_NAMES] for own in {key, written_key}]
+            found.append(np.concatenate([*same, *near]))
         mention = np.repeat(np.arange(len(found)), list(map(len, found)))
         name_count = len(self.name_concepts)
         return np.divmod(np.unique(mention * name_count + np.concatenate(found)), name_count)

@@ -1,15 +1,18 @@
 """Vectors of length 1, kept in a byte a number, and the search for the nearest among a million."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array
 
 _SCALE = 127
-_NAMES_A_CELL = 500
-_CELLS_READ = 12
-_ROUNDS = 6
-_SAMPLES_A_CELL = 40
+_NAMES_A_CELL = 125
+_CELLS_READ = 16
+# With more cells than this, their vectors no longer fit in the cache, and a search reads fewer.
+_MANY_CELLS = 1_600
+_ROUNDS = 4
+_SAMPLES_A_CELL = 25
 _PART = 20_000
 
 
@@ -45,7 +48,7 @@ class Neighbours:
         vectors: (names, dimensions) The packed vectors, cell after cell.
         names: (names,) The number of the name that each row belongs to.
         rows: (names,) The row of each name.
-        centres: (cells, dimensions)
+        centres: (cells, dimensions) Packed too, but in float32.
         cell_starts: (cells + 1,) The first row of each cell.
     """
 
@@ -59,9 +62,9 @@ class Neighbours:
     def of(cls, vectors: np.ndarray) -> "Neighbours":
         cell_count = 1 + len(vectors) // _NAMES_A_CELL
         sample = vectors[np.random.default_rng(0).permutation(len(vectors))[: _SAMPLES_A_CELL * cell_count]]
-        centres = unpacked(sample[:cell_count])
+        centres = sample[:cell_count].astype(np.float32)
         for _ in range(_ROUNDS):
-            centres = unpacked(sums_by_group(sample, _nearest_centres(sample, centres), cell_count))
+            centres = sums_by_group(sample, _nearest_centres(sample, centres), cell_count).astype(np.float32)
         cells = _nearest_centres(vectors, centres)
         names = np.argsort(cells, kind="stable").astype(np.int32)
         cell_starts = np.searchsorted(cells[names], np.arange(cell_count + 1))
@@ -70,18 +73,23 @@ class Neighbours:
     def of_names(self, names: np.ndarray) -> np.ndarray:
         return unpacked(self.vectors[self.rows[names]])
 
-    def nearest(self, vector: np.ndarray, count: int) -> np.ndarray:
-        """The numbers of about the ``count`` names that are nearest to one vector."""
-        cells = _highest(self.centres @ vector, _CELLS_READ)
-        stretches = list(map(slice, self.cell_starts[cells].tolist(), self.cell_starts[cells + 1].tolist()))
-        cosines = np.concatenate([self.vectors[rows].astype(np.float32) @ vector for rows in stretches])
-        return np.concatenate([self.names[rows] for rows in stretches])[_highest(cosines, count)]
+    def nearest(self, vectors: np.ndarray, count: int) -> Iterator[np.ndarray]:
+        """For each vector, the numbers of about the ``count`` names that are nearest to it."""
+        # Products of whole numbers are not rounded, so no answer depends on the other vectors of a batch.
+        queries = packed(vectors).astype(np.float32)
+        cell_count = _CELLS_READ if len(self.centres) <= _MANY_CELLS else _CELLS_READ // 4
+        for query, to_centres in zip(queries, queries @ self.centres.T, strict=True):
+            cells = _highest(to_centres, cell_count)
+            starts, sizes = self.cell_starts[cells], self.cell_starts[cells + 1] - self.cell_starts[cells]
+            rows = np.arange(sizes.sum()) + np.repeat(starts - (np.cumsum(sizes) - sizes), sizes)
+            products = self.vectors.take(rows, axis=0).astype(np.float32) @ query
+            yield self.names[rows[_highest(products, count)]]
 
 
 def _highest(scores: np.ndarray, count: int) -> np.ndarray:
-    return np.argpartition(scores, -count)[-count:] if len(scores) > count else np.arange(len(scores))
+    return scores.argpartition(-count)[-count:] if len(scores) > count else np.arange(len(scores))
 
 
 def _nearest_centres(vectors: np.ndarray, centres: np.ndarray) -> np.ndarray:
-    parts = np.array_split(vectors, 1 + len(vectors) // 4096)
-    return np.concatenate([(unpacked(part) @ centres.T).argmax(axis=1) for part in parts])
+    parts = np.array_split(vectors, 1 + len(vectors) // 1024)
+    return np.concatenate([(part.astype(np.float32) @ centres.T).argmax(axis=1) for part in parts])

@@ -11,6 +11,7 @@ from array import array
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 import regex
@@ -28,9 +29,9 @@ _LONGEST_WORD = 64
 _SHORTEST_STEM = 4
 _LONGEST_ENDING = 4
 # The search for a mention reads at most so many entries of an inverted list, the rarest words' first.
-_MOST_NAMES_READ = 12_000
-_MOST_WORDS_READ = 4_000
-_SIMILAR_WORDS = 6
+_MOST_NAMES_READ = 2_500
+_MOST_WORDS_READ = 700
+_SIMILAR_WORDS = 4
 
 
 def words_of(text: str) -> list[str]:
@@ -130,9 +131,20 @@ class Spelling:
         return [scores.indices[best] for best in _best_of_rows(scores, scores.data, count)]
 
     def cosines(self, mentions: Phrases, mention: np.ndarray, name: np.ndarray) -> np.ndarray:
-        """(pairs,) The cosine of each pair of a mention and a name, which are given by their numbers."""
+        """(pairs,) The cosine of each pair of a mention and a name, given by number in the mentions' order."""
         of_mentions = mentions.tf_idf(np.arange(len(mentions.keys)))
-        return self.names.tf_idf(name).multiply(of_mentions[mention]).sum(axis=1)
+        words = self.names.counts[name]  # (pairs, words)
+        features = self.names.word_features[words.indices]  # (words of all pairs, features)
+        mention_starts = features.indptr[words.indptr[np.searchsorted(mention, range(len(mentions.keys) + 1))]]
+        # Each mention is spread over a dense row in turn, which is much faster than a sparse product.
+        row = np.zeros(len(self.features), np.float32)
+        for own, partners in zip(pairwise(of_mentions.indptr), pairwise(mention_starts), strict=True):
+            columns = of_mentions.indices[slice(*own)]
+            row[columns] = of_mentions.data[slice(*own)]
+            features.data[slice(*partners)] *= row.take(features.indices[slice(*partners)])
+            row[columns] = 0
+        of_words = np.add.reduceat(features.data, features.indptr[:-1])
+        return np.add.reduceat(of_words * words.data, words.indptr[:-1]) / self.names.lengths[name]
 
     @cached_property
     def _names_by_key(self) -> tuple[np.ndarray, np.ndarray]:
@@ -227,7 +239,7 @@ def _within_budget(queries: csr_array, inverted: csr_array, budget: int) -> csr_
 def _best_of_rows(matrix: csr_array, scores: np.ndarray, count: int) -> list[np.ndarray]:
     """For each row, where in the matrix's data its ``count`` entries with the highest scores lie."""
     return [
-        start + np.argpartition(scores[start:end], -count)[-count:]
+        start + scores[start:end].argpartition(-count)[-count:]
         if end - start > count
         else np.arange(start, end)
         for start, end in zip(matrix.indptr[:-1].tolist(), matrix.indptr[1:].tolist(), strict=True)

@@ -6,18 +6,18 @@ from scipy.special import softmax
 
 from nerkit.stages.linking.spelling import Phrases
 
-import os
-
-_DIMENSIONS = int(os.environ.get("DIM", 128))
+_DIMENSIONS = 256
+# Past this many names the vectors have half the dimensions, which halves the memory and the time of a search.
+_MANY_NAMES = 200_000
 # With more features than this, several share a row.
 _MOST_ROWS = 2**18
 _PAIRS_A_STEP = 512
-_MOST_STEPS = int(os.environ.get("STEPS", 400))
+_MOST_STEPS = 400
 _FEWEST_STEPS = 20
-_EPOCHS = int(os.environ.get("EP", 10))
-_LEARNING_RATE = float(os.environ.get("LR", 0.3))
-_TEMPERATURE = float(os.environ.get("T", 0.07))
-_DROPOUT = float(os.environ.get("DROP", 0))
+_EPOCHS = 10
+_LEARNING_RATE = 0.15
+_TEMPERATURE = 0.07
+_DROPOUT = 0.1
 
 
 def train_table(names: Phrases, concepts: np.ndarray, emphasis: np.ndarray) -> np.ndarray:
@@ -36,7 +36,8 @@ def train_table(names: Phrases, concepts: np.ndarray, emphasis: np.ndarray) -> n
     """
     random = np.random.default_rng(0)
     row_count = min(names.word_features.shape[1], _MOST_ROWS)
-    table = random.standard_normal((row_count, _DIMENSIONS), np.float32) / _DIMENSIONS**0.5
+    dimensions = _DIMENSIONS if len(concepts) <= _MANY_NAMES else _DIMENSIONS // 2
+    table = random.standard_normal((row_count, dimensions), np.float32) / dimensions**0.5
     squared_gradients = np.full(row_count, 1e-3, np.float32)
 
     for pairs in _batches_of_synonyms(concepts, emphasis, random):
