@@ -3,17 +3,19 @@
     python benchmarks/accuracy/linking.py --split test
     python benchmarks/accuracy/linking.py --weights NCBIdevelopset_corpus.txt CDR_DevelopmentSet.PubTator.txt
 
-A link is right if it is any of a mention's gold ids, and "no concept" is wrong. In brackets is the accuracy on
-mentions whose text is not in training. The baseline is scispaCy's method: the nearest name by tf-idf of
+A link is right if it is any of a mention's gold ids, and "no concept" is wrong. In brackets is the accuracy
+on mentions whose text is not in training. The baseline is scispaCy's method: the nearest name by tf-idf of
 3-grams, after the same abbreviations are written out. The calibration error is the mean gap between
 ``concept_score`` and accuracy, over ten bins.
 
 ``--weights`` fits the linker's default weights to CRAFT's training and validation articles, with and without
-mentions, and to the diseases in the given files, which have no terminology. It never reads the test articles.
+mentions, to some of them misspelt, and to the diseases in the given files, which have no terminology. It
+never reads the test articles.
 """
 
 import argparse
 import json
+import random
 import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import astuple, replace
@@ -28,7 +30,7 @@ from nerkit.data.readers.terminologies.concept import Concept
 from nerkit.data.readers.terminologies.opening import read_terminology
 from nerkit.stages.base import without_meta
 from nerkit.stages.linking.linker import Linker
-from nerkit.stages.linking.names import LinkedMention, linked_mentions, mentions_in
+from nerkit.stages.linking.names import LinkedMention, Mention, linked_mentions, mentions_in
 from nerkit.stages.linking.ranking import EVIDENCE, Examples, fit_weights
 from nerkit_readers.corpora.craft import Craft
 
@@ -52,8 +54,12 @@ def by_trigrams(
     terminology: Sequence[Concept], train: Sequence[nerkit.Document], gold: Sequence[nerkit.Document]
 ) -> list[str]:
     # Of equal names the first wins, so the annotated ones go first.
-    named = [(own.mention.expanded, own.ids[0]) for document in learnable(train) for own in document if own.ids]
-    named += [(name, str(concept.id)) for concept in terminology for name in (*concept.names, *concept.related)]
+    named = [
+        (own.mention.expanded, own.ids[0]) for document in learnable(train) for own in document if own.ids
+    ]
+    named += [
+        (name, str(concept.id)) for concept in terminology for name in (*concept.names, *concept.related)
+    ]
     vectorizer = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 3))
     names = vectorizer.fit_transform([name for name, _ in named])
     texts = [own.expanded for document in gold for own in mentions_in(document, document.entities or ())]
@@ -105,6 +111,20 @@ def rows(name: str, split: str, encoder: str | None) -> Iterator[str]:
         yield f"| {name} | {title} | {' | '.join(cells)} |"
 
 
+def misspelt(mentions: Sequence[LinkedMention]) -> list[LinkedMention]:
+    """Articles have no typing errors, but posts and notes do."""
+    rng = random.Random(0)
+    changed = []
+    for own in dict.fromkeys(own for own in mentions if len(own.mention.expanded) > 5):
+        text = own.mention.expanded
+        position = rng.randrange(1, len(text))
+        text = (
+            text[:position] + rng.choice(["", rng.choice("aeiou"), 2 * text[position]]) + text[position + 1 :]
+        )
+        changed.append(own._replace(mention=Mention(text, text)))
+    return changed
+
+
 def default_weights(disease_files: Sequence[Path]) -> dict[str, float]:
     diseases = [
         replace(document, entities=[e for e in document.entities or () if e.label != "Chemical"])
@@ -119,12 +139,13 @@ def default_weights(disease_files: Sequence[Path]) -> dict[str, float]:
     for concepts, documents in corpora:
         mentions = list(filter(None, learnable(documents)))
         if concepts:
-            parts.append(Linker.unfitted(concepts, [], None).examples(mentions))
+            linker = Linker.unfitted(concepts, [], None)
+            parts += [linker.examples(mentions), linker.examples(list(map(misspelt, mentions[::FOLDS])))]
         for fold in range(FOLDS):
             rest = [own for number, own in enumerate(mentions) if number % FOLDS != fold]
             parts.append(Linker.unfitted(concepts, rest, None).examples(mentions[fold::FOLDS]))
     examples = Examples(*map(np.concatenate, zip(*map(astuple, parts), strict=True)))
-    weights = fit_weights(examples, dict.fromkeys(EVIDENCE, 0.0), prior=1.0)
+    weights = fit_weights(examples, dict.fromkeys(EVIDENCE, 0.0), prior=3.0)
     return {kind: round(weight, 1) for kind, weight in weights.items()}
 
 

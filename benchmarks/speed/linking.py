@@ -21,7 +21,9 @@ from measures import clock, peak_megabytes
 
 import nerkit
 
-SYLLABLES = [first + vowel + last for first in "bcdfghlmnprstv" for vowel in "aeiou" for last in ("", *"lnrs")]
+SYLLABLES = [
+    first + vowel + last for first in "bcdfghlmnprstv" for vowel in "aeiou" for last in ("", *"lnrs")
+]
 MENTIONS = 10_000
 
 

@@ -1,6 +1,6 @@
 """The seam after the decision."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,6 +8,8 @@ from typing import Any
 from nerkit.config import Component
 from nerkit.config.signatures import parameters
 from nerkit.data.document import Document, Entity
+from nerkit.errors import ConfigError, suggest
+from nerkit.printable import printable
 
 
 class Stage(Component):
@@ -15,8 +17,8 @@ class Stage(Component):
 
     Write `describe`, or `pipe` to work on several documents at once. ``__init__`` may list ``saved``, the
     folder that `save` wrote (None until then). An argument of type ``Path`` is left out of the model folder,
-    so `save` what was read from it. A new stage may also be given ``model_labels``, and its own ``config_key``
-    for messages. ``note`` is a sentence for the model's card.
+    so `save` what was read from it. A new stage may also be given ``model_labels``, and its own
+    ``config_key`` for messages. ``note`` is a sentence for the model's card.
     """
 
     kind = "stage"
@@ -53,6 +55,13 @@ class Stage(Component):
 
     def save(self, folder: Path) -> None:
         """Write what its config does not hold into this empty folder, as data and never as a pickle."""
+
+
+def check_labels(wanted: Iterable[str], known: Collection[str]) -> None:
+    """Refuse a label that a stage's config names and the model lacks, if its labels are known."""
+    for label in wanted:
+        if known and label not in known:
+            raise ConfigError(f"The model has no label '{printable(label)}'. {suggest(label, known)}")
 
 
 def without_meta(document: Document) -> Document:

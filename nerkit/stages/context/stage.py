@@ -13,7 +13,7 @@ from overrides import override
 from nerkit.data.document import Document, Entity, Span
 from nerkit.data.entity_meta import attributes_of
 from nerkit.errors import ConfigError, suggest
-from nerkit.stages.base import Stage
+from nerkit.stages.base import Stage, check_labels
 from nerkit.stages.context.cue_files import ENGLISH, phrases_of, read_cue_files
 from nerkit.stages.context.passage import Passage
 from nerkit.stages.context.scopes import Scopes
@@ -45,7 +45,9 @@ class ContextRules(Stage):
         labels: list[str] | None = None,
         existing: Literal["keep", "add", "replace"] = "keep",
         saved: Path | None = None,
+        model_labels: Sequence[str] = (),
     ) -> None:
+        check_labels(labels or (), model_labels)
         if saved is None:
             paths = [ENGLISH] * english + (cues if isinstance(cues, list) else [cues] if cues else [])
         else:

@@ -8,6 +8,7 @@ import regex
 from nerkit.data.document import Document
 
 _WORD = regex.compile(r"[\p{L}\p{N}]+")
+_COMPOUND = regex.compile(r"[\p{L}\p{N}]+(?:[-/][\p{L}\p{N}]+)*")
 _IN_BRACKETS = regex.compile(r"[(\[]\s?([^()\[\]\n;,]{2,80})(?:[;,][^()\[\]\n]{0,80})?[)\]]")
 _IN_LEGEND = regex.compile(r"[.;:,] (\p{L}[\p{L}\p{N}]{1,5})(?:[,:;]| =) ([^.;,:()\n]{4,60})(?=[;.,])")
 _CLAUSE_END = regex.compile(r"(?r)[.!?;:]\s|[(\[]|\n\s*\n")
@@ -52,11 +53,13 @@ class Abbreviations:
             return self._long_forms[mention]
 
         def written_out(word: regex.Match[str]) -> str:
-            long_form = self._long_forms.get(_singular(word[0]), word[0])
+            long_form = self._long_forms.get(_singular(word[0]))
+            if long_form is None:
+                return word[0] if _WORD.fullmatch(word[0]) else _WORD.sub(written_out, word[0])
             # A mention that holds the definition itself needs the long form only once.
-            return "" if long_form != word[0] and long_form.lower() in mention.lower() else long_form
+            return "" if long_form.lower() in mention.lower() else long_form
 
-        expanded = _WORD.sub(written_out, mention)
+        expanded = _COMPOUND.sub(written_out, mention)
         return _CAPITALS.sub(self._guess, mention) if expanded == mention else expanded
 
     def _define(self, short_form: str, long_form: str | None) -> None:
@@ -64,7 +67,7 @@ class Abbreviations:
             self._long_forms.setdefault(short_form, long_form)
 
     def _guess(self, capitals: regex.Match[str]) -> str:
-        """The commonest words with these initials. Two initials fit by chance, so the next word must fit too."""
+        """The commonest words with these initials. Two may fit by chance, so the next word must too."""
         wanted, next_word = capitals[1].lower(), capitals[2] or ""
         if len(wanted) == 2 and not next_word:
             return capitals[0]

@@ -4,7 +4,6 @@ A cosine of whole phrases hardly tells "C7 deficiency" from "C9 deficiency". One
 """
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from nerkit.stages.linking.neighbours import unpacked
 from nerkit.stages.linking.spelling import Phrases
@@ -31,7 +30,8 @@ def align_words(
     mention_words, name_words = mentions.counts[mention], names.counts[name]  # Each (pairs, words).
     mention_sizes, name_sizes = np.diff(mention_words.indptr), np.diff(name_words.indptr)
 
-    # A cell is one word of a pair's mention beside one word of its name. A slot is a word's place in its matrix.
+    # A cell is one word of a pair's mention beside one word of its name. A word's slot is its place
+    # in the data of those matrices.
     cell_counts = mention_sizes * name_sizes
     pair = np.repeat(np.arange(len(mention)), cell_counts)
     cell = np.arange(len(pair)) - (np.cumsum(cell_counts) - cell_counts)[pair]
@@ -49,14 +49,15 @@ def align_words(
     )  # (cells, 5, 5)
     same_stem, same_word = stems_agree.any(axis=(1, 2))[of_cell], stems_agree[:, 0, 0][of_cell]
 
-    nearest_partner = _best(cosine, mention_slot)
+    mention_starts, name_starts = mention_words.indptr[:-1], name_words.indptr[:-1]
+    # A long and rare word counts for more.
+    weights = names.word_weights[name_words.indices]
+    with_same_stem = np.add.reduceat(weights * _best(same_stem, name_slot), name_starts)
     return {
         "words_of_name": np.log(name_sizes),
-        "mention_covered": _weighted_mean(nearest_partner, mention_words, mentions),
-        "worst_word_of_mention": np.minimum.reduceat(nearest_partner, mention_words.indptr[:-1]),
-        "stems_of_mention_covered": _weighted_mean(_best(same_stem, mention_slot), mention_words, mentions),
-        "stems_of_name_covered": _weighted_mean(_best(same_stem, name_slot), name_words, names),
-        "no_other_words": np.minimum.reduceat(_best(same_word, name_slot), name_words.indptr[:-1]),
+        "worst_word_of_mention": np.minimum.reduceat(_best(cosine, mention_slot), mention_starts),
+        "stems_of_name_covered": with_same_stem / np.add.reduceat(weights, name_starts),
+        "no_other_words": np.minimum.reduceat(_best(same_word, name_slot), name_starts),
     }
 
 
@@ -65,9 +66,3 @@ def _best(of_cells: np.ndarray, slots: np.ndarray) -> np.ndarray:
     best = np.zeros(slots[-1] + 1, np.float32)
     np.maximum.at(best, slots, of_cells.astype(np.float32))
     return best
-
-
-def _weighted_mean(of_slots: np.ndarray, words: csr_array, phrases: Phrases) -> np.ndarray:
-    """(pairs,) The mean over each phrase's words, in which a long and rare one counts for more."""
-    weights, starts = phrases.word_weights[words.indices], words.indptr[:-1]
-    return np.add.reduceat(weights * of_slots, starts) / np.add.reduceat(weights, starts)

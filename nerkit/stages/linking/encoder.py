@@ -1,4 +1,4 @@
-"""A sentence encoder, such as SapBERT, whose vectors join the table's. This alone in the linker needs torch."""
+"""A sentence encoder, such as SapBERT, whose vectors join the table's. It needs torch."""
 
 from collections.abc import Sequence
 from pathlib import Path

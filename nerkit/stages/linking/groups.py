@@ -56,7 +56,7 @@ def groups_as_told(paths: Mapping[str, Path], reading: Reading, gold: GoldIds) -
 
 
 def groups_as_found(path: Path, reading: Reading, gold: GoldIds, labels: set[str]) -> list[Group]:
-    """The groups where a terminology's own labels, or else the annotations, must say which labels it is for."""
+    """The groups where a terminology's own labels, or else the annotations, must say what it is for."""
     terminology = _read(path, reading)
     if shared := labels & _labels_of(terminology):
         _check_ids(path, terminology, gold, shared)
@@ -88,9 +88,9 @@ def _read(path: Path, reading: Reading) -> list[Concept]:
         raise NerkitError(f"The terminology {path} has no terms.")
     if not with_ids:
         advice = (
-            f"The terminology {path} has no ids, and a linker answers with ids. Give a table with the columns "
-            "'id' and 'term', in which synonyms share an id. If it has ids under another heading, add "
-            "--option concept_column=NAME."
+            f"The terminology {path} has no ids, and a linker answers with ids. Give a table with the "
+            "columns 'id' and 'term', in which synonyms share an id. If it has ids under another heading, "
+            "add --option concept_column=NAME."
         )
         raise NerkitError(reading.spelling(advice))
     if len(with_ids) < len(concepts):
@@ -134,8 +134,8 @@ def _check_ids(path: Path, terminology: Sequence[Concept], by_label: GoldIds, la
     if len(lacking) == len(gold):
         raise NerkitError(
             printable(
-                f"{summary}: they have ids such as '{lacking[0]}', and it has '{terminology[0].id}'. Give the "
-                "terminology that they were annotated with, or none, to learn from the annotations alone."
+                f"{summary}: they have ids such as '{lacking[0]}', and it has '{terminology[0].id}'. Give "
+                "the terminology that they were annotated with, or none, to learn from them alone."
             )
         )
     logger.warning(

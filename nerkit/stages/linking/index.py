@@ -1,4 +1,4 @@
-"""The index of a terminology's names, which gives each mention its likely concepts and the evidence for each."""
+"""The index of a terminology's names, which finds a mention's likely concepts and the evidence for each."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -12,7 +12,6 @@ from nerkit.stages.linking.neighbours import Neighbours, packed, sums_by_group, 
 from nerkit.stages.linking.ranking import EVIDENCE
 from nerkit.stages.linking.spelling import Phrases, Spelling, key_of, positions_in
 from nerkit.stages.linking.table import train_table, word_vectors
-
 
 CANDIDATES = 16
 _NAMES_A_SEARCH = 24
@@ -52,7 +51,7 @@ class Index:
         name_kinds: (names,) Each name's `Kind`.
         name_documents: (names,) How many annotated documents call the concept by this name.
         concept_vectors: (concepts, dimensions) The packed mean of each concept's names.
-        concept_is_annotated: (concepts,) Whether an annotated mention has each concept.
+        concept_is_favoured: (concepts,) Whether an annotated mention has it, while others have none.
     """
 
     spelling: Spelling
@@ -63,7 +62,7 @@ class Index:
     name_kinds: np.ndarray
     name_documents: np.ndarray
     concept_vectors: np.ndarray
-    concept_is_annotated: np.ndarray
+    concept_is_favoured: np.ndarray
 
     @classmethod
     def of(cls, names: Names, encode: Encode | None) -> "Index":
@@ -79,6 +78,7 @@ class Index:
             ]
         )
         of_words = np.concatenate([packed(part) for part in np.array_split(of_words, len(parts))])
+        is_annotated = np.bincount(names.concepts, names.documents) > 0
         return cls(
             spelling=spelling,
             table=table,
@@ -88,11 +88,12 @@ class Index:
             name_kinds=names.kinds,
             name_documents=names.documents,
             concept_vectors=sums_by_group(of_names, names.concepts, len(names.ids)),
-            concept_is_annotated=np.bincount(names.concepts, names.documents) > 0,
+            # Where every concept is annotated, that speaks for none of them.
+            concept_is_favoured=is_annotated & ~is_annotated.all(),
         )
 
     def candidates(self, mentions: Sequence[Mention], encode: Encode | None) -> Candidates:
-        """Search for the mentions by spelling and by vector, and compare each with the names that are found."""
+        """Search for the mentions by spelling and by vector, and compare each with the names found."""
         texts = [mention.expanded for mention in mentions]
         phrases = self.spelling.read(texts)
         written_keys = np.array([key_of(mention.written) for mention in mentions])
@@ -129,7 +130,7 @@ class Index:
             ),
             "preferred_name": self.name_kinds[name] == Kind.PREFERRED,
             "related_name": self.name_kinds[name] == Kind.RELATED,
-            "annotated": self.concept_is_annotated[concept],
+            "annotated": self.concept_is_favoured[concept],
             "candidate": np.ones(len(concept)),
         }
 

@@ -38,7 +38,7 @@ class Linker:
     """Ranks the concepts of one terminology for mentions.
 
     Attributes:
-        ids: Each concept's id.
+        ids: Each concept's id. The garbage collector passes over a tuple of texts, but would read a list.
         titles: Each concept's name.
         index: The names.
         encode: The sentence encoder that the index was made with, if any.
@@ -46,8 +46,8 @@ class Linker:
         fitted_on: The number of held-out mentions that the ranking was fitted to.
     """
 
-    ids: list[str]
-    titles: list[str]
+    ids: tuple[str, ...]
+    titles: tuple[str, ...]
     index: Index
     encode: Encode | None
     ranking: Ranking = field(default_factory=Ranking)
@@ -58,13 +58,13 @@ class Linker:
     def unfitted(cls, terminology: Sequence[Concept], train: Annotated, encode: Encode | None) -> "Linker":
         """A linker that has learned these names, with the default ranking."""
         names = collect_names(terminology, train)
-        return cls(names.ids, names.titles, Index.of(names, encode), encode)
+        return cls(tuple(names.ids), tuple(names.titles), Index.of(names, encode), encode)
 
     @classmethod
     def fitted(
         cls, terminology: Sequence[Concept], train: Annotated, validation: Annotated, encode: Encode | None
     ) -> "Linker":
-        """A linker whose ranking is fitted to the validation mentions, or else to a fifth of the documents."""
+        """A linker whose ranking is fitted to validation, or else to a fifth of the documents."""
         train, validation = list(filter(None, train)), list(filter(None, validation))
         if validation or len(train) < 2:
             linker = cls.unfitted(terminology, train, encode)
@@ -118,7 +118,9 @@ class Linker:
         stored = json.loads((folder / "ranking.json").read_bytes())
         index = _rebuilt(Index, load_file(folder / "index.safetensors"), "")
         ranking = Ranking(stored["weights"], stored["threshold"])
-        return cls(concepts["ids"], concepts["names"], index, encode, ranking, stored["fitted_on"])
+        return cls(
+            tuple(concepts["ids"]), tuple(concepts["names"]), index, encode, ranking, stored["fitted_on"]
+        )
 
     def _candidates(self, documents: Sequence[Sequence[Mention]]) -> Candidates:
         """One row for each mention. Most mentions recur, and their search is not done again."""

@@ -1,5 +1,6 @@
 """The names that a linker learns: a terminology's, and the texts of annotated mentions."""
 
+from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -85,23 +86,24 @@ class Names:
 
 
 def collect_names(terminology: Sequence[Concept], documents: Sequence[Sequence[LinkedMention]]) -> Names:
-    """Join a terminology and the mentions of annotated documents. An id that only they have is a concept too."""
+    """Join a terminology and the mentions of documents. An id that only they have is a concept too."""
     by_id: dict[str | int, list[Concept]] = {}
     for concept in terminology:
         by_id.setdefault(str(concept.id), []).append(concept)
     uses: dict[str | int, dict[str, set[int]]] = defaultdict(lambda: defaultdict(set))
     given_titles: dict[str | int, str] = {}
     for number, mentions in enumerate(documents):
-        for mention, ids, concept_name in mentions:
-            for identity in ids or [key_of(mention.expanded)]:
+        for mention, gold_ids, concept_name in mentions:
+            for identity in gold_ids or [key_of(mention.expanded)]:
                 by_id.setdefault(identity, [])
                 for text in mention:
                     uses[identity][text].add(number)
-            if concept_name and ids:
-                given_titles.setdefault(ids[0], concept_name)
+            if concept_name and gold_ids:
+                given_titles.setdefault(gold_ids[0], concept_name)
 
     ids = [identity if isinstance(identity, str) else NO_CONCEPT for identity in by_id]
-    titles, texts, columns = [], [], []
+    titles, texts = [], []
+    columns = array("i")
     for number, (identity, entries) in enumerate(by_id.items()):
         own_uses = uses.get(identity, {})
         if not entries and identity in given_titles:
@@ -109,7 +111,7 @@ def collect_names(terminology: Sequence[Concept], documents: Sequence[Sequence[L
         titles.append(entries[0].names[0] if entries else _commonest(own_uses) or ids[number])
         for text, kind, document_count in _distinct(_listed(entries), own_uses):
             texts.append(text)
-            columns += (number, kind, document_count)
+            columns.extend((number, kind, document_count))
     concepts, kinds, document_counts = np.array(columns, np.int32).reshape(-1, 3).T.copy()
     return Names(ids, titles, texts, concepts, kinds.astype(np.int8), document_counts)
 
@@ -123,7 +125,7 @@ def _listed(entries: Sequence[Concept]) -> Iterator[tuple[str, Kind]]:
 def _distinct(
     listed: Iterable[tuple[str, Kind]], uses: dict[str, set[int]]
 ) -> Iterator[tuple[str, Kind, int]]:
-    """One concept's names, without those that differ only in case or the like, and their counts of documents."""
+    """One concept's names with their counts of documents. Those that have the same words are one."""
     first: dict[int, tuple[str, Kind]] = {}
     documents: dict[int, set[int]] = defaultdict(set)
     for text, kind in listed:

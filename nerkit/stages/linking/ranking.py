@@ -6,31 +6,29 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import softmax
 
-# ``benchmarks/accuracy/linking.py --weights`` fits these to CRAFT's training articles and to disease abstracts.
+# ``benchmarks/accuracy/linking.py --weights`` fits these to articles and abstracts in biomedicine.
 DEFAULT_WEIGHTS = {
-    "spelling": 3.5,
-    "meaning": 2.5,
-    "same_words": 1.8,
-    "same_name": 1.7,
-    "same_as_written": 1.4,
-    "uses_of_name": 1.3,
-    "words_of_name": -1.7,
-    "mention_covered": 2.1,
-    "worst_word_of_mention": 1.5,
-    "stems_of_mention_covered": 1.0,
-    "stems_of_name_covered": 0.6,
-    "no_other_words": -1.5,
-    "meaning_of_concept": 4.1,
+    "spelling": 0.4,
+    "meaning": 4.2,
+    "same_words": 2.1,
+    "same_name": 1.4,
+    "same_as_written": 0.6,
+    "uses_of_name": 1.1,
+    "words_of_name": -1.4,
+    "worst_word_of_mention": 2.3,
+    "stems_of_name_covered": 2.1,
+    "no_other_words": -1.9,
+    "meaning_of_concept": 4.2,
     "preferred_name": 0.7,
     "related_name": -0.4,
-    "annotated": 0.5,
-    "in_document": 0.8,
-    "topic": 4.0,
-    "candidate": -8.0,
+    "annotated": -0.3,
+    "in_document": 1.0,
+    "topic": 2.7,
+    "candidate": -6.5,
 }
 EVIDENCE = tuple(DEFAULT_WEIGHTS)
-"""The kinds of evidence, in the order of the arrays' last axis. ``candidate`` is 1 for each, so that its weight
-sets them all against the chance that none is right."""
+"""The kinds of evidence, in the order of the arrays' last axis. ``candidate`` is 1 for each, so its
+weight sets them all against the chance that none is right."""
 
 # How strongly the weights are held to the default ones, so that a few mentions move them little.
 _PRIOR = 1.0

@@ -1,4 +1,4 @@
-"""Names as tf-idf vectors of their words and character n-grams, and the search for names that are spelled alike.
+"""Names as tf-idf vectors of their words and character n-grams, and the search for those spelled alike.
 
 A name's vector is the sum of its words' vectors. So a million names need only a row of word numbers each,
 and the n-grams are kept once for each distinct word. Words and n-grams are known by their hashes.
@@ -131,11 +131,13 @@ class Spelling:
         return [scores.indices[best] for best in _best_of_rows(scores, scores.data, count)]
 
     def cosines(self, mentions: Phrases, mention: np.ndarray, name: np.ndarray) -> np.ndarray:
-        """(pairs,) The cosine of each pair of a mention and a name, given by number in the mentions' order."""
+        """(pairs,) The cosine of each pair of a mention and a name. The pairs are sorted by mention."""
         of_mentions = mentions.tf_idf(np.arange(len(mentions.keys)))
         words = self.names.counts[name]  # (pairs, words)
         features = self.names.word_features[words.indices]  # (words of all pairs, features)
-        mention_starts = features.indptr[words.indptr[np.searchsorted(mention, range(len(mentions.keys) + 1))]]
+        mention_starts = features.indptr[
+            words.indptr[np.searchsorted(mention, range(len(mentions.keys) + 1))]
+        ]
         # Each mention is spread over a dense row in turn, which is much faster than a sparse product.
         row = np.zeros(len(self.features), np.float32)
         for own, partners in zip(pairwise(of_mentions.indptr), pairwise(mention_starts), strict=True):

@@ -15,9 +15,10 @@ from nerkit.config import Fraction
 from nerkit.data.document import Document, Entity
 from nerkit.data.entity_meta import concepts_of, mention_key
 from nerkit.data.readers.opening import Reading
-from nerkit.errors import ConfigError, NerkitError, suggest
+from nerkit.errors import NerkitError
 from nerkit.printable import printable
-from nerkit.stages.base import Stage, with_meta
+from nerkit.runs.fingerprints import comparable_text
+from nerkit.stages.base import Stage, check_labels, with_meta
 from nerkit.stages.linking.groups import Group, gold_ids, groups_as_found, groups_as_told, groups_of_mentions
 from nerkit.stages.linking.index import CANDIDATES
 from nerkit.stages.linking.linker import Link, Linker
@@ -40,7 +41,7 @@ class LinkStage(Stage):
     It learns the names in a terminology, the annotated mentions that have concepts, or both.
 
     Args:
-        terminology: A file that ``nerkit terms`` reads and that has ids, or an object with one for each label.
+        terminology: A file with ids that ``nerkit terms`` reads, or an object with one for each label.
         labels: The labels to link. By default, those that the terminology or the annotations have concepts
             for, or else all.
         top: How many ids to list, the best first.
@@ -88,6 +89,9 @@ class LinkStage(Stage):
 
     @override
     def fit(self, train: Sequence[Document], validation: Sequence[Document]) -> None:
+        # A linker is always sure of what it has learned, which would make its scores too high.
+        learned_texts = set(map(comparable_text, train))
+        validation = [document for document in validation if comparable_text(document) not in learned_texts]
         gold = gold_ids([*train, *validation])
         groups = self._groups(train, validation)
         self._routes = dict.fromkeys(sorted(gold))
@@ -147,11 +151,7 @@ class LinkStage(Stage):
         gold = gold_ids([*train, *validation])
         known = {*self._model_labels, *gold}
         named = [*(self._labels or ()), *(self._terminology if isinstance(self._terminology, dict) else ())]
-        for label in named:
-            if known and label not in known:
-                raise ConfigError(
-                    f"The model has no label '{printable(label)}' to link. {suggest(label, known)}"
-                )
+        check_labels(named, known)
         labels = set(self._labels or {*known, *named})
         if isinstance(self._terminology, dict):
             paths = {label: path for label, path in self._terminology.items() if label in labels}
@@ -166,8 +166,8 @@ class LinkStage(Stage):
         if not groups:
             lack = "The training data has no entity with a concept" if train else "There is no training data"
             raise NerkitError(
-                f"{lack} and no terminology, so a linker has nothing to learn from. Add --var terminology=FILE, "
-                "or --var train=DATA with annotations that have concept ids."
+                f"{lack} and no terminology, so a linker has nothing to learn from. Add "
+                "--var terminology=FILE, or --var train=DATA with annotations that have concept ids."
             )
         return groups
 
@@ -205,8 +205,8 @@ class LinkStage(Stage):
     def _notes(self) -> Iterator[str]:
         if self._terminology:
             yield (
-                "Its linker holds a whole terminology. If that is licensed, as UMLS, SNOMED CT and MedDRA are, "
-                "give this folder only to those who have the licence."
+                "Its linker holds a whole terminology. If that is licensed, as UMLS, SNOMED CT and MedDRA "
+                "are, give this folder only to those who have the licence."
             )
         if self._seen:
             yield "Its linker learned annotated mentions, whose words can be recovered from the folder."
@@ -221,7 +221,7 @@ def _open_encoder(name: Path, pooling: Literal["mean", "cls"]) -> "SentenceEncod
         from nerkit.stages.linking.encoder import SentenceEncoder
     except ImportError as error:
         raise NerkitError(
-            f"This model's linker has a sentence encoder, which needs torch and transformers ({error}). Install "
-            "all of nerkit, or build the linker again without an encoder."
+            f"This model's linker has a sentence encoder, which needs torch and transformers ({error}). "
+            "Install all of nerkit, or build the linker again without an encoder."
         ) from error
     return SentenceEncoder(name.as_posix(), pooling)

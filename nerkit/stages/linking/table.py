@@ -23,8 +23,8 @@ _DROPOUT = 0.1
 def train_table(names: Phrases, concepts: np.ndarray, emphasis: np.ndarray) -> np.ndarray:
     """Draw each concept's names together, and push them from the other names in the same batch.
 
-    The table starts at random, where its cosines are about those of tf-idf. So with no synonyms to learn from,
-    it still compares spellings.
+    The table starts at random, where its cosines are about those of tf-idf. So with no synonyms to learn
+    from, it still compares spellings.
 
     Args:
         names: The names.
@@ -55,7 +55,7 @@ def train_table(names: Phrases, concepts: np.ndarray, emphasis: np.ndarray) -> n
 
 
 def word_vectors(phrases: Phrases, table: np.ndarray) -> np.ndarray:
-    """(words, dimensions) The weighted sum of each word's rows. A phrase's vector is the sum of its words'."""
+    """(words, dimensions) The weighted sum of each word's rows. A phrase has the sum of its words'."""
     features = phrases.word_features
     used_rows, columns = np.unique(features.indices % len(table), return_inverse=True)
     features = csr_array((features.data, columns, features.indptr), shape=(features.shape[0], len(used_rows)))
@@ -71,10 +71,10 @@ def _batches_of_synonyms(
     name_count = np.bincount(concepts)[concepts[order]]
     # A concept with a hundred synonyms is drawn more often than one with two, but not fifty times as often.
     chances = np.where(name_count > 1, emphasis[order] / np.sqrt(name_count), 0)
-    synonym_count = np.count_nonzero(chances)
+    synonym_count = int(np.count_nonzero(chances))
     if not synonym_count:
         return np.empty((0, 2, 0), int)
-    step_count = np.clip(_EPOCHS * synonym_count // _PAIRS_A_STEP, _FEWEST_STEPS, _MOST_STEPS)
+    step_count = min(max(_EPOCHS * synonym_count // _PAIRS_A_STEP, _FEWEST_STEPS), _MOST_STEPS)
     shape = (step_count, min(_PAIRS_A_STEP, synonym_count))
     drawn = random.choice(len(order), shape, p=chances / chances.sum())
     first, count = first_name[drawn], name_count[drawn]
@@ -83,7 +83,7 @@ def _batches_of_synonyms(
 
 
 def _gradient_of_sums(sums: np.ndarray, concepts: np.ndarray) -> np.ndarray:
-    """The gradient of the cross-entropy with which each pair's first name picks its second from all seconds."""
+    """The gradient of the cross-entropy with which a pair's first name picks its own of all the seconds."""
     lengths = np.linalg.norm(sums, axis=1, keepdims=True) + 1e-6
     vectors = sums / lengths
     firsts, seconds = np.split(vectors, 2)  # Each (pairs, dimensions).

@@ -47,7 +47,7 @@ def read_terminology(
     Args:
         source: The path. Of a release of UMLS or RxNorm, only the files of names are read.
         reading: The format, which by default is detected, its options, and the choice of labels.
-        uses_related: Whether the caller uses the related names, so that nobody is told that they are left out.
+        uses_related: Whether the caller uses the related names, which are otherwise said to be left out.
     """
     reading = reading or Reading()
     if reading.format not in (None, "auto", *FORMATS):
