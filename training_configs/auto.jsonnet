@@ -4,7 +4,7 @@
 local br = import 'br.jsonnet';
 
 function(train, validation=null, test=null, format=null,
-         encoder='FacebookAI/roberta-base', epochs=null, seed=13, options={}) {
+         encoder='FacebookAI/roberta-base', epochs=null, seed=13, options={}, terminology=null) {
   seed: seed,
 
   // Each split is a file, a folder or a glob. With no validation, some training documents are held out.
@@ -21,6 +21,9 @@ function(train, validation=null, test=null, format=null,
     ],
     contextualizer: { type: 'convolution', filters: 128 },
   },
+
+  // Entities are linked to the concepts of a terminology, or with none, to those that the annotations have.
+  [if terminology != null then 'stages']: [{ type: 'link', terminology: terminology }],
 
   // With no epochs, their number follows the size of the data.
   trainer: {

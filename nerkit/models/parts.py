@@ -36,6 +36,16 @@ def save_part(base: type[Configurable], part: Any, config: dict[str, Any], folde
     return public
 
 
+def paths_in(base: type[Configurable], config: dict[str, Any]) -> list[str]:
+    """The paths that a checked config names."""
+    paths: list[str] = []
+    for cls, own in components_in(base, config):
+        for name, argument in arguments(cls).items():
+            if _holds_paths(argument.annotation):
+                map_values(own[name], paths.append)
+    return [path for path in paths if isinstance(path, str)]
+
+
 def plugins_of(base: type[Configurable], config: dict[str, Any]) -> set[str]:
     """The modules, other than nerkit's own, whose components a checked config names."""
     modules = {cls.__module__ for cls, _ in components_in(base, config)}

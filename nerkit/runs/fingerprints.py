@@ -3,12 +3,11 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from nerkit.data.document import Document
-from nerkit.data.entity_meta import attributes_of
+from nerkit.data.document import Document, Entity
 
 
 def fingerprint(documents: Iterable[Document], *, with_scores: bool = False) -> str:
@@ -32,11 +31,11 @@ def fingerprint(documents: Iterable[Document], *, with_scores: bool = False) -> 
     return digest.hexdigest()
 
 
-def attribute_fingerprint(documents: Iterable[Document]) -> str:
-    """A hash of the entities' attributes, which only a run with an attribute head reads."""
+def meta_fingerprint(documents: Iterable[Document], read: Callable[[Entity], Any]) -> str:
+    """A hash of the entities' attributes or concepts, which count only in a run that learns them."""
     digest = hashlib.sha256()
     for document in documents:
-        digest.update(json.dumps(list(map(attributes_of, document.entities or ())), sort_keys=True).encode())
+        digest.update(json.dumps(list(map(read, document.entities or ())), sort_keys=True).encode())
     return digest.hexdigest()
 
 
@@ -64,8 +63,9 @@ def fingerprints_in(data: Mapping[str, Mapping[str, Any]]) -> dict[str, str]:
     hashes = {}
     for split, record in data.items():
         hashes[split] = record["sha256"]
-        if "attributes_sha256" in record:
-            hashes["attribute"] = record["attributes_sha256"]
+        for kind in ("attribute", "concept"):
+            if f"{kind}s_sha256" in record:
+                hashes[kind] = record[f"{kind}s_sha256"]
         for number, source in enumerate(record.get("sources", ())):
             hashes[f"{split}.{number}"] = source["sha256"]
     return hashes

@@ -1,4 +1,4 @@
-"""What ``auto`` chooses from the data: the decoder, the selector, a head, what to tune, and augmenting."""
+"""What ``auto`` chooses from the data: the decoder, the selector, a head, a linker, tuning and augmenting."""
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import torch
 
 from nerkit.data.document import Document, count_entities
+from nerkit.data.entity_meta import concepts_of
 from nerkit.data.io.problems import excerpt
 from nerkit.runs.splits import Splits
 from nerkit.training.inputs.attributes import survey_attributes, tell_of_unlearned
@@ -85,6 +86,13 @@ def _choices(config: dict[str, Any], splits: Splits, leaves_open: Callable[[str]
 
     if config["model"]["attributes"] is None and leaves_open("model.attributes"):
         yield from _attribute_head(splits)
+
+    if linked := sum(bool(concepts_of(e)) for document in training for e in document.entities or ()):
+        reason = (
+            f"Chose to link entities to concepts, since {linked:,} training entities have ids. It will know "
+            "only their concepts, since no terminology is given."
+        )
+        yield Choice("stages", [{"type": "link"}], reason)
 
     # A student of soft scores does not memorize them, and still needs to be calibrated on validation.
     if in_training < _FEW_ENTITIES and not any(source.soft for source in splits.sources):

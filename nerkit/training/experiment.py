@@ -13,15 +13,17 @@ from nerkit.errors import ConfigError, NerkitError
 from nerkit.metrics.base import Metric
 from nerkit.metrics.scoring import STANDARD
 from nerkit.models.card import CardSettings
+from nerkit.models.parts import paths_in
 from nerkit.models.saving import saved_config
 from nerkit.models.settings import ModelSettings
 from nerkit.runs.splits import DataSettings
 from nerkit.sources.locating import find_folder
 from nerkit.sources.opening import require
+from nerkit.stages.base import Stage
 from nerkit.training.loop.settings import TrainerSettings
 
 _METRICS = tuple(Lazy[Metric](name) for name in (*STANDARD, "proposals"))
-_CHOSEN_PARTS = ("model.decoder.", "model.selector.")
+_CHOSEN_PARTS = ("model.decoder.", "model.selector.", "stages.")
 
 
 @dataclass(kw_only=True)
@@ -32,16 +34,18 @@ class Experiment(Configurable):
         seed: Decides the first weights, the order of the data, dropout and the held-out documents.
         data: What to train on.
         model: What to train.
+        stages: Add to each entity's ``meta``, after any that the model inherits. They are fitted to the data.
         metrics: The scores of the finished model. Exact match is always among them.
         trainer: How to train.
-        choose_from_data: Choose the decoder, the selector, an attribute head, an augmenter and what to tune
-            from the data, where the config leaves them out. The run's ``config.json`` has the choices.
+        choose_from_data: Choose the decoder, the selector, an attribute head, a linker, an augmenter and
+            what to tune from the data, where the config leaves them out. ``config.json`` has the choices.
         card: The licence, language and datasets that the model's card gives.
     """
 
     seed: Count = 13
     data: DataSettings
     model: Lazy[ModelSettings]
+    stages: Sequence[Lazy[Stage]] = ()
     metrics: Sequence[Lazy[Metric]] = _METRICS
     trainer: Lazy[TrainerSettings] = Lazy()
     choose_from_data: bool = False
@@ -56,6 +60,11 @@ class Experiment(Configurable):
                 "trainer.discontinuous_threshold needs calibrated scores and a tuned threshold. "
                 "Set trainer.calibrate to true and model.selector.threshold to null."
             )
+
+
+def stage_files(config: Mapping[str, Any]) -> list[str]:
+    """The terminologies and other files that the stages of a checked config read."""
+    return [path for stage in config["stages"] for path in paths_in(Stage, stage)]
 
 
 def check_experiment(config: Any, name: str) -> dict[str, Any]:

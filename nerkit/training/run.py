@@ -14,20 +14,21 @@ from nerkit.annotation.teaching import Teachers
 from nerkit.atomic import write_json
 from nerkit.config.building import build
 from nerkit.config.loading import config_name
+from nerkit.data.entity_meta import attributes_of, concepts_of
 from nerkit.data.readers.opening import files_on_disk
 from nerkit.errors import NerkitError
 from nerkit.models.folder import ModelFolder
-from nerkit.runs.fingerprints import attribute_fingerprint
+from nerkit.runs.fingerprints import meta_fingerprint
 from nerkit.runs.folder import RunFolder
 from nerkit.runs.given import GivenDocuments
 from nerkit.runs.log import RunLog
 from nerkit.runs.splits import DataSettings, Splits
 from nerkit.scratch import scratch_folder
 from nerkit.sources.locating import find_folder
-from nerkit.stages.saving import inherit_stages
+from nerkit.stages.saving import add_stage, inherit_stages, new_stages
 from nerkit.training.callbacks.base import Callback, acts_on_gradients
 from nerkit.training.choosing import choose_from_data
-from nerkit.training.experiment import Experiment, Request
+from nerkit.training.experiment import Experiment, Request, stage_files
 from nerkit.training.finishing import finish
 from nerkit.training.inputs.preparing import prepare
 from nerkit.training.inputs.repeats import documents_to_tune_on, without_scored_texts
@@ -37,7 +38,7 @@ from nerkit.training.loop.settings import TrainerSettings
 from nerkit.training.loop.trainer import Trainer
 from nerkit.training.memory import estimate_memory
 from nerkit.training.recovery import first_release
-from nerkit.training.recovery.identity import began_without_a_head, identity_of, refuse_changes
+from nerkit.training.recovery.identity import began_with_spans_alone, identity_of, refuse_changes
 from nerkit.training.summary import summarize
 
 logger = logging.getLogger(__name__)
@@ -93,7 +94,7 @@ def train(
         is_main = accelerator.is_main_process
         log = stack.enter_context(RunLog(is_main))
         if not dry_run:
-            _refuse_inputs_in(place, data)
+            _refuse_inputs_in(place, data, stage_files(request.config))
             with main_decides():
                 if is_main:
                     stack.enter_context(place.claimed(force=force, recover=recover))
@@ -104,9 +105,13 @@ def train(
             as_read = data.read(request.config["seed"], given=given, teach=teachers)
         _require_validation_entities(as_read)
         resolved = request.config
+        origins = [request.start_from, *(own.teacher for own in data.sources)]
+        stages = _copy_stages(origins, scratch / "stages")
         if resolved["choose_from_data"]:
-            # An earlier release chose no head, whatever attributes its data had.
-            closed = {"model.attributes"} if recover and began_without_a_head(place) else set()
+            # A linker of the training mentions alone would overrule the one that the model inherits.
+            closed = {"stages"} if "link" in stages.stage_names() else set()
+            if recover and began_with_spans_alone(place):
+                closed = {"model.attributes", "stages"}
             choices = choose_from_data(
                 resolved, as_read, own_device, lambda key: key not in closed and request.leaves_open(key)
             )
@@ -115,7 +120,9 @@ def train(
         # A run that is recovered must be the one that the folder holds.
         hashes = {split: data.describe(as_read, split) for split in as_read}
         if resolved["model"]["attributes"]:
-            hashes["train"]["attributes_sha256"] = attribute_fingerprint(as_read["train"])
+            hashes["train"]["attributes_sha256"] = meta_fingerprint(as_read["train"], attributes_of)
+        if resolved["stages"]:
+            hashes["train"]["concepts_sha256"] = meta_fingerprint(as_read["train"], concepts_of)
         identity = identity_of(resolved, hashes, request.start_from, accelerator)
         is_old = False
         if recover and not dry_run:
@@ -144,17 +151,20 @@ def train(
         model = prepared.pipeline.model
         if settings.lora:
             settings.lora.add_adapters(model)
-        stages = _copy_stages(
-            [request.start_from, *(own.teacher for own in data.sources)], scratch / "stages"
-        )
+        own_stages = new_stages(experiment.stages, model.vocabulary.labels)
         metrics = summarize(prepared.pipeline, splits, hashes, identity, own_device)
         if dry_run:
             return metrics | {"memory": estimate_memory(model, prepared.sentences, settings)}
 
         # Try what may still fail, and only then replace what the folder holds.
         _try_what_may_fail(model, own_device, settings)
+        validation = documents_to_tune_on(splits) if data.folds else splits["validation"]
         with main_decides():
             if is_main:
+                for stage, configured in zip(own_stages, experiment.stages, strict=True):
+                    stage.fit(splits.likely("train"), validation)
+                    add_stage(stages, stage, configured.config)
+                own_stages.clear()  # They are on the disk now, and a linker may be large.
                 place.delete_drafts()
                 if not (recover and place.checkpoint.exists()):
                     stack.enter_context(place.starting_anew())
@@ -170,7 +180,6 @@ def train(
             for position, callback in enumerate(settings.callbacks)
             if is_main or acts_on_gradients(Callback.by_name(callback.config["type"]))
         }
-        validation = documents_to_tune_on(splits) if data.folds else splits["validation"]
         Trainer(prepared, stages, validation, settings, accelerator, place, identity, callbacks).train(
             metrics
         )
@@ -184,13 +193,13 @@ def train(
         return metrics
 
 
-def _refuse_inputs_in(place: RunFolder, data: DataSettings) -> None:
+def _refuse_inputs_in(place: RunFolder, data: DataSettings, other_files: Sequence[str]) -> None:
     """Raise an error if the run would delete its own data or a teacher."""
     paths = [source.path for source in data.sources] + [path for path in (data.validation, data.test) if path]
     teachers = [Path(source.teacher).expanduser() for source in data.sources if source.teacher]
     # A run's folder stands for the model that is in it.
     models = [model for folder in teachers for model in (folder, RunFolder(folder).model) if model.exists()]
-    for path in filter(place.would_delete, [*files_on_disk(paths), *models]):
+    for path in filter(place.would_delete, [*files_on_disk([*paths, *other_files]), *models]):
         raise NerkitError(
             f"{path} is an input, and a run in {place.path} would replace it. Move it, or choose "
             "another folder with -s."

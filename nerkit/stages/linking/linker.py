@@ -20,6 +20,7 @@ from nerkit.stages.linking.ranking import Examples, Ranking
 _MENTIONS_A_BATCH = 256
 _MOST_REMEMBERED = 20_000
 _HELD_OUT_EVERY = 5
+_MOST_EXAMPLES = 20_000
 
 Annotated = Sequence[Sequence[LinkedMention]]
 """The linked mentions of each of some documents."""
@@ -97,6 +98,8 @@ class Linker:
     def examples(self, documents: Annotated) -> Examples:
         """The candidates of annotated mentions. A text that one document repeats counts once."""
         distinct = [list(dict.fromkeys(mentions)) for mentions in documents]
+        # A teacher may have linked millions, and so few weights need no more than this.
+        distinct = distinct[: 1 + np.searchsorted(np.cumsum(list(map(len, distinct))), _MOST_EXAMPLES)]
         candidates = self._candidates([[linked.mention for linked in own] for own in distinct])
         gold = [set(linked.ids) for own in distinct for linked in own]
         is_right = [

@@ -8,23 +8,23 @@ from scipy.special import softmax
 
 # ``benchmarks/accuracy/linking.py --weights`` fits these to articles and abstracts in biomedicine.
 DEFAULT_WEIGHTS = {
-    "spelling": 0.4,
-    "meaning": 4.2,
+    "spelling": 0.1,
+    "meaning": 4.1,
     "same_words": 2.1,
     "same_name": 1.4,
     "same_as_written": 0.6,
-    "uses_of_name": 1.1,
-    "words_of_name": -1.4,
-    "worst_word_of_mention": 2.3,
-    "stems_of_name_covered": 2.1,
+    "uses_of_name": 0.9,
+    "words_of_name": -1.6,
+    "worst_word_of_mention": 2.1,
+    "stems_of_name_covered": 1.8,
     "no_other_words": -1.9,
-    "meaning_of_concept": 4.2,
-    "preferred_name": 0.7,
-    "related_name": -0.4,
-    "annotated": -0.3,
-    "in_document": 1.0,
+    "meaning_of_concept": 4.3,
+    "preferred_name": 0.8,
+    "related_name": -0.3,
+    "annotated": 0.3,
+    "in_document": 0.9,
     "topic": 2.7,
-    "candidate": -6.5,
+    "candidate": -6.8,
 }
 EVIDENCE = tuple(DEFAULT_WEIGHTS)
 """The kinds of evidence, in the order of the arrays' last axis. ``candidate`` is 1 for each, so its

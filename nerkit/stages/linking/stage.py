@@ -209,7 +209,10 @@ class LinkStage(Stage):
                 "are, give this folder only to those who have the licence."
             )
         if self._seen:
-            yield "Its linker learned annotated mentions, whose words can be recovered from the folder."
+            yield (
+                "Its linker holds the ids and names of annotated concepts, whose licence applies, and their "
+                "mentions, whose words can be recovered from the folder."
+            )
         if self._encoder:
             yield "The linker has a sentence encoder, which needs torch."
         if not all(linker.fitted_on for linker in self._linkers):

@@ -48,7 +48,7 @@ class Trainer:
 
     Args:
         prepared: The model and its training sentences.
-        stages: Holds the stages that the model inherits from its teachers, or from where it started.
+        stages: Holds the model's stages, fitted or inherited.
         validation: The documents that choose the epoch and the threshold.
         settings: The ``trainer`` section of the config.
         accelerator: Knows the device, the precision and the other processes.

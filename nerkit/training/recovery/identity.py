@@ -17,7 +17,7 @@ from nerkit.errors import NerkitError
 from nerkit.models.local_paths import local_sources
 from nerkit.runs.fingerprints import file_fingerprints, fingerprints_in
 from nerkit.runs.folder import RunFolder
-from nerkit.training.experiment import Experiment, check_experiment
+from nerkit.training.experiment import Experiment, check_experiment, stage_files
 from nerkit.training.loop.checkpoints import read_record
 
 logger = logging.getLogger(__name__)
@@ -31,11 +31,12 @@ def identity_of(
 ) -> dict[str, Any]:
     """The identity of a run. ``hashes`` has what `DataSettings.describe` says of each split."""
     pipeline = {"model": config["model"], "preprocessor": config["data"]["preprocessor"]}
+    model_files = [str(start_from)] if start_from else local_sources(pipeline)
     return {
         "config": config,
         "data": fingerprints_in(hashes),
         "plugins": plugin_fingerprints(Experiment, config),
-        "files": file_fingerprints([str(start_from)] if start_from else local_sources(pipeline)),
+        "files": file_fingerprints([*model_files, *stage_files(config)]),
         "processes": accelerator.num_processes,
         "precision": "fp32" if accelerator.mixed_precision == "no" else accelerator.mixed_precision,
     }
@@ -74,8 +75,8 @@ def refuse_changes(folder: RunFolder, now: dict[str, Any]) -> None:
         )
 
 
-def began_without_a_head(folder: RunFolder) -> bool:
-    """Whether the folder holds a run of a release that could not learn attributes."""
+def began_with_spans_alone(folder: RunFolder) -> bool:
+    """Whether the folder holds a run of a release that could learn neither attributes nor concepts."""
     recorded = _recorded_identity(folder)
     return recorded is not None and "attributes" not in recorded["config"]["model"]
 

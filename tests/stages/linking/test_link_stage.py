@@ -159,7 +159,7 @@ def test_the_folder_shows_no_path_and_no_mention_of_a_single_document(tmp_path):
     ).lower()
     assert b"zorbel" not in content and b"reactions.csv" not in content
     card = (tmp_path / "linked/README.md").read_text()
-    assert "holds a whole terminology" in card and "licence" in card and "annotated mentions" in card
+    assert "holds a whole terminology" in card and "licence" in card and "can be recovered" in card
 
 
 def test_an_answer_does_not_depend_on_other_documents():
