@@ -22,7 +22,7 @@ from nerkit.stages.base import Stage, check_labels, with_meta
 from nerkit.stages.linking.groups import Group, gold_ids, groups_as_found, groups_as_told, groups_of_mentions
 from nerkit.stages.linking.index import CANDIDATES
 from nerkit.stages.linking.linker import Link, Linker
-from nerkit.stages.linking.names import linked_mentions, mentions_in
+from nerkit.stages.linking.names import LinkedMention, linked_mentions, mentions_in
 from nerkit.stages.linking.spelling import hash_of
 
 if TYPE_CHECKING:
@@ -107,6 +107,8 @@ class LinkStage(Stage):
             linker = Linker.fitted(group.terminology, learned, held_out, self._encoder)
             self._linkers.append(linker)
             logger.info(self._summary(group, linker))
+            if not group.terminology:
+                _tell_of_unknown_concepts(linker, held_out)
         if unlinked := [label for label in self._model_labels if self._route(label) is None]:
             logger.info("These labels get no concepts: %s.", printable(", ".join(unlinked)))
         entities = [entity for document in train for entity in document.entities or ()]
@@ -217,6 +219,18 @@ class LinkStage(Stage):
             yield "The linker has a sentence encoder, which needs torch."
         if not all(linker.fitted_on for linker in self._linkers):
             yield "Its concept scores were not fitted to annotated data, and are only a rough guide."
+
+
+def _tell_of_unknown_concepts(linker: Linker, held_out: Sequence[Sequence[LinkedMention]]) -> None:
+    known = set(linker.ids)
+    is_unknown = [known.isdisjoint(own.ids) for mentions in held_out for own in mentions if own.ids]
+    if any(is_unknown):
+        logger.info(
+            "%s of its %s validation mentions have a concept that no training mention has. Only a "
+            "terminology would let it link those.",
+            f"{sum(is_unknown):,}",
+            f"{len(is_unknown):,}",
+        )
 
 
 def _open_encoder(name: Path, pooling: Literal["mean", "cls"]) -> "SentenceEncoder":
