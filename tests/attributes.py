@@ -40,7 +40,7 @@ CORPUS = sorted(_corpus(), key=lambda document: document.text)
 def with_head(train=CORPUS * 8, encoder=None, decoder=GAPS, **trainer):
     config = experiment(CORPUS, encoder, decoder, **{"epochs": 5, "batch_pieces": 64, **trainer})
     config["data"]["train"] = train
-    config["model"]["attributes"] = {"head": {"hidden": 16, "dropout": 0.05}}
+    config["model"]["attributes"] = {"head": {"hidden": 32, "dropout": 0.05}}
     return config
 
 

@@ -140,6 +140,7 @@ def test_what_only_a_list_of_terms_finds_gets_attributes_from_the_other_members(
     }
     assert negated == {("ADR", "rash"): True, ("Sign", "rash"): True, ("ADR", "cough"): False}
     assert findings(ensemble.pipe(BARE, given_entities=True)) == findings(CORPUS)
+    assert not ensemble("").entities
 
 
 class Opinionated(Source):

@@ -15,10 +15,10 @@ MODEL = {
     "embedders": [{"type": "characters", "hidden": 8}],
     "contextualizer": {"type": "convolution", "filters": 4},
     "decoder": {"type": "spans", "detector": {"type": "biaffine", "hidden": 8}},
-    "attributes": {"head": {"hidden": 8, "dropout": 0}, "min_examples": 1},
+    "attributes": {"head": {"hidden": 16, "dropout": 0}, "min_examples": 1},
     "dropout": 0,
 }
-TRAINER = {"epochs": 60, "precision": "fp32", "optimizer": {"lr": 0.03}, "tune": False}
+TRAINER = {"epochs": 300, "precision": "fp32", "optimizer": {"lr": 0.005}, "tune": False}
 CUES = {"no": {"negated": True}, "slight": {"severity": "mild"}, "awful": {"severity": "bad"}, "had": {}}
 
 

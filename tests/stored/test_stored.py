@@ -105,6 +105,7 @@ def scores(answers):
     [
         *(f"v1-models/{name}" for name in ("br", "tagger", "export")),
         *(f"v1-sources/{name}" for name in ("gaps", "standalone", "standalone-int8", "terms", "ensemble")),
+        *(f"v3-attributes/{name}" for name in ("network", "standalone")),
     ],
 )
 def test_the_other_kinds_of_model_predict_the_same(model):

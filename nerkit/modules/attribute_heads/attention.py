@@ -1,5 +1,8 @@
 """A head in which an entity looks along its sentence for cues, such as "no" or "may cause".
 
+A small LSTM first reads the sentence, once for all of its entities, so that a word's state can say whether
+it is within a cue's scope. Each entity then attends to those states.
+
 Shapes:
     sentences, words: The sentences in the batch, and the length of the longest.
     entities: The entities of all those sentences.
@@ -20,6 +23,8 @@ from nerkit.modules.layers.tracing import Traceable
 # Distances from this on share one vector.
 _FARTHEST = 24
 _GLANCES = 4
+# Most entities lack most attributes. A head that starts from there learns its cues in far fewer steps.
+_FIRST_LOGIT = -3.0
 
 
 @AttributeHead.register("attention")
@@ -38,35 +43,39 @@ class AttentionHead(AttributeHead, Traceable):
         self.dropout = nn.Dropout(dropout)
         self.project = nn.Linear(input_dim, 2 * hidden)
         self.lstm = BiLstm(2 * hidden, hidden)
+        self.norm = nn.LayerNorm(2 * hidden, elementwise_affine=False)
         self.as_context = nn.Linear(2 * hidden, hidden)
         self.as_member = nn.Linear(2 * hidden, hidden)
         self.labels = nn.Embedding(1 + len(vocabulary.labels), hidden)
         self.places = nn.Embedding(2 * _FARTHEST + 2, hidden)
         for embedding in (self.labels, self.places):
-            nn.init.normal_(embedding.weight, std=0.1)  # So that they do not drown the words.
+            nn.init.normal_(embedding.weight, std=0.5)  # About as large as what a word adds to them.
         self.attention = nn.Linear(hidden, _GLANCES)
-        self.combine = nn.Linear((1 + _GLANCES) * hidden, hidden)
+        self.combine = nn.Linear((2 + _GLANCES) * hidden, hidden)
         self.output = nn.Linear(hidden, len(vocabulary.attributes))
+        nn.init.constant_(self.output.bias, _FIRST_LOGIT)
 
     @override
     def forward(self, vectors: Tensor, mask: Tensor, rows: Tensor, labels: Tensor, members: Tensor) -> Tensor:
         projected = functional.gelu(self.project(self.dropout(vectors)))  # (sentences, words, 2 * hidden)
-        states = self.dropout(projected + self.lstm(projected, mask.sum(1)))
+        states = self.dropout(self.norm(projected + self.lstm(projected, mask.sum(1))))
+        # Unlike indexing, this adds up its gradient in a fixed order. Both are (entities, words, hidden).
+        as_member = self.as_member(states).index_select(0, rows)
+        as_context = self.as_context(states).index_select(0, rows)
 
         if self.training:
             # A given entity may have a label that the model does not know, so it learns to do without.
             labels = labels * (self.dropout(torch.ones_like(labels, dtype=torch.float32)) > 0)
         shares = members / members.sum(1, keepdim=True)  # (entities, words)
-        mean_member = (shares[:, None] @ self.as_member(states)[rows])[:, 0]  # (entities, hidden)
-        entity = mean_member + self.labels(labels)
+        entity = (shares[:, None] @ as_member)[:, 0] + self.labels(labels)  # (entities, hidden)
 
         # Each word as this entity sees it: (entities, words, hidden).
-        seen = functional.relu(
-            self.as_context(states)[rows] + entity[:, None] + self.places(_places(members))
-        )
-        logits = self.attention(seen).masked_fill(~mask[rows][..., None], -torch.inf)
+        seen = functional.relu(as_context + entity[:, None] + self.places(_places(members)))
+        is_padding = ~mask[rows][..., None]  # (entities, words, 1)
+        logits = self.attention(seen).masked_fill(is_padding, -torch.inf)
         glances = logits.softmax(1).transpose(1, 2) @ seen  # (entities, glances, hidden)
-        joined = torch.cat([entity, glances.flatten(1)], 1)
+        strongest = seen.masked_fill(is_padding, 0).amax(1)  # (entities, hidden)
+        joined = torch.cat([entity, strongest, glances.flatten(1)], 1)
         return self.output(functional.gelu(self.combine(self.dropout(joined))))
 
 
