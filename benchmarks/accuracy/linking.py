@@ -5,8 +5,8 @@
 
 A link is right if it is any of a mention's gold ids, and "no concept" is wrong. In brackets is the accuracy
 on mentions whose text is not in training. The baseline is scispaCy's method: the nearest name by tf-idf of
-3-grams, after the same abbreviations are written out. The calibration error is the mean gap between
-``concept_score`` and accuracy, over ten bins.
+3-grams, among the same names and with the same abbreviations written out. The calibration error is the mean
+gap between ``concept_score`` and accuracy, over ten bins.
 
 ``--weights`` fits the linker's default weights to CRAFT's training and validation articles, with and without
 mentions, to some of them misspelt, and to the diseases in the given files, which have no terminology. It
@@ -88,7 +88,7 @@ def calibration_error(scores: np.ndarray, is_right: np.ndarray) -> float:
 
 def rows(name: str, split: str, encoder: str | None) -> Iterator[str]:
     path = ontology_file(ONTOLOGIES[name])
-    terminology = read_terminology(str(path), uses_related=True)
+    terminology = read_terminology(str(path))
     train, validation, gold = (read_craft(own, ONTOLOGIES[name]) for own in ("train", "validation", split))
     entities = [entity for document in gold for entity in document.entities or ()]
     seen = {mention_key(entity) for document in train for entity in document.entities or ()}
@@ -133,7 +133,7 @@ def default_weights(disease_files: Sequence[Path]) -> dict[str, float]:
     ]
     corpora: list[tuple[Sequence[Concept], list[nerkit.Document]]] = [((), diseases)]
     for own in ONTOLOGIES.values():
-        terminology = read_terminology(str(ontology_file(own)), uses_related=True)
+        terminology = read_terminology(str(ontology_file(own)), for_linking=True)
         corpora.append((terminology, read_craft("train", own) + read_craft("validation", own)))
     parts = []
     for concepts, documents in corpora:

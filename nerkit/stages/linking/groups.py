@@ -82,7 +82,7 @@ def groups_of_mentions(gold: GoldIds, labels: Collection[str]) -> list[Group]:
 
 
 def _read(path: Path, reading: Reading) -> list[Concept]:
-    concepts = read_terminology(str(path), reading, uses_related=True)
+    concepts = read_terminology(str(path), reading, for_linking=True)
     with_ids = [concept for concept in concepts if concept.id]
     if not concepts:
         raise NerkitError(f"The terminology {path} has no terms.")

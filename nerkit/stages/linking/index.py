@@ -112,6 +112,7 @@ class Index:
             "same_words": spelling > 0.999,
             "same_name": is_same & (self.name_kinds[name] != Kind.RELATED),
             "same_as_written": is_as_written,
+            "is_annotated_so": is_same & (self.name_documents[name] > 0),
             "uses_of_name": np.log1p(self.name_documents[name] * (is_same | is_as_written)),
         }
 
@@ -121,6 +122,8 @@ class Index:
         evidence = {key: np.maximum.reduceat(values[order], starts)[kept] for key, values in of_pairs.items()}
         mention, name = mention[order[starts[kept]]], name[order[starts[kept]]]
         concept = self.name_concepts[name]
+        is_annotated_so = evidence.pop("is_annotated_so")
+        evidence["overruled"] = np.isin(mention, mention[is_annotated_so]) & ~is_annotated_so
         evidence |= align_words(
             phrases, unit(of_words), mention, self.spelling.names, self.word_vectors, name
         )

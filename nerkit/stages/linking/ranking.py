@@ -8,28 +8,33 @@ from scipy.special import softmax
 
 # ``benchmarks/accuracy/linking.py --weights`` fits these to articles and abstracts in biomedicine.
 DEFAULT_WEIGHTS = {
-    "spelling": 0.1,
-    "meaning": 4.1,
-    "same_words": 2.1,
-    "same_name": 1.4,
-    "same_as_written": 0.6,
-    "uses_of_name": 0.9,
-    "words_of_name": -1.6,
-    "worst_word_of_mention": 2.1,
-    "stems_of_name_covered": 1.8,
-    "no_other_words": -1.9,
-    "meaning_of_concept": 4.3,
-    "preferred_name": 0.8,
-    "related_name": -0.3,
-    "annotated": 0.3,
-    "in_document": 0.9,
-    "topic": 2.7,
+    "spelling": 0.0,
+    "meaning": 3.8,
+    "same_words": 2.0,
+    "same_name": 1.6,
+    "same_as_written": 0.7,
+    "overruled": -6.0,
+    "uses_of_name": 0.0,
+    "words_of_name": -1.4,
+    "worst_word_of_mention": 1.9,
+    "stems_of_name_covered": 1.6,
+    "no_other_words": -1.7,
+    "meaning_of_concept": 4.7,
+    "preferred_name": 0.9,
+    "related_name": 0.1,
+    "annotated": -0.2,
+    "in_document": 0.8,
+    "topic": 3.3,
     "candidate": -6.8,
 }
 EVIDENCE = tuple(DEFAULT_WEIGHTS)
 """The kinds of evidence, in the order of the arrays' last axis. ``candidate`` is 1 for each, so its
 weight sets them all against the chance that none is right."""
 
+# A candidate is overruled where the annotations give the mention's text another concept. They should prevail,
+# and they disagree with a terminology too seldom for that to be fitted. Nor may a fit prefer a name for being
+# spelled less like the mention, or for being used less.
+_BOUNDS = {"overruled": (-6.0, -6.0), "spelling": (0.0, None), "uses_of_name": (0.0, None)}
 # How strongly the weights are held to the default ones, so that a few mentions move them little.
 _PRIOR = 1.0
 # Below the first, a link is wrong twenty times for each time that it is right. Above the last, it is likely.
@@ -76,7 +81,8 @@ class Ranking:
 def fit_weights(examples: Examples, start: dict[str, float], prior: float) -> dict[str, float]:
     """Maximize the chance of the right answers, less ``prior`` times the squared distance from ``start``."""
     evidence = examples.evidence.astype(np.float64)
-    is_right = np.column_stack([examples.is_right, ~examples.is_right.any(axis=1)])
+    can_win = examples.is_right & (evidence[:, :, EVIDENCE.index("overruled")] == 0)
+    is_right = np.column_stack([can_win, ~can_win.any(axis=1)])
     start_weights = np.array([start[kind] for kind in EVIDENCE])
 
     def loss_and_gradient(weights: np.ndarray) -> tuple[float, np.ndarray]:
@@ -87,7 +93,8 @@ def fit_weights(examples: Examples, start: dict[str, float], prior: float) -> di
         loss = -np.log(right.sum(axis=1)).sum() + prior * moved @ moved
         return loss, np.einsum("mc,mce->e", errors[:, :-1], evidence) + 2 * prior * moved
 
-    weights = minimize(loss_and_gradient, start_weights, jac=True, method="L-BFGS-B").x
+    bounds = [_BOUNDS.get(kind, (None, None)) for kind in EVIDENCE]
+    weights = minimize(loss_and_gradient, start_weights, jac=True, bounds=bounds, method="L-BFGS-B").x
     return dict(zip(EVIDENCE, weights.round(4).tolist(), strict=True))
 
 

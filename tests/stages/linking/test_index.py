@@ -75,6 +75,7 @@ def synthetic_examples(weights, count):
     rng = np.random.default_rng(0)
     evidence = rng.random((count, 4, len(EVIDENCE)), np.float32) * rng.random((count, 4, 1), np.float32)
     evidence[:, :, EVIDENCE.index("candidate")] = 1
+    evidence[:, :, EVIDENCE.index("overruled")] = 0
     drawn = (Ranking(weights).chances(evidence).cumsum(axis=1) < rng.random((count, 1))).sum(axis=1)
     return Examples(evidence, drawn[:, None] == np.arange(4), drawn == 4)
 

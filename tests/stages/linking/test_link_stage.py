@@ -238,3 +238,43 @@ def test_nothing_to_learn_from_and_an_unknown_label_are_refused():
     nerkit.write([alone("nausea")], "gold.jsonl")
     assert "no entity with a concept" in refusal_of(*building("train=gold.jsonl"))
     assert "Did you mean 'Drug'?" in refusal_of(*building('terminology={"Drugs": "drugs.csv"}'))
+
+
+ONTOLOGY = """[Term]
+id: O:1
+name: hair cell
+def: "A cell of a plant that grows into a trichome." []
+
+[Term]
+id: O:2
+name: sensory receptor of the ear
+
+[Term]
+id: O:3
+name: kidney
+property_value: has_relational_adjective "renal" xsd:string
+"""
+
+
+def test_an_ontologys_definitions_and_adjectives_are_learned_without_a_warning(tmp_path, caplog):
+    (tmp_path / "cells.obo").write_text(ONTOLOGY)
+    predictor = linked(terminology="cells.obo")
+    assert ids(predictor, alone("renal"), alone("cell that grows into a trichome")) == [["O:3"], ["O:1"]]
+    assert "left out" not in caplog.text
+
+
+def test_one_annotation_prevails_over_the_preferred_name_of_another_concept(tmp_path):
+    (tmp_path / "cells.obo").write_text(ONTOLOGY)
+    predictor = linked(terminology="cells.obo", train=[alone("hair cells", ["O:2"])])
+    assert ids(predictor, alone("Hair cell")) == [["O:2"]]
+
+
+def test_a_documents_own_definition_prevails_over_an_annotated_abbreviation():
+    predictor = linked(terminology="reactions.csv", train=[alone("MP", ["R:1"])])
+    defined = annotated("MP is back. I mean the muscle pain (MP).", ("ADR", "MP", None))
+    assert ids(predictor, alone("MP"), defined) == [["R:1"], ["R:2"]]
+
+
+def test_the_concept_that_most_documents_give_a_text_prevails():
+    train = [annotated(f"aches {n}", ("ADR", "aches", [own])) for n, own in enumerate(["R:1", *["R:2"] * 4])]
+    assert ids(linked(terminology="reactions.csv", train=train), alone("aches")) == [["R:2"]]

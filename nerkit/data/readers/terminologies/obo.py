@@ -1,7 +1,7 @@
 """Ontologies in the OBO format.
 
-Only five tags matter here, and all others are passed over unparsed. fastobo refuses a whole ontology for one
-irregular cross-reference, which Uberon and the Cell Ontology have, and obonet leaves synonyms unparsed.
+Only a few tags matter here, and all others are passed over unparsed. fastobo refuses a whole ontology for
+one irregular cross-reference, which Uberon and the Cell Ontology have, and obonet leaves synonyms unparsed.
 """
 
 import logging
@@ -15,7 +15,9 @@ from nerkit.data.readers.terminologies.concept import Concept
 logger = logging.getLogger(__name__)
 
 _STANZA = re.compile(r"\[(\w+)\]\s*(!.*)?")
-_TAG = re.compile(r"(id|name|is_obsolete|property_value|(?:exact_|narrow_|broad_|related_)?synonym)\s*:(.*)")
+_TAG = re.compile(
+    r"(id|name|def|is_obsolete|property_value|(?:exact_|narrow_|broad_|related_)?synonym)\s*:(.*)"
+)
 # Anatomy ontologies give "renal" for the kidney so. Later releases name the property by its id.
 _ADJECTIVE = re.compile(r'(?:has_relational_adjective|UBPROP:0000007)\s+"([^"]+)"')
 _COMMENT_OR_MODIFIERS = re.compile(r"\s(?:!(?:\s.*|$)|\{[^\s{}=]+=.*)")
@@ -26,12 +28,12 @@ _Clause = tuple[Place, str, str]
 """Where a line is, its tag and its value."""
 
 
-def read_obo(file: DataFile, uses_related: bool, related_synonyms: bool = False) -> Iterator[Concept]:
+def read_obo(file: DataFile, for_linking: bool, related_synonyms: bool = False) -> Iterator[Concept]:
     """The terms that are not obsolete. Relations and instances are no concepts.
 
     Args:
         file: The ontology.
-        uses_related: Whether the caller uses each concept's related names.
+        for_linking: Whether the caller uses related names. A term's definition is then one of them.
         related_synonyms: Take the broad, narrow and related synonyms as names, like the exact ones.
     """
     related: list[str] = []
@@ -41,7 +43,7 @@ def read_obo(file: DataFile, uses_related: bool, related_synonyms: bool = False)
             if "true" in map(str.lower, _values_of(clauses, "is_obsolete")):
                 obsolete_count += 1
                 continue
-            concept = _concept_of(clauses)
+            concept = _concept_of([clause for clause in clauses if for_linking or clause[1] != "def"])
             if concept and related_synonyms:
                 yield Concept(concept.names + concept.related, concept.id)
             elif concept:
@@ -49,7 +51,7 @@ def read_obo(file: DataFile, uses_related: bool, related_synonyms: bool = False)
                 yield concept
     if obsolete_count:
         logger.warning("%s obsolete term(s) are left out.", f"{obsolete_count:,}")
-    if related and not uses_related:
+    if related and not for_linking:
         file.at().warn(
             "synonyms left out",
             f"{len(related):,} broad, narrow or related synonym(s), such as {excerpt(related[0])}, are left "
@@ -89,6 +91,8 @@ def _concept_of(clauses: list[_Clause]) -> Concept | None:
             with place:
                 text, is_exact = _synonym(tag, value)
                 (names if is_exact else related).append(text)
+        elif tag == "def" and (definition := _SYNONYM.match(value)):
+            related.append(_unescaped(definition["text"]))
         elif tag == "property_value" and (adjective := _ADJECTIVE.match(value)):
             related.append(adjective[1])
     names = list(filter(None, names))

@@ -37,9 +37,7 @@ _OPTIONS = {
 _FLAGS = ("related_synonyms", "semantic_types")
 
 
-def read_terminology(
-    source: str, reading: Reading | None = None, uses_related: bool = False
-) -> list[Concept]:
+def read_terminology(source: str, reading: Reading | None = None, for_linking: bool = False) -> list[Concept]:
     """The concepts of a file, folder, archive or glob, each with its label.
 
     Rows and files that give the same id and label make one concept.
@@ -47,7 +45,7 @@ def read_terminology(
     Args:
         source: The path. Of a release of UMLS or RxNorm, only the files of names are read.
         reading: The format, which by default is detected, its options, and the choice of labels.
-        uses_related: Whether the caller uses the related names, which are otherwise said to be left out.
+        for_linking: Whether the caller uses related names. An ontology's definitions are then among them.
     """
     reading = reading or Reading()
     if reading.format not in (None, "auto", *FORMATS):
@@ -65,7 +63,7 @@ def read_terminology(
     concepts: list[Concept] = []
     with advising(advice):
         for file in files:
-            for concept in problems.watch(_read_file(file, reading, uses_related)):
+            for concept in problems.watch(_read_file(file, reading, for_linking)):
                 if concept.label is None:
                     label = _label_to_give(file, reading.labels)
                 else:
@@ -81,14 +79,14 @@ def read_terminology(
     return list(merged(concepts))
 
 
-def _read_file(file: DataFile, reading: Reading, uses_related: bool) -> Iterator[Concept]:
+def _read_file(file: DataFile, reading: Reading, for_linking: bool) -> Iterator[Concept]:
     with file.at():
         format = format_of(file) if reading.format in (None, "auto") else str(reading.format)
         options = _checked_options(format, reading.options)
         if format == "lines":
             yield from read_list(file, **options)
         elif format == "obo":
-            yield from read_obo(file, uses_related, **options)
+            yield from read_obo(file, for_linking, **options)
         elif format == "rrf":
             yield from read_rrf(file, **options)
         elif format == "json":
