@@ -9,8 +9,8 @@ on mentions whose text is not in training. The baseline is scispaCy's method: th
 gap between ``concept_score`` and accuracy, over ten bins.
 
 ``--weights`` fits the linker's default weights to CRAFT's training and validation articles, with and without
-mentions, to some of them misspelt, and to the diseases in the given files, which have no terminology. It
-never reads the test articles.
+mentions, to some of them misspelt, and to the diseases in the given files, which have no terminology. Their
+chemicals stand for mentions with no concept. It never reads the test articles.
 """
 
 import argparse
@@ -31,7 +31,7 @@ from nerkit.data.readers.terminologies.opening import read_terminology
 from nerkit.stages.base import without_meta
 from nerkit.stages.linking.linker import Linker
 from nerkit.stages.linking.names import LinkedMention, Mention, linked_mentions, mentions_in
-from nerkit.stages.linking.ranking import EVIDENCE, Examples, fit_weights
+from nerkit.stages.linking.ranking import DEFAULT_CALIBRATION, DEFAULT_WEIGHTS, Examples, Ranking
 from nerkit_readers.corpora.craft import Craft
 
 ONTOLOGIES = {"cells": "CL", "anatomy": "UBERON"}
@@ -125,12 +125,15 @@ def misspelt(mentions: Sequence[LinkedMention]) -> list[LinkedMention]:
     return changed
 
 
-def default_weights(disease_files: Sequence[Path]) -> dict[str, float]:
-    diseases = [
-        replace(document, entities=[e for e in document.entities or () if e.label != "Chemical"])
-        for path in disease_files
-        for document in nerkit.read(path)
-    ]
+def default_weights(disease_files: Sequence[Path]) -> list[dict[str, float]]:
+    abstracts = [document for path in disease_files for document in nerkit.read(path)]
+    diseases, chemicals = (
+        [
+            replace(own, entities=[e for e in own.entities or () if (e.label == "Chemical") == wanted])
+            for own in abstracts
+        ]
+        for wanted in (False, True)
+    )
     corpora: list[tuple[Sequence[Concept], list[nerkit.Document]]] = [((), diseases)]
     for own in ONTOLOGIES.values():
         terminology = read_terminology(str(ontology_file(own)), for_linking=True)
@@ -141,12 +144,18 @@ def default_weights(disease_files: Sequence[Path]) -> dict[str, float]:
         if concepts:
             linker = Linker.unfitted(concepts, [], None)
             parts += [linker.examples(mentions), linker.examples(list(map(misspelt, mentions[::FOLDS])))]
+        # No chemical is among these concepts, and so they show what a mention with no concept looks like.
+        parts.append(Linker.unfitted(concepts, mentions, None).examples(learnable(chemicals[::FOLDS])))
         for fold in range(FOLDS):
             rest = [own for number, own in enumerate(mentions) if number % FOLDS != fold]
             parts.append(Linker.unfitted(concepts, rest, None).examples(mentions[fold::FOLDS]))
     examples = Examples(*map(np.concatenate, zip(*map(astuple, parts), strict=True)))
-    weights = fit_weights(examples, dict.fromkeys(EVIDENCE, 0.0), prior=3.0)
-    return {kind: round(weight, 1) for kind, weight in weights.items()}
+    zeros = Ranking(dict.fromkeys(DEFAULT_WEIGHTS, 0.0), dict.fromkeys(DEFAULT_CALIBRATION, 0.0))
+    ranking = zeros.fitted(examples, prior=3.0)
+    return [
+        {kind: round(weight, 1) for kind, weight in own.items()}
+        for own in (ranking.weights, ranking.calibration)
+    ]
 
 
 def main() -> None:

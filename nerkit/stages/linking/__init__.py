@@ -1,7 +1,7 @@
 """The stage ``link``, which says which concept each entity is.
 
-A mention's abbreviations are written out, names are found for it by spelling and by learned vectors, and a
-softmax weighs the evidence for each of their concepts. It needs NumPy and SciPy, but no torch.
+A mention's abbreviations are written out, names are found for it by spelling and by learned vectors, and the
+evidence for each of their concepts is weighed. It needs NumPy and SciPy, but no torch.
 
 >>> from nerkit import Document, Entity
 >>> from nerkit.stages.linking import LinkStage

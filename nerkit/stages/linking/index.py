@@ -123,7 +123,7 @@ class Index:
         mention, name = mention[order[starts[kept]]], name[order[starts[kept]]]
         concept = self.name_concepts[name]
         is_annotated_so = evidence.pop("is_annotated_so")
-        evidence["overruled"] = np.isin(mention, mention[is_annotated_so]) & ~is_annotated_so
+        evidence["is_overruled"] = np.isin(mention, mention[is_annotated_so]) & ~is_annotated_so
         evidence |= align_words(
             phrases, unit(of_words), mention, self.spelling.names, self.word_vectors, name
         )
@@ -134,7 +134,7 @@ class Index:
             "preferred_name": self.name_kinds[name] == Kind.PREFERRED,
             "related_name": self.name_kinds[name] == Kind.RELATED,
             "annotated": self.concept_is_favoured[concept],
-            "candidate": np.ones(len(concept)),
+            "is_candidate": np.ones(len(concept)),
         }
 
         concepts = np.full((len(mentions), CANDIDATES), -1, np.int32)

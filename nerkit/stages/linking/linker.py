@@ -27,9 +27,9 @@ Annotated = Sequence[Sequence[LinkedMention]]
 
 
 class Link(NamedTuple):
-    """A concept, and the chance that it is a mention's."""
+    """A mention's likeliest concepts, with the name of the first and the chance that it is right."""
 
-    id: str
+    ids: list[str]
     name: str
     score: float
 
@@ -76,24 +76,20 @@ class Linker:
             examples = cls.unfitted(terminology, rest, encode).examples(train[::_HELD_OUT_EVERY])
             linker = cls.unfitted(terminology, train, encode)
         if examples:
-            linker.ranking, linker.fitted_on = Ranking.fitted(examples), len(examples.is_right)
+            linker.ranking, linker.fitted_on = Ranking().fitted(examples), len(examples.is_right)
         return linker
 
-    def link(self, documents: Sequence[Sequence[Mention]], count: int) -> Iterator[list[Link]]:
-        """For each mention of each document in turn, its ``count`` likeliest concepts, the best first.
+    def link(self, documents: Sequence[Sequence[Mention]], count: int) -> Iterator[Link | None]:
+        """For each mention of each document in turn, its ``count`` likeliest concepts.
 
-        The list is empty where the annotations say that such a text has no concept.
+        It is None where the annotations say that such a text has no concept.
         """
         candidates = self._candidates(documents)
-        chances = self.ranking.chances(candidates.evidence)
-        order = np.argsort(-chances, axis=1, kind="stable")[:, :count]
-        concepts, chances = (
-            np.take_along_axis(own, order, 1).tolist() for own in (candidates.concepts, chances)
-        )
-        for numbers, scores in zip(concepts, chances, strict=True):
-            ranked = zip(numbers, scores, strict=True)
-            links = [Link(self.ids[own], self.titles[own], score) for own, score in ranked if own >= 0]
-            yield [] if links[0].id == NO_CONCEPT else [link for link in links if link.id != NO_CONCEPT]
+        order, scores = self.ranking.judge(candidates.evidence)
+        ranked = np.take_along_axis(candidates.concepts, order[:, :count], axis=1)
+        for numbers, score in zip(ranked.tolist(), scores.tolist(), strict=True):
+            ids = [self.ids[number] for number in numbers if number >= 0 and self.ids[number] != NO_CONCEPT]
+            yield None if self.ids[numbers[0]] == NO_CONCEPT else Link(ids, self.titles[numbers[0]], score)
 
     def examples(self, documents: Annotated) -> Examples:
         """The candidates of annotated mentions. A text that one document repeats counts once."""
@@ -120,7 +116,7 @@ class Linker:
         concepts = json.loads((folder / "concepts.json").read_bytes())
         stored = json.loads((folder / "ranking.json").read_bytes())
         index = _rebuilt(Index, load_file(folder / "index.safetensors"), "")
-        ranking = Ranking(stored["weights"], stored["threshold"])
+        ranking = Ranking(stored["weights"], stored["calibration"], stored["threshold"])
         return cls(
             tuple(concepts["ids"]), tuple(concepts["names"]), index, encode, ranking, stored["fitted_on"]
         )

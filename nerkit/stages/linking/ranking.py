@@ -1,44 +1,54 @@
-"""From the evidence for each candidate to the chance that it is right: a softmax over weighted sums."""
+"""From the evidence for each candidate to their order, and to the chance that the first is right."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import softmax
+from scipy.special import expit, log_softmax, softmax
 
-# ``benchmarks/accuracy/linking.py --weights`` fits these to articles and abstracts in biomedicine.
+# ``benchmarks/accuracy/linking.py --weights`` fits these two to articles and abstracts in biomedicine.
 DEFAULT_WEIGHTS = {
-    "spelling": 0.0,
-    "meaning": 3.8,
-    "same_words": 2.0,
-    "same_name": 1.6,
-    "same_as_written": 0.7,
-    "overruled": -6.0,
-    "uses_of_name": 0.0,
-    "words_of_name": -1.4,
-    "worst_word_of_mention": 1.9,
-    "stems_of_name_covered": 1.6,
-    "no_other_words": -1.7,
-    "meaning_of_concept": 4.7,
-    "preferred_name": 0.9,
-    "related_name": 0.1,
-    "annotated": -0.2,
-    "in_document": 0.8,
-    "topic": 3.3,
-    "candidate": -6.8,
+    "spelling": 1.0,
+    "meaning": 4.9,
+    "same_words": 1.8,
+    "same_name": 2.3,
+    "same_as_written": 0.3,
+    "uses_of_name": 1.2,
+    "words_of_name": -1.6,
+    "worst_word_of_mention": 2.8,
+    "stems_of_name_covered": 1.5,
+    "no_other_words": -1.8,
+    "meaning_of_concept": 5.0,
+    "preferred_name": 0.6,
+    "related_name": 0.0,
+    "annotated": 0.5,
+    "in_document": 1.0,
+    "topic": 3.9,
 }
-EVIDENCE = tuple(DEFAULT_WEIGHTS)
-"""The kinds of evidence, in the order of the arrays' last axis. ``candidate`` is 1 for each, so its
-weight sets them all against the chance that none is right."""
+DEFAULT_CALIBRATION = {
+    "bias": -4.1,
+    "lead": 0.4,
+    "spelling": 0.0,
+    "meaning": 2.4,
+    "same_words": 0.2,
+    "worst_word_of_mention": 0.9,
+    "meaning_of_concept": 2.3,
+    "uses_of_name": 0.5,
+}
 
-# A candidate is overruled where the annotations give the mention's text another concept. They should prevail,
-# and they disagree with a terminology too seldom for that to be fitted. Nor may a fit prefer a name for being
-# spelled less like the mention, or for being used less.
-_BOUNDS = {"overruled": (-6.0, -6.0), "spelling": (0.0, None), "uses_of_name": (0.0, None)}
-# How strongly the weights are held to the default ones, so that a few mentions move them little.
+EVIDENCE = (*DEFAULT_WEIGHTS, "is_overruled", "is_candidate")
+"""The kinds of evidence, in the order of the arrays' last axis. The last two have no weight to fit."""
+
+# Where the annotations give the mention's text another concept, a candidate loses this much. They should
+# prevail, and they disagree with a terminology too seldom for that to be fitted.
+_OVERRULED = 6.0
+_GREATEST_LEAD = 5.0
+# How strongly a fit is held to the defaults, so that a few mentions move them little.
 _PRIOR = 1.0
-# Below the first, a link is wrong twenty times for each time that it is right. Above the last, it is likely.
-_THRESHOLDS = np.arange(1, 11) / 20
+# Below the first, a link is wrong nine times for each time that it is right. Above the last, it is likely.
+_THRESHOLDS = np.arange(2, 11) / 20
+_UNFITTED_THRESHOLD = 0.2
 
 
 @dataclass
@@ -58,47 +68,88 @@ class Examples:
 
 @dataclass
 class Ranking:
-    """The weight of each kind of evidence, and the lowest chance at which a concept is given."""
+    """How a mention's candidates are judged.
+
+    Attributes:
+        weights: Candidates are ordered by the sum of their evidence with these weights.
+        calibration: The weights of a logistic regression, which gives the chance that the first is right. It
+            reads the first's evidence, and its ``lead``, the log of its odds against all the others.
+        threshold: The lowest chance at which a concept is given.
+    """
 
     weights: dict[str, float] = field(default_factory=DEFAULT_WEIGHTS.copy)
-    threshold: float = float(_THRESHOLDS[0])
+    calibration: dict[str, float] = field(default_factory=DEFAULT_CALIBRATION.copy)
+    threshold: float = _UNFITTED_THRESHOLD
 
-    def chances(self, evidence: np.ndarray) -> np.ndarray:
-        """(mentions, candidates) What a row lacks of 1 is the chance that no candidate is right."""
-        return _chances(evidence, np.array([self.weights[kind] for kind in EVIDENCE]))[:, :-1]
+    def judge(self, evidence: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """(mentions, candidates) The candidates' order, and (mentions,) the chance of the first."""
+        order, inputs = self._order_and_inputs(evidence)
+        return order, expit((inputs * list(self.calibration.values())).sum(axis=1))
 
-    @classmethod
-    def fitted(cls, examples: Examples) -> "Ranking":
-        """The likeliest weights, and the threshold that gives the most right answers."""
-        ranking = cls(fit_weights(examples, DEFAULT_WEIGHTS, _PRIOR))
-        chances = ranking.chances(examples.evidence)
-        best_is_right = examples.is_right[np.arange(len(chances)), chances.argmax(axis=1)]
-        is_linked = chances.max(axis=1) >= _THRESHOLDS[:, None]  # (thresholds, mentions)
-        right_answers = np.where(is_linked, best_is_right, examples.is_unlinkable).sum(axis=1)
-        return cls(ranking.weights, float(_THRESHOLDS[right_answers.argmax()]))
+    def fitted(self, examples: Examples, prior: float = _PRIOR) -> "Ranking":
+        """The likeliest weights near these, and the threshold that gives the most right answers."""
+        ranking = Ranking(_fit_weights(examples, self.weights, prior), self.calibration)
+        order, inputs = ranking._order_and_inputs(examples.evidence)
+        first_is_right = examples.is_right[np.arange(len(order)), order[:, 0]]
+        ranking.calibration = _fit_calibration(inputs, first_is_right, self.calibration, prior)
+        is_linked = ranking.judge(examples.evidence)[1] >= _THRESHOLDS[:, None]  # (thresholds, mentions)
+        right_answers = np.where(is_linked, first_is_right, examples.is_unlinkable).sum(axis=1)
+        ranking.threshold = float(_THRESHOLDS[right_answers.argmax()])
+        return ranking
+
+    def _order_and_inputs(self, evidence: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The candidates' order, and (mentions, inputs) what the calibration reads."""
+        logits = _logits(evidence, np.array([self.weights[kind] for kind in DEFAULT_WEIGHTS]))
+        order = np.argsort(-logits, axis=1, kind="stable")
+        shares = np.take_along_axis(softmax(logits, axis=1), order, axis=1)
+        lead = np.log(shares[:, 0]) - np.log(shares[:, 1:].sum(axis=1) + np.exp(-_GREATEST_LEAD))
+        of_first = dict(zip(EVIDENCE, evidence[np.arange(len(order)), order[:, 0]].T, strict=True))
+        of_first |= {"bias": np.ones(len(order)), "lead": lead}
+        return order, np.column_stack([of_first[kind] for kind in self.calibration])
 
 
-def fit_weights(examples: Examples, start: dict[str, float], prior: float) -> dict[str, float]:
-    """Maximize the chance of the right answers, less ``prior`` times the squared distance from ``start``."""
-    evidence = examples.evidence.astype(np.float64)
-    can_win = examples.is_right & (evidence[:, :, EVIDENCE.index("overruled")] == 0)
-    is_right = np.column_stack([can_win, ~can_win.any(axis=1)])
-    start_weights = np.array([start[kind] for kind in EVIDENCE])
+def _logits(evidence: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    is_overruled, is_candidate = evidence[:, :, -2], evidence[:, :, -1] > 0
+    sums = (evidence[:, :, :-2] * weights).sum(axis=2) - _OVERRULED * is_overruled
+    return np.where(is_candidate, sums, -np.inf)
+
+
+def _fit_weights(examples: Examples, start: dict[str, float], prior: float) -> dict[str, float]:
+    """Maximize the share that a softmax gives the right candidates, where one of those can win."""
+    can_win = examples.is_right & (examples.evidence[:, :, -2] == 0)
+    evidence, can_win = examples.evidence[can_win.any(axis=1)], can_win[can_win.any(axis=1)]
 
     def loss_and_gradient(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        chances = _chances(evidence, weights)  # (mentions, candidates + 1)
-        right = np.where(is_right, chances + 1e-30, 0)
-        errors = chances - right / right.sum(axis=1, keepdims=True)
+        log_shares = log_softmax(_logits(evidence, weights), axis=1)  # (mentions, candidates)
+        of_right = np.where(can_win, log_shares, -np.inf)
+        errors = np.exp(log_shares) - softmax(of_right, axis=1)
+        return -np.logaddexp.reduce(of_right, axis=1).sum(), np.einsum(
+            "mc,mce->e", errors, evidence[:, :, :-2]
+        )
+
+    return _minimize_near(loss_and_gradient, start, prior)
+
+
+def _fit_calibration(
+    inputs: np.ndarray, is_right: np.ndarray, start: dict[str, float], prior: float
+) -> dict[str, float]:
+    def loss_and_gradient(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        logits = inputs @ weights
+        return (np.logaddexp(0, logits) - is_right * logits).sum(), (expit(logits) - is_right) @ inputs
+
+    return _minimize_near(loss_and_gradient, start, prior)
+
+
+def _minimize_near(
+    loss_and_gradient: Callable[[np.ndarray], tuple[float, np.ndarray]], start: dict[str, float], prior: float
+) -> dict[str, float]:
+    """Minimize the loss plus ``prior`` times the weights' squared distance from ``start``."""
+    start_weights = np.array(list(start.values()))
+
+    def with_prior(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        loss, gradient = loss_and_gradient(weights)
         moved = weights - start_weights
-        loss = -np.log(right.sum(axis=1)).sum() + prior * moved @ moved
-        return loss, np.einsum("mc,mce->e", errors[:, :-1], evidence) + 2 * prior * moved
+        return loss + prior * moved @ moved, gradient + 2 * prior * moved
 
-    bounds = [_BOUNDS.get(kind, (None, None)) for kind in EVIDENCE]
-    weights = minimize(loss_and_gradient, start_weights, jac=True, bounds=bounds, method="L-BFGS-B").x
-    return dict(zip(EVIDENCE, weights.round(4).tolist(), strict=True))
-
-
-def _chances(evidence: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    is_candidate = evidence[:, :, EVIDENCE.index("candidate")] > 0
-    logits = np.where(is_candidate, (evidence * weights).sum(axis=2), -np.inf)
-    return softmax(np.column_stack([logits, np.zeros(len(logits))]), axis=1)
+    weights = minimize(with_prior, start_weights, jac=True, method="L-BFGS-B").x
+    return dict(zip(start, weights.round(4).tolist(), strict=True))

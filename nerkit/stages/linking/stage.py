@@ -123,8 +123,8 @@ class LinkStage(Stage):
             chosen = [self._entities_for(number, document) for document in documents]
             if places := [(position, entity) for position, own in enumerate(chosen) for entity in own]:
                 ranked = linker.link(list(map(mentions_in, documents, chosen)), self._top)
-                for place, links in zip(places, ranked, strict=True):
-                    answers[place] = self._meta(links, linker)
+                for place, link in zip(places, ranked, strict=True):
+                    answers[place] = self._meta(link, linker)
         for position, document in enumerate(documents):
             entities = [with_meta(e, answers.get((position, e), {})) for e in document.entities or ()]
             yield replace(document, entities=entities)
@@ -179,16 +179,13 @@ class LinkStage(Stage):
     def _entities_for(self, number: int, document: Document) -> list[Entity]:
         return [entity for entity in document.entities or () if self._route(entity.label) == number]
 
-    def _meta(self, links: list[Link], linker: Linker) -> dict[str, Any]:
-        threshold = linker.ranking.threshold if self._threshold is None else self._threshold
-        if not links or links[0].score < threshold:
+    def _meta(self, link: Link | None, linker: Linker) -> dict[str, Any]:
+        if link is None or link.score < self._threshold_of(linker):
             return {"concepts": [], "concept_name": None, "concept_score": None}
-        best = links[0]
-        return {
-            "concepts": [own.id for own in links],
-            "concept_name": best.name,
-            "concept_score": round(best.score, 4),
-        }
+        return {"concepts": link.ids, "concept_name": link.name, "concept_score": round(link.score, 4)}
+
+    def _threshold_of(self, linker: Linker) -> float:
+        return linker.ranking.threshold if self._threshold is None else self._threshold
 
     def _summary(self, group: Group, linker: Linker) -> str:
         labels = ", ".join(sorted(filter(None, group.labels))) or "every label"
@@ -199,7 +196,7 @@ class LinkStage(Stage):
             fitting = f"Its scores are fitted to {linker.fitted_on:,} held-out mentions"
         else:
             fitting = "With no held-out mentions to fit to, its scores are a rough guide"
-        threshold = linker.ranking.threshold if self._threshold is None else self._threshold
+        threshold = self._threshold_of(linker)
         return printable(
             f"Linked {labels} to {sizes}. {fitting}, and below {threshold:g} it gives no concept."
         )

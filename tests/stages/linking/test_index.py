@@ -3,13 +3,14 @@
 import random
 
 import numpy as np
+from scipy.special import expit
 from sklearn.metrics.pairwise import cosine_similarity
 
 from nerkit.data.readers.terminologies.concept import Concept
 from nerkit.stages.linking import table
 from nerkit.stages.linking.linker import Linker
 from nerkit.stages.linking.names import Mention
-from nerkit.stages.linking.ranking import DEFAULT_WEIGHTS, EVIDENCE, Examples, Ranking
+from nerkit.stages.linking.ranking import EVIDENCE, Examples, Ranking
 from nerkit.stages.linking.spelling import Spelling, words_of
 
 
@@ -19,7 +20,7 @@ def invented(count, rng, sizes=(1, 4)):
 
 
 def best_ids(linker, texts):
-    return [links[0].id for links in linker.link([[Mention(text, text)] for text in texts], 1)]
+    return [link.ids[0] for link in linker.link([[Mention(text, text)] for text in texts], 1)]
 
 
 def test_words_lose_case_accents_punctuation_and_plurals():
@@ -71,23 +72,29 @@ def test_a_misspelt_name_is_found_among_more_than_one_search_reads():
     assert sum(map(str.__eq__, found, sample)) >= 294
 
 
-def synthetic_examples(weights, count):
-    rng = np.random.default_rng(0)
-    evidence = rng.random((count, 4, len(EVIDENCE)), np.float32) * rng.random((count, 4, 1), np.float32)
-    evidence[:, :, EVIDENCE.index("candidate")] = 1
-    evidence[:, :, EVIDENCE.index("overruled")] = 0
-    drawn = (Ranking(weights).chances(evidence).cumsum(axis=1) < rng.random((count, 1))).sum(axis=1)
-    return Examples(evidence, drawn[:, None] == np.arange(4), drawn == 4)
+def random_evidence(count):
+    evidence = np.random.default_rng(0).random((count, 4, len(EVIDENCE)), np.float32)
+    evidence[:, :, EVIDENCE.index("is_overruled")] = 0
+    evidence[:, :, EVIDENCE.index("is_candidate")] = 1
+    return evidence
 
 
-def test_fitted_scores_are_calibrated_where_the_default_ones_are_not():
-    examples = synthetic_examples(DEFAULT_WEIGHTS | {"candidate": DEFAULT_WEIGHTS["candidate"] - 4}, 3000)
+def test_fitting_finds_the_evidence_that_decides():
+    evidence = random_evidence(2000)
+    best = evidence[:, :, EVIDENCE.index("spelling")].argmax(axis=1)
+    examples = Examples(evidence, best[:, None] == np.arange(4), np.zeros(2000, bool))
+    before, after = (
+        (own.judge(evidence)[0][:, 0] == best).mean() for own in (Ranking(), Ranking().fitted(examples))
+    )
+    assert before < 0.5 and after > 0.95
 
-    def excess(ranking):
-        chances = ranking.chances(examples.evidence)
-        return chances.max(axis=1).mean() - examples.is_right[range(3000), chances.argmax(axis=1)].mean()
 
-    fitted = Ranking.fitted(examples)
-    assert excess(Ranking()) > 0.2 and abs(excess(fitted)) < 0.02
-    # Here a wrong link is nearly always of a mention that has no concept.
+def test_fitted_scores_are_calibrated_and_the_threshold_refuses_what_has_no_concept():
+    evidence = random_evidence(3000)[:, :1]
+    chance = expit(6 * evidence[:, 0, EVIDENCE.index("same_words")] - 5)
+    has_concept = np.random.default_rng(1).random(3000) < chance
+    examples = Examples(evidence, has_concept[:, None], ~has_concept)
+    fitted = Ranking().fitted(examples)
+    assert np.abs(Ranking().judge(evidence)[1] - chance).mean() > 0.2
+    assert np.abs(fitted.judge(evidence)[1] - chance).mean() < 0.05
     assert fitted.threshold >= 0.35
