@@ -38,6 +38,7 @@ nav:
   - index.md
   - tutorial.md
   - few-labels.md
+  - concepts.md
   - python.md
   - Data: [data.md, formats.md]
   - Training: [training.md, configs.md, evaluating.md]

@@ -131,7 +131,7 @@ def _with_near_misses(
         return
     # A stage may look at an entity's neighbours, so it is shown only those that `predict` would show it.
     found, again = tee(found)
-    described = predictor.pipe((above(document, thresholds) for document in again), given_entities=True)
+    described = predictor.run_stages(above(document, thresholds) for document in again)
     for chosen, document in zip(described, found, strict=True):
         # Of two equal entities, a document keeps the first.
         yield replace(chosen, entities=[*(chosen.entities or ()), *(document.entities or ())])

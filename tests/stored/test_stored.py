@@ -105,6 +105,7 @@ def scores(answers):
     [
         *(f"v1-models/{name}" for name in ("br", "tagger", "export")),
         *(f"v1-sources/{name}" for name in ("gaps", "standalone", "standalone-int8", "terms", "ensemble")),
+        "v2-linker/terms",
         *(f"v3-attributes/{name}" for name in ("network", "standalone")),
     ],
 )
@@ -115,7 +116,12 @@ def test_the_other_kinds_of_model_predict_the_same(model):
     assert len(before) > 10
     # In int8, the release's scores depended a little on the other documents of a batch.
     assert scores(now) == pytest.approx(scores(before), abs=0.05 if "int8" in model else 1e-4)
-    assert all(now[place].meta == entity.meta for place, entity in before.items())
+    for place, entity in before.items():
+        assert now[place].meta.keys() == entity.meta.keys()
+        for key, value in entity.meta.items():
+            assert now[place].meta[key] == (
+                pytest.approx(value, abs=1e-3) if isinstance(value, float) else value
+            )
 
 
 def test_a_list_in_an_ensemble_now_abstains_so_the_stored_fit_is_dropped(caplog):

@@ -8,6 +8,7 @@ from nerkit.config.loading import load_config, shipped_configs
 from nerkit.training.experiment import check_experiment
 from nerkit.training.sweeps.grid import grid
 from tests.cli import output_of, refusal_of
+from tests.docs.pages import blocks, counts_of_the_concepts_guide
 from tests.tiny import AWKWARD, untrained, write_corpus
 
 OWN_DATA = ["auto", "br", "s2f", "hybrid", "tagger"]
@@ -68,7 +69,19 @@ def test_the_br_papers_token_vectors_are_the_encoders_and_1224_more(tiny_encoder
 
 
 @pytest.mark.download
-def test_the_quick_start_learns_and_finds_a_discontinuous_entity(tmp_path):
-    assert nerkit.train("quickstart", tmp_path)["validation"]["f1"] >= 0.7
-    found = nerkit.load(tmp_path)("Severe joint and muscle pain after Lipitor.").entities
-    assert {"Severe joint pain", "Severe muscle pain", "Lipitor"} <= {entity.text for entity in found}
+def test_the_quick_start_gives_what_the_readme_and_the_guide_say(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert nerkit.train("quickstart")["validation"]["f1"] >= 0.7
+    found = nerkit.load("runs/quickstart")("Joint and muscle pain after Lipitor, but no nausea.").entities
+    findings = {
+        e.text: (e.meta["concept_name"], e.meta["attributes"]["negated"])
+        for e in found
+        if e.label != "BodyPart"
+    }
+    assert findings == {
+        "Joint pain": ("arthralgia", False),
+        "muscle pain": ("myalgia", False),
+        "Lipitor": ("atorvastatin", False),
+        "nausea": ("nausea", True),
+    }
+    assert counts_of_the_concepts_guide() == blocks("concepts.md", "text")[0].strip()

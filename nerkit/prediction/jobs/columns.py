@@ -9,6 +9,5 @@ def meta_columns_of(predictor: Predictor) -> MetaColumns:
     """A table that is sent as it is made needs these for its header, and an empty table has them too."""
     # Only a stage that links has a `has_seen` of its own.
     links = any(type(stage).has_seen is not Stage.has_seen for stage in predictor.stages)
-    parts = [predictor.source, *predictor.stages]
-    attributes = {name for part in parts for name in getattr(part, "attribute_names", ())}
+    attributes = set(predictor.source.attribute_names).union(*(s.attribute_names for s in predictor.stages))
     return MetaColumns(has_concepts=links, attributes=attributes)

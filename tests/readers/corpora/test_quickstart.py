@@ -59,7 +59,8 @@ def test_splits():
 def test_no_sentence_is_repeated_or_is_one_that_the_readme_tries():
     tried = [
         "Severe joint and muscle pain after Lipitor.",
-        "I took ibuprofen and got stomach and chest pain.",
+        "Joint and muscle pain after Lipitor, but no nausea.",
+        "I took ibuprofen and got stomach and chest pain, but no rash.",
         "I never had any nausea or headaches",
     ]
     texts = [re.sub(r"\W", "", text.lower()) for text in [*tried, *(document.text for document in BOTH)]]
