@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from safetensors.numpy import load_file, save_file
+from safetensors import safe_open
+from safetensors.numpy import save_file
 from scipy.sparse import csr_array
 
 from nerkit.atomic import write_json
@@ -115,7 +116,7 @@ class Linker:
     def open(cls, folder: Path, encode: Encode | None) -> "Linker":
         concepts = json.loads((folder / "concepts.json").read_bytes())
         stored = json.loads((folder / "ranking.json").read_bytes())
-        index = _rebuilt(Index, load_file(folder / "index.safetensors"), "")
+        index = _rebuilt(Index, folder / "index.safetensors", "")
         ranking = Ranking(stored["weights"], stored["calibration"], stored["threshold"])
         return cls(
             tuple(concepts["ids"]), tuple(concepts["names"]), index, encode, ranking, stored["fitted_on"]
@@ -150,16 +151,22 @@ def _flattened(value: Any, key: str) -> Iterator[tuple[str, np.ndarray]]:
         yield key.rstrip("."), np.ascontiguousarray(value)
 
 
-def _rebuilt(cls: Any, arrays: dict[str, np.ndarray], key: str) -> Any:
+def _rebuilt(cls: Any, path: Path, key: str) -> Any:
     if is_dataclass(cls):
         types = typing.get_type_hints(cls)
         return typing.cast(Any, cls)(
-            **{name: _rebuilt(types[name], arrays, f"{key}{name}.") for name in types}
+            **{name: _rebuilt(types[name], path, f"{key}{name}.") for name in types}
         )
     if cls is csr_array:
-        parts = tuple(arrays[key + part] for part in ("data", "indices", "indptr"))
-        matrix = csr_array(parts, shape=tuple(arrays[key + "shape"]))
+        parts = tuple(_array(path, key + part) for part in ("data", "indices", "indptr"))
+        matrix = csr_array(parts, shape=tuple(_array(path, key + "shape")))
         # SciPy's products trust these numbers, and a model may come from anywhere.
         matrix.check_format()
         return matrix
-    return arrays[key.rstrip(".")]
+    return _array(path, key.rstrip("."))
+
+
+def _array(path: Path, key: str) -> np.ndarray:
+    # While the file is open, all that has been read from it is in memory twice.
+    with safe_open(path, "numpy") as file:
+        return file.get_tensor(key)
