@@ -7,6 +7,7 @@
 // threshold for "no concept". With none, some of the training documents are held out for that.
 function(model, terminology=null, train=null, validation=null, top=1, encoder=null) {
   source: { type: 'model', path: model },
-  stages: [{ type: 'link', terminology: terminology, top: top, encoder: encoder }],
+  // The mentions are given to be learned, so their spelling is kept even where only one document has a word.
+  stages: [{ type: 'link', terminology: terminology, top: top, encoder: encoder, rare_words: true }],
   data: { train: train, validation: validation },
 }

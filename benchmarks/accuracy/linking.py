@@ -74,7 +74,7 @@ def by_linker(
     encoder: str | None,
 ) -> list[nerkit.Entity]:
     source = {"type": "terms", "terms": [("unused", "Term")]}
-    stage = {"type": "link", "terminology": str(terminology), "encoder": encoder}
+    stage = {"type": "link", "terminology": str(terminology), "encoder": encoder, "rare_words": True}
     with tempfile.TemporaryDirectory() as folder:
         nerkit.build({"source": source, "stages": [stage], "data": data}, Path(folder, "model"))
         linked = nerkit.load(Path(folder, "model")).pipe(map(without_meta, gold), given_entities=True)
@@ -142,13 +142,13 @@ def default_weights(disease_files: Sequence[Path]) -> list[dict[str, float]]:
     for concepts, documents in corpora:
         mentions = list(filter(None, learnable(documents)))
         if concepts:
-            linker = Linker.unfitted(concepts, [], None)
+            linker = Linker.unfitted(concepts, [])
             parts += [linker.examples(mentions), linker.examples(list(map(misspelt, mentions[::FOLDS])))]
         # No chemical is among these concepts, and so they show what a mention with no concept looks like.
-        parts.append(Linker.unfitted(concepts, mentions, None).examples(learnable(chemicals[::FOLDS])))
+        parts.append(Linker.unfitted(concepts, mentions).examples(learnable(chemicals[::FOLDS])))
         for fold in range(FOLDS):
             rest = [own for number, own in enumerate(mentions) if number % FOLDS != fold]
-            parts.append(Linker.unfitted(concepts, rest, None).examples(mentions[fold::FOLDS]))
+            parts.append(Linker.unfitted(concepts, rest).examples(mentions[fold::FOLDS]))
     examples = Examples(*map(np.concatenate, zip(*map(astuple, parts), strict=True)))
     zeros = Ranking(dict.fromkeys(DEFAULT_WEIGHTS, 0.0), dict.fromkeys(DEFAULT_CALIBRATION, 0.0))
     ranking = zeros.fitted(examples, prior=3.0)

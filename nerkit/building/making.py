@@ -27,7 +27,7 @@ from nerkit.runs.fingerprints import fingerprint
 from nerkit.sources.base import Source
 from nerkit.sources.opening import source_class
 from nerkit.stages.base import Stage
-from nerkit.stages.saving import add_stage, inherit_stages, new_stages, open_stages
+from nerkit.stages.saving import fit_stages, inherit_stages, new_stages, open_stages
 
 logger = logging.getLogger(__name__)
 
@@ -93,11 +93,8 @@ def make_model(
             manifest = manifest | {"selector": selector_config}
         folder.write_manifest(manifest | {"plugins": sorted(plugins), **decision.to_json()})
         inherit_stages(folder, source.parts)
+        fit_stages(folder, stages, blueprint.stages, train, validation or [])
         notes = [source.note, *(stage.note for stage in open_stages(folder))]
-        for stage, lazy in zip(stages, blueprint.stages, strict=True):
-            stage.fit(train, validation or [])
-            add_stage(folder, stage, lazy.config)
-            notes.append(stage.note)
 
         stage_names = folder.stage_names()
         earlier_card = folder.read_card() or ""

@@ -9,6 +9,8 @@ from .io.json_values import take_meta as take_meta
 from .io.problems import DataError as DataError
 from .io.problems import Place as Place
 from .io.problems import option_for as option_for
+from .mentions.concepts import concept_ids as concept_ids
+from .mentions.concepts import is_concept as is_concept
 from .mentions.ends import with_ends_judged as with_ends_judged
 from .mentions.offsets import Mention as Mention
 from .mentions.offsets import OffsetUnit as OffsetUnit

@@ -9,7 +9,10 @@ AttributeValue = bool | str
 """A flag, such as ``negated``, is true or false. A choice, such as ``severity``, is a text."""
 Attributes = dict[str, AttributeValue]
 
+USUAL_FLAGS = ("negated", "hypothetical", "historical", "other_person")
+
 _FLAG_SPELLINGS = {"true": True, "yes": True, "false": False, "no": False}
+_NUMBERS = {"0": False, "0.0": False, "1": True, "1.0": True}
 
 
 def concepts_of(entity: Entity) -> list[str] | None:
@@ -32,6 +35,8 @@ def attributes_of(entity: Entity) -> dict[str, AttributeValue]:
     """An entity's flags and choices. A flag that it lacks is false, and such a choice was not made."""
     given = entity.meta.get("attributes")
     values = {name: _value(value) for name, value in given.items()} if isinstance(given, Mapping) else {}
+    # Under another name, 0 and 1 may be the first two of several grades.
+    values |= {name: _NUMBERS[str(values[name])] for name in USUAL_FLAGS if values.get(name) in _NUMBERS}
     return {name: value for name, value in values.items() if value is not None}
 
 

@@ -53,6 +53,10 @@ class Stage(Component):
         """Whether it learned a concept for a mention with this text in `fit`. None if it links nothing."""
         return None
 
+    def replaces(self, earlier: "Stage") -> bool:
+        """Whether, once fitted, it overwrites all that an earlier stage writes, which is then removed."""
+        return False
+
     def save(self, folder: Path) -> None:
         """Write what its config does not hold into this empty folder, as data and never as a pickle."""
 

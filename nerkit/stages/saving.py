@@ -8,6 +8,7 @@ from typing import Any
 
 from nerkit.config import Lazy
 from nerkit.config.building import build
+from nerkit.data.document import Document
 from nerkit.models.card import without_stages
 from nerkit.models.folder import ModelFolder, file_digest
 from nerkit.models.parts import plugins_of, save_part
@@ -31,9 +32,30 @@ def new_stages(configured: Sequence[Lazy[Stage]], model_labels: Sequence[str]) -
     ]
 
 
+def fit_stages(
+    folder: ModelFolder,
+    stages: list[Stage],
+    configured: Sequence[Lazy[Stage]],
+    train: Sequence[Document],
+    validation: Sequence[Document],
+) -> None:
+    """Fit `new_stages` and add them to a model. Each leaves the list once it is saved, as it may be large."""
+    for lazy in configured:
+        stages[0].fit(train, validation)
+        add_stage(folder, stages.pop(0), lazy.config)
+
+
 def add_stage(folder: ModelFolder, stage: Stage, config: dict[str, Any]) -> None:
-    """Save a stage that was built from this checked config, after those that the model has."""
-    configs = folder.manifest.get("stages", [])
+    """Save a stage that was built from this checked config, after those that it does not replace."""
+    configs: list[dict[str, Any]] = []
+    for number, is_replaced in enumerate(list(map(stage.replaces, open_stages(folder)))):
+        files = folder.stages / str(number)
+        if is_replaced:
+            shutil.rmtree(files, ignore_errors=True)
+            continue
+        if files.is_dir():
+            files.rename(folder.stages / str(len(configs)))
+        configs.append(folder.manifest["stages"][number])
     public = save_part(Stage, stage, config, folder.stages / str(len(configs)))
     _record(folder, [*configs, public])
 

@@ -11,6 +11,7 @@ from nerkit.data.entity_meta import concepts_of
 from nerkit.data.io.problems import excerpt
 from nerkit.runs.splits import Splits
 from nerkit.training.inputs.attributes import survey_attributes, tell_of_unlearned
+from nerkit.training.inputs.repeats import without_scored_texts
 
 logger = logging.getLogger(__name__)
 
@@ -35,7 +36,11 @@ class Choice(NamedTuple):
 
 
 def choose_from_data(
-    config: dict[str, Any], splits: Splits, device: torch.device, leaves_open: Callable[[str], bool]
+    config: dict[str, Any],
+    splits: Splits,
+    device: torch.device,
+    leaves_open: Callable[[str], bool],
+    inherited_stages: Sequence[str] = (),
 ) -> dict[str, Any]:
     """Make the choices that a config leaves open, and tell the user of each.
 
@@ -44,11 +49,13 @@ def choose_from_data(
         splits: Its data. The test split is not looked at.
         device: Where it will be trained.
         leaves_open: Says whether the config gives no value to a dotted key.
+        inherited_stages: The names of the stages that the model has from a teacher, or from where it starts.
 
     Returns:
         The chosen values, by dotted key.
     """
-    open_choices = [choice for choice in _choices(config, splits, leaves_open) if leaves_open(choice.key)]
+    choices = [*_choices(config, splits, leaves_open), *_linker(splits, "link" in inherited_stages)]
+    open_choices = [choice for choice in choices if leaves_open(choice.key)]
     for choice in open_choices:
         logger.info(choice.reason)
     encoders = {embedder.get("name") for embedder in config["model"]["embedders"]}
@@ -86,13 +93,6 @@ def _choices(config: dict[str, Any], splits: Splits, leaves_open: Callable[[str]
 
     if config["model"]["attributes"] is None and leaves_open("model.attributes"):
         yield from _attribute_head(splits)
-
-    if linked := sum(bool(concepts_of(e)) for document in training for e in document.entities or ()):
-        reason = (
-            f"Chose to link entities to concepts, since {linked:,} training entities have ids. It will know "
-            "only their concepts, since no terminology is given."
-        )
-        yield Choice("stages", [{"type": "link"}], reason)
 
     # A student of soft scores does not memorize them, and still needs to be calibrated on validation.
     if in_training < _FEW_ENTITIES and not any(source.soft for source in splits.sources):
@@ -135,6 +135,24 @@ def _attribute_head(splits: Splits) -> Iterator[Choice]:
     else:
         # Where there is a head, this is said as it is built.
         tell_of_unlearned(survey)
+
+
+def _linker(splits: Splits, inherits_one: bool) -> Iterator[Choice]:
+    # What a teacher's linker has answered, the inherited copy of it knows already.
+    used = without_scored_texts(splits, quietly=True)
+    used.sources = [source for source in used.sources if not (inherits_one and source.soft)]
+    linked = sum(bool(concepts_of(e)) for document in used.likely("train") for e in document.entities or ())
+    if linked and inherits_one:
+        reason = (
+            f"Chose to learn the concepts of {linked:,} training entities, beside the inherited linker's."
+        )
+        yield Choice("stages", [{"type": "link", "existing": "compare"}], reason)
+    elif linked:
+        reason = (
+            f"Chose to link entities to concepts, since {linked:,} training entities have ids. It will know "
+            "only their concepts, since no terminology is given."
+        )
+        yield Choice("stages", [{"type": "link"}], reason)
 
 
 def _count_discontinuous(documents: Sequence[Document]) -> int:

@@ -25,7 +25,7 @@ from nerkit.runs.log import RunLog
 from nerkit.runs.splits import DataSettings, Splits
 from nerkit.scratch import scratch_folder
 from nerkit.sources.locating import find_folder
-from nerkit.stages.saving import add_stage, inherit_stages, new_stages
+from nerkit.stages.saving import fit_stages, inherit_stages, new_stages
 from nerkit.training.callbacks.base import Callback, acts_on_gradients
 from nerkit.training.choosing import choose_from_data
 from nerkit.training.experiment import Experiment, Request, stage_files
@@ -108,12 +108,13 @@ def train(
         origins = [request.start_from, *(own.teacher for own in data.sources)]
         stages = _copy_stages(origins, scratch / "stages")
         if resolved["choose_from_data"]:
-            # A linker of the training mentions alone would overrule the one that the model inherits.
-            closed = {"stages"} if "link" in stages.stage_names() else set()
-            if recover and began_with_spans_alone(place):
-                closed = {"model.attributes", "stages"}
+            closed = {"model.attributes", "stages"} if recover and began_with_spans_alone(place) else set()
             choices = choose_from_data(
-                resolved, as_read, own_device, lambda key: key not in closed and request.leaves_open(key)
+                resolved,
+                as_read,
+                own_device,
+                lambda key: key not in closed and request.leaves_open(key),
+                stages.stage_names(),
             )
             resolved = request.with_choices(choices)
 
@@ -161,10 +162,7 @@ def train(
         validation = documents_to_tune_on(splits) if data.folds else splits["validation"]
         with main_decides():
             if is_main:
-                for stage, configured in zip(own_stages, experiment.stages, strict=True):
-                    stage.fit(splits.likely("train"), validation)
-                    add_stage(stages, stage, configured.config)
-                own_stages.clear()  # They are on the disk now, and a linker may be large.
+                fit_stages(stages, own_stages, experiment.stages, splits.likely("train"), validation)
                 place.delete_drafts()
                 if not (recover and place.checkpoint.exists()):
                     stack.enter_context(place.starting_anew())

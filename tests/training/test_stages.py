@@ -54,7 +54,7 @@ def test_a_terminology_needs_no_annotated_concepts_and_a_student_inherits_it(tin
     variables = {
         "teacher": "run",
         "text": [],
-        "train": LINKED,
+        "train": SPANS,
         "encoder": tiny_encoder,
         "layers": 0,
         "epochs": 1,
@@ -86,3 +86,31 @@ def test_a_run_is_not_recovered_with_another_terminology_or_other_concepts():
     nerkit.write([*SPANS[:1], *LINKED[1:]], "data.jsonl", force=True)
     with pytest.raises(NerkitError, match=r"(?s)the concept data has changed.*concepts\.csv has changed"):
         nerkit.train(with_linker("data.jsonl"), "run", recover=True)
+
+
+def test_going_on_from_a_model_learns_new_concepts_and_keeps_the_old(tiny_encoder):
+    auto(SPANS, tiny_encoder, terminology="concepts.csv")
+    Path("run").rename("first")
+    renamed = {"rash": "N1", "cough": "N2"}
+    documents = [
+        replace(
+            own,
+            entities=[
+                replace(e, meta={"concepts": [renamed[e.text]]} if e.text in renamed else {})
+                for e in own.entities
+            ],
+        )
+        for own in SPANS
+    ]
+    predictor = auto(documents, tiny_encoder, {"trainer.start_from": "first"})
+    rash = nerkit.Document("rash", [nerkit.Entity("ADR", [(0, 4)])])
+    assert (concepts(predictor, rash), concepts(predictor, HICCUPS)) == ([["N1"]], [["C7"]])
+
+
+def test_auto_adds_no_linker_for_concepts_that_only_validation_will_have(tiny_encoder):
+    assert not auto([LINKED[0], *SPANS[1:]], tiny_encoder, validation=LINKED[:2]).stages
+
+
+def test_a_dry_run_notices_a_missing_terminology():
+    with pytest.raises(NerkitError, match="no file or folder 'absent"):
+        nerkit.train(with_linker(LINKED, "absent.csv"), "run", dry_run=True)

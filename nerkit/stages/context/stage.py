@@ -11,7 +11,7 @@ from typing import Literal
 from overrides import override
 
 from nerkit.data.document import Document, Entity, Span
-from nerkit.data.entity_meta import attributes_of
+from nerkit.data.entity_meta import USUAL_FLAGS, attributes_of
 from nerkit.errors import ConfigError, suggest
 from nerkit.stages.base import Stage, check_labels
 from nerkit.stages.context.cue_files import ENGLISH, phrases_of, read_cue_files
@@ -19,8 +19,6 @@ from nerkit.stages.context.passage import Passage
 from nerkit.stages.context.scopes import Scopes
 
 logger = logging.getLogger(__name__)
-
-_USUAL_FLAGS = ("negated", "hypothetical", "historical", "other_person")
 
 
 @Stage.register("context")
@@ -123,8 +121,8 @@ class ContextRules(Stage):
 
 def _warn_of_misspellings(names: Iterable[str]) -> None:
     for name in names:
-        near = difflib.get_close_matches(name.lower(), _USUAL_FLAGS, n=1, cutoff=0.65)
-        if near and name not in _USUAL_FLAGS:
+        near = difflib.get_close_matches(name.lower(), USUAL_FLAGS, n=1, cutoff=0.65)
+        if near and name not in USUAL_FLAGS:
             logger.warning("The cues bring a new flag, '%s'. Did you mean '%s'?", name, near[0])
 
 

@@ -13,6 +13,8 @@ _IN_BRACKETS = regex.compile(r"[(\[]\s?([^()\[\]\n;,]{2,80})(?:[;,][^()\[\]\n]{0
 _IN_LEGEND = regex.compile(r"[.;:,] (\p{L}[\p{L}\p{N}]{1,5})(?:[,:;]| =) ([^.;,:()\n]{4,60})(?=[;.,])")
 _CLAUSE_END = regex.compile(r"(?r)[.!?;:]\s|[(\[]|\n\s*\n")
 _CAPITALS = regex.compile(r"\b(\p{Lu}{2,6})s?\b(?:[ -](\p{Ll}+))?")
+# "Advil" and "Hip" are words with a capital, while "Cb" and "Shh" are short forms.
+_ORDINARY = regex.compile(r"\p{Lu}(?:\p{Ll}{3,}|\p{Ll}[aeiouy]|[aeiouy]\p{Ll})(?: \p{L}+)?")
 _LONGEST_SHORT_FORM = 10
 _LONGEST_LONG_FORM = 160
 
@@ -43,8 +45,7 @@ class Abbreviations:
             elif (words := before.split()) and _may_be_short(words[-1]) and _singular(words[-1]).isupper():
                 self._define(_singular(words[-1]), _long_form(_singular(words[-1]), inside))
         for short_form, explanation in _IN_LEGEND.findall(text):
-            # An ordinary word in lower case, as in "; so, some of them;", is no short form.
-            if not short_form.islower() and _long_form(short_form, explanation) == explanation.strip():
+            if _may_be_short(short_form) and _long_form(short_form, explanation) == explanation.strip():
                 self._define(short_form, explanation.strip())
 
     def expand(self, mention: str) -> str:
@@ -89,7 +90,7 @@ class Abbreviations:
 
 def _may_be_short(text: str) -> bool:
     is_brief = 2 <= len(text) <= _LONGEST_SHORT_FORM and len(text.split()) <= 2
-    return is_brief and text[0].isalnum() and any(map(str.isupper, text))
+    return is_brief and text[0].isalnum() and any(map(str.isupper, text)) and not _ORDINARY.fullmatch(text)
 
 
 def _singular(short_form: str) -> str:

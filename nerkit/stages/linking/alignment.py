@@ -8,6 +8,8 @@ import numpy as np
 from nerkit.stages.linking.neighbours import unpacked
 from nerkit.stages.linking.spelling import Phrases
 
+_PART = 2_000
+
 
 def align_words(
     mentions: Phrases,
@@ -43,11 +45,16 @@ def align_words(
     both = mention_words.indices[mention_slot].astype(np.int64) * word_count + name_words.indices[name_slot]
     distinct, of_cell = np.unique(both, return_inverse=True)
     left, right = np.divmod(distinct, word_count)
-    cosine = np.einsum("cd,cd->c", mention_vectors[left], unpacked(name_vectors[right]))[of_cell]
-    stems_agree = (
-        mentions.word_stems[left][:, :, None] == names.word_stems[right][:, None, :]
-    )  # (cells, 5, 5)
-    same_stem, same_word = stems_agree.any(axis=(1, 2))[of_cell], stems_agree[:, 0, 0][of_cell]
+    cosine = np.empty(len(distinct), np.float32)
+    same_stem = np.empty(len(distinct), bool)
+    # In parts, since long mentions beside long names have millions of cells.
+    for start in range(0, len(distinct), _PART):
+        part = slice(start, start + _PART)
+        cosine[part] = np.einsum("cd,cd->c", mention_vectors[left[part]], unpacked(name_vectors[right[part]]))
+        stems_agree = mentions.word_stems[left[part], :, None] == names.word_stems[right[part], None, :]
+        same_stem[part] = stems_agree.any(axis=(1, 2))
+    same_word = mentions.word_stems[left, 0] == names.word_stems[right, 0]
+    cosine, same_stem, same_word = cosine[of_cell], same_stem[of_cell], same_word[of_cell]
 
     mention_starts, name_starts = mention_words.indptr[:-1], name_words.indptr[:-1]
     # A long and rare word counts for more.

@@ -48,8 +48,8 @@ def groups_as_told(paths: Mapping[str, Path], reading: Reading, gold: GoldIds) -
         labels = {label for label in paths if paths[label] == path}
         terminology = _read(path, reading)
         _check_ids(path, terminology, gold, labels)
-        if labels <= _labels_of(terminology):
-            groups += _by_their_labels(terminology, labels)
+        if labels == _named_by(terminology, labels):
+            groups += _by_their_labels(terminology, labels, gold)
         else:
             groups.append(Group({*labels}, terminology))
     return groups
@@ -58,9 +58,9 @@ def groups_as_told(paths: Mapping[str, Path], reading: Reading, gold: GoldIds) -
 def groups_as_found(path: Path, reading: Reading, gold: GoldIds, labels: set[str]) -> list[Group]:
     """The groups where a terminology's own labels, or else the annotations, must say what it is for."""
     terminology = _read(path, reading)
-    if shared := labels & _labels_of(terminology):
+    if shared := _named_by(terminology, labels):
         _check_ids(path, terminology, gold, shared)
-        return _by_their_labels(terminology, shared)
+        return _by_their_labels(terminology, shared, gold)
     known = {concept.id for concept in terminology}
     if served := {label for label in gold if not known.isdisjoint(gold[label])}:
         labels = labels - (gold.keys() - served)
@@ -104,12 +104,28 @@ def _read(path: Path, reading: Reading) -> list[Concept]:
     return with_ids
 
 
-def _labels_of(terminology: Sequence[Concept]) -> set[str]:
-    return {str(concept.label) for concept in terminology if concept.label not in (None, DEFAULT_LABEL)}
+def _named_by(terminology: Sequence[Concept], labels: set[str]) -> set[str]:
+    """Those of the labels that some of the terminology's concepts have, in any case."""
+    own = {str(label).casefold() for label in {concept.label for concept in terminology} - {DEFAULT_LABEL}}
+    return {label for label in labels if label.casefold() in own}
 
 
-def _by_their_labels(terminology: Sequence[Concept], labels: set[str]) -> list[Group]:
-    return [Group({label}, [own for own in terminology if own.label == label]) for label in sorted(labels)]
+def _by_their_labels(terminology: Sequence[Concept], labels: set[str], gold: GoldIds) -> list[Group]:
+    """A label has the concepts that are filed under it, and any others that its annotations use."""
+    groups = []
+    for label in sorted(labels):
+        folded, used = label.casefold(), gold.get(label, ())
+        concepts = [own for own in terminology if str(own.label).casefold() == folded or own.id in used]
+        groups.append(Group({label}, concepts))
+    kept = {concept.id for group in groups for concept in group.terminology}
+    if left_out := Counter(concept.label for concept in terminology if concept.id not in kept):
+        logger.warning(
+            "The terminology's concepts with these labels are left out, since no such entities are linked: "
+            "%s. To use them, give them one of the labels %s in the file, or delete its column of labels.",
+            printable(", ".join(f"{label} ({count:,})" for label, count in left_out.most_common(10))),
+            printable(", ".join(sorted(labels))),
+        )
+    return groups
 
 
 def _check_ids(path: Path, terminology: Sequence[Concept], by_label: GoldIds, labels: set[str]) -> None:

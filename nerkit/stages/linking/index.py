@@ -1,6 +1,6 @@
 """The index of a terminology's names, which finds a mention's likely concepts and the evidence for each."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from nerkit.stages.linking.alignment import align_words
 from nerkit.stages.linking.names import Kind, Mention, Names
 from nerkit.stages.linking.neighbours import Neighbours, packed, sums_by_group, unit, unpacked
 from nerkit.stages.linking.ranking import EVIDENCE
-from nerkit.stages.linking.spelling import Phrases, Spelling, key_of, positions_in
+from nerkit.stages.linking.spelling import Phrases, Spelling, hash_of, key_of, positions_in
 from nerkit.stages.linking.table import train_table, word_vectors
 
 CANDIDATES = 16
@@ -48,6 +48,7 @@ class Index:
         word_vectors: (words, dimensions) The packed vector of each word that a name has.
         neighbours: The vector of each name, from the table and any sentence encoder.
         name_concepts: (names,) The number of each name's concept.
+        name_hashes: (names,) The hash of each name as it is written, with its case and punctuation.
         name_kinds: (names,) Each name's `Kind`.
         name_documents: (names,) How many annotated documents call the concept by this name.
         concept_vectors: (concepts, dimensions) The packed mean of each concept's names.
@@ -59,14 +60,15 @@ class Index:
     word_vectors: np.ndarray
     neighbours: Neighbours
     name_concepts: np.ndarray
+    name_hashes: np.ndarray
     name_kinds: np.ndarray
     name_documents: np.ndarray
     concept_vectors: np.ndarray
     concept_is_favoured: np.ndarray
 
     @classmethod
-    def of(cls, names: Names, encode: Encode | None) -> "Index":
-        spelling = Spelling.of(names.texts)
+    def of(cls, names: Names, encode: Encode | None, common_words: Collection[str] | None) -> "Index":
+        spelling = Spelling.of(names.texts, names.kinds != Kind.MENTION, common_words)
         emphasis = np.where(names.documents > 0, _EMPHASIS_OF_MENTIONS, 1)
         table = train_table(spelling.names, names.concepts, emphasis)
         of_words = word_vectors(spelling.names, table)
@@ -85,6 +87,7 @@ class Index:
             word_vectors=of_words,
             neighbours=Neighbours.of(of_names),
             name_concepts=names.concepts,
+            name_hashes=np.fromiter(map(hash_of, names.texts), np.int64),
             name_kinds=names.kinds,
             name_documents=names.documents,
             concept_vectors=sums_by_group(of_names, names.concepts, len(names.ids)),
@@ -111,6 +114,7 @@ class Index:
             "meaning": meaning,
             "same_words": spelling > 0.999,
             "same_name": is_same & (self.name_kinds[name] != Kind.RELATED),
+            "same_letters": self.name_hashes[name] == np.array(list(map(hash_of, texts)))[mention],
             "same_as_written": is_as_written,
             "is_annotated_so": is_same & (self.name_documents[name] > 0),
             "uses_of_name": np.log1p(self.name_documents[name] * (is_same | is_as_written)),

@@ -2,7 +2,7 @@
 
 import json
 import typing
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, fields, is_dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -57,25 +57,31 @@ class Linker:
     _remembered: dict[Mention, Candidates] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
-    def unfitted(cls, terminology: Sequence[Concept], train: Annotated, encode: Encode | None) -> "Linker":
+    def unfitted(
+        cls,
+        terminology: Sequence[Concept],
+        train: Annotated,
+        encode: Encode | None = None,
+        common_words: Collection[str] | None = None,
+    ) -> "Linker":
         """A linker that has learned these names, with the default ranking."""
         names = collect_names(terminology, train)
-        return cls(tuple(names.ids), tuple(names.titles), Index.of(names, encode), encode)
+        return cls(tuple(names.ids), tuple(names.titles), Index.of(names, encode, common_words), encode)
 
     @classmethod
     def fitted(
-        cls, terminology: Sequence[Concept], train: Annotated, validation: Annotated, encode: Encode | None
+        cls, learn: Callable[[Annotated], "Linker"], train: Annotated, validation: Annotated
     ) -> "Linker":
-        """A linker whose ranking is fitted to validation, or else to a fifth of the documents."""
+        """What ``learn`` makes of the training mentions, fitted to validation, or else to a fifth of them."""
         train, validation = list(filter(None, train)), list(filter(None, validation))
         if validation or len(train) < 2:
-            linker = cls.unfitted(terminology, train, encode)
+            linker = learn(train)
             examples = linker.examples(validation) if validation else None
         else:
             # An index is always sure of the mentions that it has learned, so they cannot fit its ranking.
             rest = [mentions for number, mentions in enumerate(train) if number % _HELD_OUT_EVERY]
-            examples = cls.unfitted(terminology, rest, encode).examples(train[::_HELD_OUT_EVERY])
-            linker = cls.unfitted(terminology, train, encode)
+            examples = learn(rest).examples(train[::_HELD_OUT_EVERY])
+            linker = learn(train)
         if examples:
             linker.ranking, linker.fitted_on = Ranking().fitted(examples), len(examples.is_right)
         return linker
@@ -154,9 +160,7 @@ def _flattened(value: Any, key: str) -> Iterator[tuple[str, np.ndarray]]:
 def _rebuilt(cls: Any, path: Path, key: str) -> Any:
     if is_dataclass(cls):
         types = typing.get_type_hints(cls)
-        return typing.cast(Any, cls)(
-            **{name: _rebuilt(types[name], path, f"{key}{name}.") for name in types}
-        )
+        return typing.cast(Any, cls)(**{name: _rebuilt(types[name], path, f"{key}{name}.") for name in types})
     if cls is csr_array:
         parts = tuple(_array(path, key + part) for part in ("data", "indices", "indptr"))
         matrix = csr_array(parts, shape=tuple(_array(path, key + "shape")))

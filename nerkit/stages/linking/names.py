@@ -1,5 +1,6 @@
 """The names that a linker learns: a terminology's, and the texts of annotated mentions."""
 
+import functools
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,7 +14,7 @@ from nerkit.data.document import Document, Entity
 from nerkit.data.entity_meta import concepts_of
 from nerkit.data.readers.terminologies.concept import Concept
 from nerkit.stages.linking.abbreviations import Abbreviations
-from nerkit.stages.linking.spelling import key_of
+from nerkit.stages.linking.spelling import key_of, words_of
 
 NO_CONCEPT = ""
 """The id of what the annotations say has no concept. Each such text is a concept of its own with this id."""
@@ -64,6 +65,13 @@ def linked_mentions(document: Document, entities: Sequence[Entity]) -> list[Link
     return linked
 
 
+def recurring_words(texts: Iterable[str]) -> set[str]:
+    """The words that several of some distinct texts have. Any other may be a name or a record's number."""
+    split = functools.cache(words_of)
+    counts = Counter(word for text in texts for word in set().union(*map(split, set(text.split()))))
+    return {word for word, count in counts.items() if count > 1}
+
+
 @dataclass
 class Names:
     """Every name of every concept, once.
@@ -108,7 +116,10 @@ def collect_names(terminology: Sequence[Concept], documents: Sequence[Sequence[L
         own_uses = uses.get(identity, {})
         if not entries and identity in given_titles:
             entries = [Concept((given_titles[identity],))]
-        titles.append(entries[0].names[0] if entries else _commonest(own_uses) or ids[number])
+        if entries:
+            titles.append(entries[0].names[0])
+        else:
+            titles.append(NO_CONCEPT if ids[number] == NO_CONCEPT else _commonest(own_uses) or ids[number])
         for text, kind, document_count in _distinct(_listed(entries), own_uses):
             texts.append(text)
             columns.extend((number, kind, document_count))

@@ -9,30 +9,31 @@ from scipy.special import expit, log_softmax, softmax
 
 # ``benchmarks/accuracy/linking.py --weights`` fits these two to articles and abstracts in biomedicine.
 DEFAULT_WEIGHTS = {
-    "spelling": 1.0,
+    "spelling": 0.9,
     "meaning": 4.9,
-    "same_words": 1.8,
+    "same_words": 1.5,
     "same_name": 2.3,
-    "same_as_written": 0.3,
+    "same_letters": 0.4,
+    "same_as_written": 0.2,
     "uses_of_name": 1.2,
-    "words_of_name": -1.6,
+    "words_of_name": -1.5,
     "worst_word_of_mention": 2.8,
-    "stems_of_name_covered": 1.5,
-    "no_other_words": -1.8,
+    "stems_of_name_covered": 1.6,
+    "no_other_words": -1.7,
     "meaning_of_concept": 5.0,
-    "preferred_name": 0.6,
+    "preferred_name": 0.5,
     "related_name": 0.0,
     "annotated": 0.5,
     "in_document": 1.0,
-    "topic": 3.9,
+    "topic": 3.8,
 }
 DEFAULT_CALIBRATION = {
     "bias": -4.1,
     "lead": 0.4,
     "spelling": 0.0,
-    "meaning": 2.4,
+    "meaning": 2.5,
     "same_words": 0.2,
-    "worst_word_of_mention": 0.9,
+    "worst_word_of_mention": 0.8,
     "meaning_of_concept": 2.3,
     "uses_of_name": 0.5,
 }
@@ -94,7 +95,9 @@ class Ranking:
         ranking.calibration = _fit_calibration(inputs, first_is_right, self.calibration, prior)
         is_linked = ranking.judge(examples.evidence)[1] >= _THRESHOLDS[:, None]  # (thresholds, mentions)
         right_answers = np.where(is_linked, first_is_right, examples.is_unlinkable).sum(axis=1)
-        ranking.threshold = float(_THRESHOLDS[right_answers.argmax()])
+        # Validation often has no mention that tells two thresholds apart.
+        best = _THRESHOLDS[right_answers == right_answers.max()]
+        ranking.threshold = float(best[np.abs(best - _UNFITTED_THRESHOLD).argmin()])
         return ranking
 
     def _order_and_inputs(self, evidence: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -8,7 +8,7 @@ import hashlib
 import re
 import zlib
 from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -19,11 +19,13 @@ from scipy.sparse import csr_array
 
 from nerkit.text.folding import Folding
 
-_FOLDING = Folding(case="fold", ignore_accents=True)
+_FOLDING = Folding(case="fold", keep_hyphens=True, ignore_accents=True)
 _POSSESSIVE = re.compile(r"'s\b")
-# A plus tells CD4+ from CD4. A Chinese character is a word, since no space says where a longer one ends.
-_WORD = regex.compile(r"\p{Han}|[[\p{L}\p{M}]--\p{Han}]+|\p{N}+|\+", regex.VERSION1)
-_ASCII_WORD = re.compile(r"[a-z]+|\d+|\+")
+# A sign tells CD4+ and Rh- from CD4 and Rh, but the hyphen of "joint- and muscle pain" is none.
+_SIGN = r"\+|-(?!\w)(?:(?<=\d-)|(?<=\b\w\w-))"
+# A Chinese character is a word, since no space says where a longer one ends.
+_WORD = regex.compile(r"\p{Han}|[[\p{L}\p{M}]--\p{Han}]+|\p{N}+|" + _SIGN, regex.VERSION1)
+_ASCII_WORD = re.compile(r"[a-z]+|\d+|" + _SIGN)
 _MOST_WORDS = 32
 _LONGEST_WORD = 64
 _SHORTEST_STEM = 4
@@ -90,24 +92,39 @@ class Spelling:
         features: (features,) The sorted hashes of the names' words, 3-grams and 4-grams.
         idf: (features,) Their inverse frequencies among the names.
         names: The names.
+        disguised: The sorted hashes of the words that are read as nonsense made from their hash. Such a word
+            still matches itself, but its n-grams do not tell what it was.
     """
 
     features: np.ndarray
     idf: np.ndarray
     names: Phrases
+    disguised: np.ndarray
 
     @classmethod
-    def of(cls, names: Iterable[str]) -> "Spelling":
+    def of(
+        cls, names: Iterable[str], is_public: np.ndarray, common_words: Collection[str] | None
+    ) -> "Spelling":
+        """If ``common_words`` are given, others are disguised unless a public name has them."""
         keys, counts, words = _split(names)
+        in_public_names = (is_public.astype(np.float32) @ counts).tolist()
+        secrets = [
+            w
+            for w, count in zip(words, in_public_names, strict=True)
+            if not count and common_words is not None and w not in common_words
+        ]
+        disguised = np.array(sorted(map(hash_of, secrets)), np.int64)
+        words = _in_disguise(words, disguised)
         hashes, word_of_hash = _features(words)
         features, columns = np.unique(hashes, return_inverse=True)
         word_frequency = np.bincount(counts.indices, minlength=len(words))
         frequency = np.bincount(columns, word_frequency[word_of_hash]).clip(max=len(keys))
         idf = (1 + np.log((1 + len(keys)) / (1 + frequency))).astype(np.float32)
-        return cls(features, idf, _phrases(keys, counts, words, word_of_hash, columns, idf))
+        return cls(features, idf, _phrases(keys, counts, words, word_of_hash, columns, idf), disguised)
 
     def read(self, mentions: Iterable[str]) -> Phrases:
         keys, counts, words = _split(mentions)
+        words = _in_disguise(words, self.disguised)
         hashes, word_of_hash = _features(words)
         return _phrases(keys, counts, words, word_of_hash, positions_in(self.features, hashes), self.idf)
 
@@ -174,13 +191,22 @@ def _split(texts: Iterable[str]) -> tuple[np.ndarray, csr_array, list[str]]:
         keys.append(hash_of(" ".join(words)))
         columns.extend([numbers.setdefault(word, len(numbers)) for word in words])
         row_ends.append(len(columns))
-    # In sorted order, a sum over a text's words is rounded alike whichever texts are read with it.
-    words = sorted(numbers)
+    # In this order, a sum over a text's words is rounded alike whichever texts are read with it. That of the
+    # alphabet would do too, but would tell how a disguised word begins.
+    words = sorted(numbers, key=hash_of)
     sorted_numbers = np.argsort([numbers[word] for word in words]).astype(np.int32)
     ones = np.ones(len(columns), np.float32)
     counts = csr_array((ones, sorted_numbers[columns], np.array(row_ends)), shape=(len(keys), len(words)))
     counts.sum_duplicates()
     return np.array(keys), counts, words
+
+
+def _in_disguise(words: list[str], disguised: np.ndarray) -> list[str]:
+    if not len(disguised):
+        return words
+    hashes = np.array(list(map(hash_of, words)))
+    rows = zip(words, hashes.tolist(), positions_in(disguised, hashes) >= 0, strict=True)
+    return [f"{own_hash % 16**8:08x}" if is_disguised else word for word, own_hash, is_disguised in rows]
 
 
 def _features(words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:

@@ -4,6 +4,7 @@ import json
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -14,6 +15,7 @@ from nerkit.advice import in_section
 from nerkit.config import Fraction
 from nerkit.data.document import Document, Entity
 from nerkit.data.entity_meta import concepts_of, mention_key
+from nerkit.data.io.files import find_files
 from nerkit.data.readers.opening import Reading
 from nerkit.errors import NerkitError
 from nerkit.printable import printable
@@ -22,7 +24,7 @@ from nerkit.stages.base import Stage, check_labels, with_meta
 from nerkit.stages.linking.groups import Group, gold_ids, groups_as_found, groups_as_told, groups_of_mentions
 from nerkit.stages.linking.index import CANDIDATES
 from nerkit.stages.linking.linker import Link, Linker
-from nerkit.stages.linking.names import LinkedMention, linked_mentions, mentions_in
+from nerkit.stages.linking.names import LinkedMention, linked_mentions, mentions_in, recurring_words
 from nerkit.stages.linking.spelling import hash_of
 
 if TYPE_CHECKING:
@@ -46,6 +48,10 @@ class LinkStage(Stage):
             for, or else all.
         top: How many ids to list, the best first.
         threshold: The lowest score at which a concept is given. By default it is fitted.
+        rare_words: Keep the spelling of a mention's word that only one training document has. Otherwise only
+            that very word matches it, and it cannot be read from the model's folder.
+        existing: What becomes of an earlier linker's answer. With ``compare`` it stands if its score is
+            higher, unless this linker learned the very text.
         encoder: A sentence encoder to use too, in a folder or on the Hugging Face Hub. It needs torch.
         pooling: How the encoder makes one vector. SapBERT was trained with ``cls``.
         format: The terminology's format. By default it is detected.
@@ -59,6 +65,8 @@ class LinkStage(Stage):
         labels: list[str] | None = None,
         top: Annotated[int, Interval(ge=1, le=CANDIDATES)] = 1,
         threshold: Fraction | None = None,
+        rare_words: bool = False,
+        existing: Literal["replace", "compare"] = "replace",
         encoder: Path | None = None,
         pooling: Literal["mean", "cls"] = "mean",
         format: str | None = None,
@@ -69,7 +77,13 @@ class LinkStage(Stage):
         config_key: str = "stages.0",
     ) -> None:
         self._terminology, self._labels, self._model_labels = terminology, labels, model_labels
-        self._top, self._threshold = top, threshold
+        self._top, self._threshold, self._rare_words, self._existing = top, threshold, rare_words, existing
+        if not saved:
+            # So that a wrong path is reported before any slow work.
+            for path in filter(
+                None, terminology.values() if isinstance(terminology, dict) else [terminology]
+            ):
+                find_files(str(path), unpack=False)
         self._reading = Reading(
             format, options or {}, skip_broken=skip_broken, spelling=in_section(config_key)
         )
@@ -99,18 +113,19 @@ class LinkStage(Stage):
             label: number for number, group in enumerate(groups) for label in sorted(group.labels, key=str)
         }
         self._linkers = []
+        common_words = None if self._rare_words else recurring_words(learned_texts)
         for number, group in enumerate(groups):
-            learned, held_out = (
-                [linked_mentions(document, self._entities_for(number, document)) for document in documents]
-                for documents in (train, validation)
+            learn = partial(
+                Linker.unfitted, group.terminology, encode=self._encoder, common_words=common_words
             )
-            linker = Linker.fitted(group.terminology, learned, held_out, self._encoder)
+            held_out = self._linked_mentions(number, validation)
+            linker = Linker.fitted(learn, self._linked_mentions(number, train), held_out)
             self._linkers.append(linker)
             logger.info(self._summary(group, linker))
             if not group.terminology:
                 _tell_of_unknown_concepts(linker, held_out)
         if unlinked := [label for label in self._model_labels if self._route(label) is None]:
-            logger.info("These labels get no concepts: %s.", printable(", ".join(unlinked)))
+            logger.info("This linker leaves out the labels %s.", printable(", ".join(unlinked)))
         entities = [entity for document in train for entity in document.entities or ()]
         linked = [e for e in entities if concepts_of(e) is not None and self._route(e.label) is not None]
         self._seen = {hash_of(mention_key(entity)) for entity in linked}
@@ -124,7 +139,7 @@ class LinkStage(Stage):
             if places := [(position, entity) for position, own in enumerate(chosen) for entity in own]:
                 ranked = linker.link(list(map(mentions_in, documents, chosen)), self._top)
                 for place, link in zip(places, ranked, strict=True):
-                    answers[place] = self._meta(link, linker)
+                    answers[place] = self._meta(place[1], link, linker)
         for position, document in enumerate(documents):
             entities = [with_meta(e, answers.get((position, e), {})) for e in document.entities or ()]
             yield replace(document, entities=entities)
@@ -134,6 +149,19 @@ class LinkStage(Stage):
         if not self._seen or self._route(entity.label) is None:
             return None
         return hash_of(mention_key(entity)) in self._seen
+
+    @override
+    def replaces(self, earlier: Stage) -> bool:
+        if not isinstance(earlier, LinkStage) or self._existing == "compare":
+            return False
+        linked_before = [label for label in self._model_labels if earlier._route(label) is not None]
+        if relinked := [label for label in linked_before if self._route(label) is not None]:
+            logger.warning(
+                "For %s, this linker replaces the model's own. It knows none of the annotations that the "
+                "other learned, unless they are its training data too.",
+                printable(", ".join(relinked)),
+            )
+        return bool(relinked) and relinked == linked_before
 
     @override
     def save(self, folder: Path) -> None:
@@ -179,8 +207,21 @@ class LinkStage(Stage):
     def _entities_for(self, number: int, document: Document) -> list[Entity]:
         return [entity for entity in document.entities or () if self._route(entity.label) == number]
 
-    def _meta(self, link: Link | None, linker: Linker) -> dict[str, Any]:
-        if link is None or link.score < self._threshold_of(linker):
+    def _linked_mentions(self, number: int, documents: Sequence[Document]) -> list[list[LinkedMention]]:
+        """One linker's mentions in each distinct text. Copies of a text count as one document."""
+        by_text: dict[str, list[LinkedMention]] = {}
+        for document in documents:
+            mentions = linked_mentions(document, self._entities_for(number, document))
+            by_text.setdefault(comparable_text(document), []).extend(mentions)
+        return list(by_text.values())
+
+    def _meta(self, entity: Entity, link: Link | None, linker: Linker) -> dict[str, Any]:
+        if link and link.score < self._threshold_of(linker):
+            link = None
+        earlier_score = entity.meta.get("concept_score") if self._existing == "compare" else None
+        if earlier_score and not self.has_seen(entity) and (link is None or link.score <= earlier_score):
+            return {}
+        if link is None:
             return {"concepts": [], "concept_name": None, "concept_score": None}
         return {"concepts": link.ids, "concept_name": link.name, "concept_score": round(link.score, 4)}
 
@@ -208,10 +249,9 @@ class LinkStage(Stage):
                 "are, give this folder only to those who have the licence."
             )
         if self._seen:
-            yield (
-                "Its linker holds the ids and names of annotated concepts, whose licence applies, and their "
-                "mentions, whose words can be recovered from the folder."
-            )
+            yield "Its linker holds the ids and names of annotated concepts, whose licence applies."
+            which = "any word" if self._rare_words else "the words that recur in training"
+            yield f"Of their mentions, {which} can be recovered from the folder."
         if self._encoder:
             yield "The linker has a sentence encoder, which needs torch."
         if not all(linker.fitted_on for linker in self._linkers):

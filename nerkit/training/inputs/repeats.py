@@ -14,7 +14,7 @@ logger = logging.getLogger(__name__)
 _SAME_DATA = 0.5
 
 
-def without_scored_texts(splits: Splits) -> Splits:
+def without_scored_texts(splits: Splits, quietly: bool = False) -> Splits:
     """The splits, with no training document whose text is also in test or in validation."""
     sources = list(splits.sources)
     for split in ("test", "validation"):
@@ -28,7 +28,7 @@ def without_scored_texts(splits: Splits) -> Splits:
                 ]
                 left_out += len(source.documents) - len(others)
                 sources[number] = source._replace(documents=others)
-        if left_out:
+        if left_out and not quietly:
             logger.warning("%d of the training documents are in %s too, and are not used.", left_out, split)
     kept = Splits(splits, train=[document for source in sources for document in source.documents])
     kept.sources = sources

@@ -6,8 +6,18 @@ from typing import Any
 from overrides import override
 
 from nerkit import DatasetReader, Document
-from nerkit.data import DataFile, Mention, Place, Sample, TagScheme, locate, records_of, take, take_meta
-from nerkit_readers.formats.concepts import is_concept
+from nerkit.data import (
+    DataFile,
+    Mention,
+    Place,
+    Sample,
+    TagScheme,
+    is_concept,
+    locate,
+    records_of,
+    take,
+    take_meta,
+)
 from nerkit_readers.formats.fields import CharacterReader, from_columns, name
 from nerkit_readers.formats.huggingface.reader import DATASET_SUFFIXES
 

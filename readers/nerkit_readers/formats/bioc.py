@@ -16,11 +16,11 @@ from nerkit.data import (
     Place,
     Sample,
     TagScheme,
+    concept_ids,
     locate,
     take,
     take_meta,
 )
-from nerkit_readers.formats.concepts import concept_ids
 from nerkit_readers.formats.fields import JSON_SUFFIXES, name
 
 Node = dict[str, Any]

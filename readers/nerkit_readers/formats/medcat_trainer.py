@@ -16,11 +16,11 @@ from nerkit.data import (
     Place,
     Sample,
     TagScheme,
+    concept_ids,
     locate,
     option_for,
     take,
 )
-from nerkit_readers.formats.concepts import concept_ids
 from nerkit_readers.formats.fields import CharacterJsonReader, name
 
 Record = dict[str, Any]

@@ -6,8 +6,7 @@ from typing import Any
 from overrides import override
 
 from nerkit import DatasetReader, Document
-from nerkit.data import DataError, DataFile, Evidence, Mention, Place, Sample, locate
-from nerkit_readers.formats.concepts import concept_ids
+from nerkit.data import DataError, DataFile, Evidence, Mention, Place, Sample, concept_ids, locate
 from nerkit_readers.formats.fields import CharacterReader
 
 _PASSAGE = re.compile(r"([^\s|]+)\|([ta])\|(.*)", re.DOTALL)

@@ -17,13 +17,13 @@ from nerkit.data import (
     OffsetUnit,
     Place,
     Sample,
+    is_concept,
     locate,
     option_for,
     take,
     take_meta,
     with_ends_judged,
 )
-from nerkit_readers.formats.concepts import is_concept
 from nerkit_readers.formats.fields import CharacterJsonReader, listed_mention, name, objects_with
 
 _KEYS = {"id", "text", "ents", "entities", "spans", "tokens", "sents", "known_stretches"}

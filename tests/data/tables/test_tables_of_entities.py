@@ -207,3 +207,21 @@ def test_every_part_of_a_job_on_ray_has_the_same_columns(tmp_path, done):
     whole = parquet.read_table(tmp_path / "whole.parquet")
     assert len(parts) > 2 and all(part.schema == whole.schema for part in parts)
     assert [row for part in parts for row in part.to_pylist()] == whole.to_pylist()
+
+
+def test_ids_that_pandas_took_for_numbers_are_no_corrections(tmp_path):
+    pd = pytest.importorskip("pandas", reason="needs pandas")
+    metas = [
+        {"concepts": [id], "concept_name": "Rash", "concept_score": 0.9} for id in ("10037844", "0012345")
+    ]
+    metas.append({"concepts": [], "concept_name": None, "concept_score": None})
+    entities = [nerkit.Entity("ADR", [(n, n + 1)], 0.9, meta) for n, meta in enumerate(metas)]
+    nerkit.write([nerkit.Document("abc", entities)], tmp_path / "found.csv", rows="entities")
+    pd.read_csv(tmp_path / "found.csv").to_csv(tmp_path / "saved.csv", index=False)
+    assert [entity.meta for entity in nerkit.read(tmp_path / "saved.csv")[0].entities] == metas
+
+
+def test_a_word_for_no_concept_is_no_id(tmp_path):
+    rows = ["text,start,end,label,cui", "abc,0,1,ADR,CUI-less", "abc,1,2,ADR,-1", "abc,2,3,ADR,250.0"]
+    (tmp_path / "gold.csv").write_text("\n".join(rows))
+    assert [e.meta["concepts"] for e in nerkit.read(tmp_path / "gold.csv")[0].entities] == [[], [], ["250.0"]]

@@ -6,7 +6,7 @@ import pytest
 
 import nerkit
 from nerkit import Document, Entity
-from nerkit_readers.formats.concepts import concept_ids
+from nerkit.data.mentions.concepts import concept_ids
 from tests.samples import BOTH, found, read, write
 
 

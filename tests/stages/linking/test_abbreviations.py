@@ -23,6 +23,8 @@ from nerkit.stages.linking.abbreviations import Abbreviations
         ("It hurt in the evening (MRI).", "MRI", "MRI"),
         ("Many symptoms came. Most subjects had MS.", "MS", "MS"),
         ("It was heavy. Feet (HF) swelled.", "HF", "HF"),
+        ("I took a very mild painkiller (Advil).", "Advil", "Advil"),
+        ("It ended. Pain, particularly in the legs, and cramps.", "Pain", "Pain"),
         ("Heart failure (HF) was seen.", "HFE and hf", "HFE and hf"),
     ],
 )

@@ -30,7 +30,7 @@ def test_words_lose_case_accents_punctuation_and_plurals():
 
 def test_cosines_are_those_of_the_tf_idf_vectors():
     names = invented(60, random.Random(0))
-    spelling = Spelling.of(names)
+    spelling = Spelling.of(names, np.ones(len(names)), None)
     mention, name = np.divmod(np.arange(5 * len(names)), len(names))
     cosines = spelling.cosines(spelling.read(names[:5]), mention, name)
     vectors = spelling.names.counts @ spelling.names.word_features
@@ -60,13 +60,13 @@ def test_a_synonym_of_a_word_is_learned_from_other_concepts():
     ]
     texts = [f"{adjective} {condition}" for condition in conditions[:5] for adjective in organs.values()]
     expected = [f"{organ}{number}" for number in range(5) for organ in organs]
-    assert best_ids(Linker.unfitted(terminology, [], None), texts) == expected
+    assert best_ids(Linker.unfitted(terminology, []), texts) == expected
 
 
 def test_a_misspelt_name_is_found_among_more_than_one_search_reads():
     rng = random.Random(2)
     names = invented(8000, rng, (2, 4))
-    linker = Linker.unfitted([Concept((name,), name) for name in names], [], None)
+    linker = Linker.unfitted([Concept((name,), name) for name in names], [])
     sample = rng.sample(names, 300)
     found = best_ids(linker, [name[:2] + "x" + name[3:] for name in sample])
     assert sum(map(str.__eq__, found, sample)) >= 294

@@ -4,6 +4,7 @@ import doctest
 import json
 import subprocess
 import sys
+import zlib
 
 import pytest
 
@@ -151,7 +152,10 @@ def test_what_the_annotations_leave_without_a_concept_gets_none():
 
 
 def test_the_folder_shows_no_path_and_no_mention_of_a_single_document(tmp_path):
-    train = [alone("Zorbel syndrome", ["X:1"]), alone("the shakes", ["X:2"]), alone("the shakes", ["X:2"])]
+    train = [
+        alone("Zorbel syndrome", ["X:1"]),
+        *(annotated(f"the shakes {n}", ("ADR", "the shakes", ["X:2"])) for n in (1, 2)),
+    ]
     assert [meta["concept_name"] for meta in metas(linked(train=train), *train[:2])] == ["X:1", "the shakes"]
     linked(terminology=str(tmp_path / "reactions.csv"), train=[*train, alone("nausea", ["R:3"])])
     content = b"".join(
@@ -278,3 +282,57 @@ def test_a_documents_own_definition_prevails_over_an_annotated_abbreviation():
 def test_the_concept_that_most_documents_give_a_text_prevails():
     train = [annotated(f"aches {n}", ("ADR", "aches", [own])) for n, own in enumerate(["R:1", *["R:2"] * 4])]
     assert ids(linked(terminology="reactions.csv", train=train), alone("aches")) == [["R:2"]]
+
+
+def test_by_default_a_word_of_one_document_matches_only_itself_and_leaves_no_n_grams(tmp_path):
+    private = alone("rash of Zbigniew", ["X:1"])
+    train = [
+        private,
+        private,
+        alone("the shakes", ["X:2"]),
+        annotated("I had the shakes", ("ADR", "shakes", ["X:2"])),
+    ]
+
+    def has_n_grams(word, predictor):
+        [linker] = predictor.stages[0]._linkers
+        grams = [zlib.crc32(word[start : start + 4].encode()) for start in range(len(word) - 3)]
+        return set(grams) & set(linker.index.spelling.features.tolist()) != set()
+
+    assert has_n_grams("zbigniew", linked(train=train))
+    predictor = linked({"stages.0.rare_words": False}, train=train)
+    assert not has_n_grams("zbigniew", predictor) and has_n_grams("shake", predictor)
+    assert ids(predictor, alone("Rashes of Zbigniew"), alone("shakey")) == [["X:1"], ["X:2"]]
+    assert "Zbigniew" not in (tmp_path / "linked/stages/0/0/concepts.json").read_text()
+
+
+def test_a_name_that_is_spelled_as_the_mention_beats_its_twin(tmp_path):
+    names = ["HER2-", "HER2", "HER2+", "Rh-", "Rh", "AIDS", "aid", "CAT", "cat"]
+    (tmp_path / "twins.csv").write_text(
+        "id,term\n" + "\n".join(f"T{n},{name}" for n, name in enumerate(names))
+    )
+    assert ids(linked(terminology="twins.csv"), *map(alone, names)) == [[f"T{n}"] for n in range(len(names))]
+
+
+def test_validation_that_says_nothing_of_the_threshold_leaves_it():
+    predictor = linked(terminology="reactions.csv", validation=[alone("nausea", ["R:3"])])
+    assert ids(predictor, alone("insomnia"), alone("chest pain")) == [[], []]
+
+
+def test_a_terminologys_labels_match_in_any_case_and_the_others_are_reported(tmp_path, caplog):
+    rows = ["A,nausea,adr", "B,rash,Symptom", "C,myalgia,Symptom", "C,muscle pain,Symptom", "D,Lipitor,DRUG"]
+    (tmp_path / "part.csv").write_text("\n".join(["id,term,label", *rows]))
+    predictor = linked(terminology="part.csv", train=[alone("aches", ["C"])])
+    assert ids(predictor, *map(alone, ["nausea", "muscle pain", "rash", "Lipitor"])) == [["A"], ["C"], [], []]
+    assert "are left out, since no such entities are linked: Symptom (1)" in caplog.text
+
+
+@pytest.mark.parametrize(("labels", "stage_count", "of_drug"), [(None, 1, []), (["ADR"], 2, ["D:1"])])
+def test_a_new_linker_replaces_the_old_one_for_its_labels(labels, stage_count, of_drug, tmp_path, caplog):
+    nerkit.build("link", "first", variables={"model": "model", "terminology": "drugs.csv"})
+    nerkit.build("negation", "second", variables={"model": "first"})
+    predictor = linked({"stages.0.labels": labels}, model="second", terminology="reactions.csv")
+    assert "this linker replaces the model's own" in caplog.text and len(predictor.stages) == stage_count + 1
+    drug, reaction = predictor("Lipitor, but no nausea").entities
+    assert (drug.meta["concepts"], reaction.meta["concepts"]) == (of_drug, ["R:3"])
+    assert reaction.meta["attributes"]["negated"]
+    assert len(list((tmp_path / "linked").rglob("concepts.json"))) == stage_count

@@ -3,13 +3,15 @@
 import re
 from typing import Any
 
+from nerkit.data.entity_meta import USUAL_FLAGS
 from nerkit.data.io.cells import ATTRIBUTE_PREFIX, CONCEPT_COLUMNS, ENTITY_META, ID_SEPARATOR, as_text
 from nerkit.data.io.literals import parse_nested
 from nerkit.data.io.problems import excerpt
+from nerkit.data.mentions.concepts import is_concept
 from nerkit.data.readers.rows.head import Head, plain_name
 
 _IDS_NAME = re.compile(r"concepts?|concept ids?|cuis?")
-_USUAL_FLAGS = ("negated", "hypothetical", "historical", "other_person")
+_WHOLE_NUMBER = re.compile(r"^(\d{4,})\.0$")
 _TRUE_OR_FALSE = {"true": True, "false": False}
 _FLAG_SPELLINGS = _TRUE_OR_FALSE | {"yes": True, "y": True, "x": True, "1": True, "1.0": True}
 _FLAG_SPELLINGS |= {"no": False, "n": False, "0": False, "0.0": False}
@@ -39,7 +41,7 @@ class MetaCells:
                 self._concept.setdefault(key if key in CONCEPT_COLUMNS else "concepts", column)
             elif name in between or name.startswith(ATTRIBUTE_PREFIX):
                 self._attributes[name.removeprefix(ATTRIBUTE_PREFIX)] = column
-            elif key in _USUAL_FLAGS:
+            elif key in USUAL_FLAGS:
                 self._attributes[key] = column
         whole = [] if self._whole is None else [self._whole]
         self.columns = {*self._concept.values(), *self._attributes.values(), *whole}
@@ -55,7 +57,7 @@ class MetaCells:
         attributes = dict(meta["attributes"]) if isinstance(meta.get("attributes"), dict) else {}
         for name, column in self._attributes.items():
             cell = as_text(cells[column]).strip()
-            spellings = _FLAG_SPELLINGS if name in _USUAL_FLAGS else _TRUE_OR_FALSE
+            spellings = _FLAG_SPELLINGS if name in USUAL_FLAGS else _TRUE_OR_FALSE
             value = spellings.get(cell.lower(), cell)
             if not cell:
                 attributes.pop(name, None)
@@ -71,7 +73,13 @@ def _add_concepts(meta: dict[str, Any], cells: dict[str, Any]) -> None:
         return
     ids, name = _ids_in(cells["concepts"]), as_text(cells.get("concept_name"))
     if isinstance(written := meta.get("concepts"), list):
-        if as_text(cells["concepts"]) == (as_text(written[0]) if written else ""):
+        first = as_text(written[0]) if written else ""
+        # A spreadsheet that takes an id for a number drops its zeros in front.
+        if (
+            as_text(cells["concepts"]) == first
+            or ids == [first]
+            or (first.isdecimal() and ids == [str(int(first))])
+        ):
             return
         # The id was corrected. The name, the score and the next best belong to the old one.
         meta["concepts"] = ids or []
@@ -101,4 +109,7 @@ def _ids_in(cell: Any) -> list[str] | None:
     if not as_text(value).strip():
         return None
     parts = value if isinstance(value, list) else as_text(value).split(ID_SEPARATOR)
-    return [id for part in parts if (id := as_text(part).strip())]
+    # pandas turns a column of numbers into floats if it has an empty cell. An ICD-9 code such as 250.0 is
+    # shorter.
+    ids = (_WHOLE_NUMBER.sub(r"\1", as_text(part).strip()) for part in parts)
+    return list(filter(is_concept, ids))

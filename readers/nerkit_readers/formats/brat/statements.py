@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from nerkit.data import Mention
-from nerkit_readers.formats.concepts import is_concept
+from nerkit.data import Mention, is_concept
 
 
 @dataclass(frozen=True)
