@@ -74,12 +74,9 @@ def _add_concepts(meta: dict[str, Any], cells: dict[str, Any]) -> None:
     ids, name = _ids_in(cells["concepts"]), as_text(cells.get("concept_name"))
     if isinstance(written := meta.get("concepts"), list):
         first = as_text(written[0]) if written else ""
-        # A spreadsheet that takes an id for a number drops its zeros in front.
-        if (
-            as_text(cells["concepts"]) == first
-            or ids == [first]
-            or (first.isdecimal() and ids == [str(int(first))])
-        ):
+        # A spreadsheet that takes an id for a number drops its zeros in front, and pandas may add a point.
+        as_number = [str(int(first)), f"{int(first)}.0"] if first.isdecimal() else []
+        if as_text(cells["concepts"]) in (first, *as_number):
             return
         # The id was corrected. The name, the score and the next best belong to the old one.
         meta["concepts"] = ids or []
