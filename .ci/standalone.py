@@ -14,7 +14,7 @@ from urllib.request import ProxyHandler, Request, build_opener
 import nerkit
 
 TEXT = "Lipitor gave me joint and muscle pain."
-MOST_MEGABYTES = 450
+MOST_MEGABYTES = 470
 
 
 def output_of(*command: str | Path) -> str:
@@ -58,7 +58,19 @@ def main(environment: Path, scratch: Path) -> None:
     assert predicted == json.loads(output_of("nerkit", "predict", export, "--text", TEXT))
     assert predicted == served_answer(program, export)
     assert json.loads(output_of(program, "evaluate", export, gold, "--json"))["f1"] > 0.5
-    print(f"The standalone install takes {megabytes:.0f} MB, and predicts, evaluates and serves.")
+
+    (terminology := scratch / "concepts.csv").write_text("id,term\nR2,myalgia\nR2,muscle pain\n")
+    variables = {"model": export, "terminology": terminology}
+    output_of(
+        program,
+        "build",
+        "link",
+        *(f"--var={k}={v}" for k, v in variables.items()),
+        "--output",
+        scratch / "linked",
+    )
+    assert '"R2"' in output_of(program, "predict", scratch / "linked", "--text", TEXT)
+    print(f"The standalone install takes {megabytes:.0f} MB, and predicts, evaluates, serves and links.")
 
 
 if __name__ == "__main__":

@@ -9,14 +9,15 @@ on mentions whose text is not in training. The baseline is scispaCy's method: th
 gap between ``concept_score`` and accuracy, over ten bins.
 
 ``--weights`` fits the linker's default weights to CRAFT's training and validation articles, with and without
-mentions, to some of them misspelt, and to the diseases in the given files, which have no terminology. Their
-chemicals stand for mentions with no concept. It never reads the test articles.
+mentions, misspelt and with few concepts, and to the diseases in the given files, which have no terminology.
+Their chemicals stand for mentions with no concept. It never reads the test articles.
 """
 
 import argparse
 import json
 import random
 import tempfile
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import astuple, replace
 from pathlib import Path
@@ -125,6 +126,10 @@ def misspelt(mentions: Sequence[LinkedMention]) -> list[LinkedMention]:
     return changed
 
 
+def joined(parts: Sequence[Examples]) -> Examples:
+    return Examples(*map(np.concatenate, zip(*map(astuple, parts), strict=True)))
+
+
 def default_weights(disease_files: Sequence[Path]) -> list[dict[str, float]]:
     abstracts = [document for path in disease_files for document in nerkit.read(path)]
     diseases, chemicals = (
@@ -138,20 +143,26 @@ def default_weights(disease_files: Sequence[Path]) -> list[dict[str, float]]:
     for own in ONTOLOGIES.values():
         terminology = read_terminology(str(ontology_file(own)), for_linking=True)
         corpora.append((terminology, read_craft("train", own) + read_craft("validation", own)))
-    parts = []
+    parts: list[Examples] = []
+    with_no_concept: list[Examples] = []
     for concepts, documents in corpora:
         mentions = list(filter(None, learnable(documents)))
         if concepts:
             linker = Linker.unfitted(concepts, [])
             parts += [linker.examples(mentions), linker.examples(list(map(misspelt, mentions[::FOLDS])))]
+            # Users also list only the concepts that they care for, and many mentions then have none of those.
+            used = Counter(own for document in mentions for linked in document for own in linked.ids)
+            for size in (10, 30, 100):
+                commonest = dict(used.most_common(size))
+                chosen = [concept for concept in concepts if concept.id in commonest]
+                with_no_concept.append(Linker.unfitted(chosen, []).examples(mentions[::FOLDS]))
         # No chemical is among these concepts, and so they show what a mention with no concept looks like.
-        parts.append(Linker.unfitted(concepts, mentions).examples(learnable(chemicals[::FOLDS])))
+        with_no_concept.append(Linker.unfitted(concepts, mentions).examples(learnable(chemicals[::FOLDS])))
         for fold in range(FOLDS):
             rest = [own for number, own in enumerate(mentions) if number % FOLDS != fold]
             parts.append(Linker.unfitted(concepts, rest).examples(mentions[fold::FOLDS]))
-    examples = Examples(*map(np.concatenate, zip(*map(astuple, parts), strict=True)))
     zeros = Ranking(dict.fromkeys(DEFAULT_WEIGHTS, 0.0), dict.fromkeys(DEFAULT_CALIBRATION, 0.0))
-    ranking = zeros.fitted(examples, prior=3.0)
+    ranking = zeros.fitted(joined(parts), prior=3.0).calibrated(joined(parts + with_no_concept), prior=3.0)
     return [
         {kind: round(weight, 1) for kind, weight in own.items()}
         for own in (ranking.weights, ranking.calibration)

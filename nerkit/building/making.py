@@ -55,7 +55,7 @@ def make_model(
     validation = None if validation is None else annotated(validation, "validation")
     if not getattr(source, "labels", None):
         raise NerkitError(f"The source {type(source).__name__} must set labels to those that it can find.")
-    stages = new_stages(blueprint.stages, source.labels)
+    stages = new_stages(blueprint.stages, source.labels, source.attribute_names)
     if all(type(stage).fit is Stage.fit for stage in stages):
         if train:
             logger.warning("No new stage learns from data, so the training data is not used.")

@@ -16,7 +16,7 @@ from nerkit.scratch import remove_abandoned_scratch
 from nerkit.stderr import log_to_standard_error
 
 _LEFT_OUT_OF_STANDALONE = (
-    *("torch", "transformers", "accelerate", "sklearn", "scipy", "pyarrow", "_jsonnet", "pooch", "requests"),
+    *("torch", "transformers", "accelerate", "sklearn", "pyarrow", "_jsonnet", "pooch", "requests"),
 )
 
 app = typer.Typer(

@@ -30,7 +30,8 @@ class ByAttribute(SliceMetric):
         super().__init__()
         self._on_found_spans: dict[str, Counts] = defaultdict(Counts)
         self._gold_names: set[str] = set()
-        self._predicted_names: set[str] = set()
+        # A model may know an attribute and never answer with it, which must show as a recall of 0.
+        self.predicted_names: set[str] = set()
         self._attribute_of_row: dict[str, str] = {}
 
     @override
@@ -44,7 +45,7 @@ class ByAttribute(SliceMetric):
                 for row in self._rows(name, value):
                     counts[row] += Counts(gold=1)
         for entity, attributes in answered.items():
-            self._predicted_names.update(attributes)
+            self.predicted_names.update(attributes)
             for name, value in attributes.items():
                 is_right = expected.get(entity, {}).get(name) == value
                 for row in self._rows(name, value):
@@ -71,12 +72,12 @@ class ByAttribute(SliceMetric):
 
     @override
     def compute(self) -> dict[str, Any]:
-        shared = self._gold_names & self._predicted_names
-        if self._gold_names and self._predicted_names and not shared:
+        shared = self._gold_names & self.predicted_names
+        if self._gold_names and self.predicted_names and not shared:
             logger.warning(
                 "No attribute is scored, since the gold has %s and the predictions have %s.",
                 ", ".join(map(repr, sorted(self._gold_names))),
-                ", ".join(map(repr, sorted(self._predicted_names))),
+                ", ".join(map(repr, sorted(self.predicted_names))),
             )
         rows = sorted({*shared, *(row for row, name in self._attribute_of_row.items() if name in shared)})
         if not rows:

@@ -9,6 +9,7 @@ from overrides import override
 
 from nerkit.data.document import Document, Entity
 from nerkit.data.entity_meta import concepts_of, mention_key
+from nerkit.data.mentions.concepts import prefixes_that_differ
 from nerkit.metrics.base import Metric
 from nerkit.metrics.counts import Counts, SliceMetric, ratio
 
@@ -46,6 +47,7 @@ class Linking(Metric):
         self._has_answers = False
         self._gold_ids: set[str] = set()
         self._predicted_ids: set[str] = set()
+        self._respelled: Counter[tuple[str, str]] = Counter()
         self._example: tuple[str, str, str] | None = None
 
     @override
@@ -64,8 +66,10 @@ class Linking(Metric):
             if (is_seen := self.has_seen(entity)) is not None:
                 self._unseen = self._unseen or Counter()
                 self._unseen[is_right] += not is_seen
-            if self._example is None and gold_ids and (predicted_ids := concepts_of(answers[entity])):
-                self._example = (entity.text, gold_ids[0], predicted_ids[0])
+            if not is_right and gold_ids and (predicted_ids := concepts_of(answers[entity])):
+                self._example = self._example or (entity.text, gold_ids[0], predicted_ids[0])
+                if prefixes_that_differ(gold_ids[0], predicted_ids[0]):
+                    self._respelled[gold_ids[0], predicted_ids[0]] += 1
 
     @override
     def compute(self) -> dict[str, Any]:
@@ -76,6 +80,13 @@ class Linking(Metric):
                 "The gold and the predictions have no concept id in common: %r is %r in the gold, and %r in "
                 "the predictions. Check that both use one terminology, with the same prefix on its ids.",
                 *self._example,
+            )
+        elif self._respelled:
+            logger.warning(
+                "%d answers count as wrong only for the prefix of their id, as where the gold has %r and the "
+                "prediction %r. Write the ids alike in the terminology and in the gold.",
+                self._respelled.total(),
+                *next(iter(self._respelled)),
             )
         scores = _accuracy(sum(self._by_label.values(), Counter()))
         if self._unseen is not None:

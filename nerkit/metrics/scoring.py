@@ -20,7 +20,9 @@ def standard_metrics(extra: Iterable[str] = ()) -> list[Metric]:
     return [build(Metric, name) for name in dict.fromkeys([*STANDARD, *extra])]
 
 
-def with_concepts_and_attributes(metrics: Sequence[Metric], has_seen: HasSeen | None = None) -> list[Metric]:
+def with_concepts_and_attributes(
+    metrics: Sequence[Metric], has_seen: HasSeen | None = None, attribute_names: Iterable[str] = ()
+) -> list[Metric]:
     """Add the metrics of concepts and attributes, which report nothing on data that has none.
 
     They are not in `STANDARD`, since a new default in a config would stop older runs from being recovered.
@@ -32,6 +34,8 @@ def with_concepts_and_attributes(metrics: Sequence[Metric], has_seen: HasSeen | 
     for metric in metrics:
         if isinstance(metric, Linking) and has_seen is not None:
             metric.has_seen = has_seen
+        if isinstance(metric, ByAttribute):
+            metric.predicted_names.update(attribute_names)
     return metrics
 
 

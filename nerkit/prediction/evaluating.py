@@ -65,7 +65,9 @@ def evaluate(
     found = map(choice.apply, answers)
     if predictor.stages and not any(isinstance(metric, ByMeta) for metric in metrics):
         metrics = [*metrics, ByMeta()]
-    metrics = with_concepts_and_attributes(metrics, has_seen or _seen_by_stages(predictor, choice.rename))
+    metrics = with_concepts_and_attributes(
+        metrics, has_seen or _seen_by_stages(predictor, choice.rename), predictor.attribute_names
+    )
     return score_documents(zip(counted(gold, "Predicting"), found, strict=True), metrics, apply_threshold)
 
 
@@ -77,7 +79,9 @@ def evaluate_given(
     bare = map(without_meta, gold)
     pairs = zip(counted(gold, "Predicting"), predictor.pipe(bare, given_entities=True), strict=True)
     named = [build(Metric, name) for name in dict.fromkeys(["by_meta", *metrics])]
-    chosen = with_concepts_and_attributes(named, has_seen or _seen_by_stages(predictor, {}))
+    chosen = with_concepts_and_attributes(
+        named, has_seen or _seen_by_stages(predictor, {}), predictor.attribute_names
+    )
     # The spans are right by definition, and a figure that includes them would pass for a result.
     span_keys = {*ExactMatch().compute(), EndToEnd.key, ON_FOUND_SPANS, "unscored_predictions"}
     scores = {key: value for key, value in score_documents(pairs, chosen).items() if key not in span_keys}
@@ -116,7 +120,9 @@ def evaluate_and_write(
     write_documents(
         (above(document, thresholds) for document in candidates), run.predicted(split), force=True
     )
-    metrics = with_concepts_and_attributes(with_average_precision(metrics), _seen_by_stages(predictor, {}))
+    metrics = with_concepts_and_attributes(
+        with_average_precision(metrics), _seen_by_stages(predictor, {}), predictor.attribute_names
+    )
     return score_documents(pairs, metrics, partial(above, thresholds=thresholds))
 
 

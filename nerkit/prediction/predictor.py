@@ -37,6 +37,11 @@ class Predictor:
         return bool(self.stages or self.source.attribute_names)
 
     @property
+    def attribute_names(self) -> set[str]:
+        """The attributes that its source and its stages say that they write."""
+        return set(self.source.attribute_names).union(*(stage.attribute_names for stage in self.stages))
+
+    @property
     def threshold(self) -> float:
         """The lowest score of a continuous entity that is returned."""
         return self.decision.thresholds.continuous

@@ -17,12 +17,12 @@ class Stage(Component):
 
     Write `describe`, or `pipe` to work on several documents at once. ``__init__`` may list ``saved``, the
     folder that `save` wrote (None until then). An argument of type ``Path`` is left out of the model folder,
-    so `save` what was read from it. A new stage may also be given ``model_labels``, and its own
-    ``config_key`` for messages. ``note`` is a sentence for the model's card.
+    so `save` what was read from it. A new stage may also be given ``model_labels``,
+    ``model_attributes``, and its own ``config_key`` for messages. ``note`` is a sentence for the card.
     """
 
     kind = "stage"
-    provided = ("saved", "model_labels", "config_key")
+    provided = ("saved", "model_labels", "model_attributes", "config_key")
 
     note = ""
     # The attributes that it writes, so that a table has their columns before any entity is found.

@@ -24,10 +24,12 @@ def open_stages(folder: ModelFolder) -> list[Stage]:
         return [build(Stage, config, saved=files) for config, files in saved]
 
 
-def new_stages(configured: Sequence[Lazy[Stage]], model_labels: Sequence[str]) -> list[Stage]:
-    """The ``stages`` of a config, built but not fitted."""
+def new_stages(
+    configured: Sequence[Lazy[Stage]], labels: Sequence[str], attributes: Sequence[str]
+) -> list[Stage]:
+    """The ``stages`` of a config, built but not fitted, for a source with these labels and attributes."""
     return [
-        stage.build(model_labels=model_labels, config_key=f"stages.{number}")
+        stage.build(model_labels=labels, model_attributes=attributes, config_key=f"stages.{number}")
         for number, stage in enumerate(configured)
     ]
 

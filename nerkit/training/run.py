@@ -69,7 +69,7 @@ def train(
         device: ``cpu``, ``cuda``, ``cuda:1`` or ``mps``. By default, CUDA if there is any.
         recover: Go on from the folder's last checkpoint.
         force: Replace the run that is in the folder.
-        dry_run: Only read the data and build the model, and return their sizes.
+        dry_run: Only read the data and build the model and its stages, and return their sizes.
     """
     if force and recover:
         raise NerkitError("--force starts again and --recover goes on. Give only one of them.")
@@ -152,17 +152,20 @@ def train(
         model = prepared.pipeline.model
         if settings.lora:
             settings.lora.add_adapters(model)
-        own_stages = new_stages(experiment.stages, model.vocabulary.labels)
+        validation = documents_to_tune_on(splits) if data.folds else splits["validation"]
+        attributes = model.batcher.attributes.names if model.batcher.attributes else ()
+        with main_decides():
+            if is_main:
+                own_stages = new_stages(experiment.stages, model.vocabulary.labels, attributes)
+                fit_stages(stages, own_stages, experiment.stages, splits.likely("train"), validation)
         metrics = summarize(prepared.pipeline, splits, hashes, identity, own_device)
         if dry_run:
             return metrics | {"memory": estimate_memory(model, prepared.sentences, settings)}
 
         # Try what may still fail, and only then replace what the folder holds.
         _try_what_may_fail(model, own_device, settings)
-        validation = documents_to_tune_on(splits) if data.folds else splits["validation"]
         with main_decides():
             if is_main:
-                fit_stages(stages, own_stages, experiment.stages, splits.likely("train"), validation)
                 place.delete_drafts()
                 if not (recover and place.checkpoint.exists()):
                     stack.enter_context(place.starting_anew())

@@ -8,8 +8,8 @@ from tests.docs.pages import blocks, counts_of_the_concepts_guide
 
 def test_the_guide_goes_from_posts_to_a_count_of_affirmed_concepts(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    # A list cannot find "joint ... pain", so it finds the first word.
-    mentions = ["Severe joint", "muscle pain", "joint pains", "mild headache", "headaches", "nausea"]
+    # A list cannot find "joint ... pain", so it finds the first fragment.
+    mentions = ["joint", "muscle pain", "joint pains", "mild headache", "headaches", "nausea"]
     terms = [(mention, "ADR") for mention in mentions]
     nerkit.build({"source": {"type": "terms", "terms": terms}}, "runs/quickstart")
     assert counts_of_the_concepts_guide() == blocks("concepts.md", "text")[0].strip()

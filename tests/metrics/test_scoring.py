@@ -8,7 +8,7 @@ from nerkit import Document, Entity, NerkitError
 from nerkit.config.building import build
 from nerkit.metrics.base import Metric
 from nerkit.metrics.pairing import pair_documents
-from nerkit.metrics.scoring import score_documents
+from nerkit.metrics.scoring import score_documents, with_concepts_and_attributes
 from tests.documents import annotated, document_pairs
 
 TEXT = "Joint and muscle pain after aspirin. Then a rash."
@@ -189,3 +189,11 @@ def test_documents_that_do_not_pair(gold, predicted, expected):
 def test_bare_texts_are_not_predictions():
     with pytest.raises(NerkitError, match="no predictions"):
         pair_documents([Document("a", [])], [Document("a")], "G", "P")
+
+
+def test_an_attribute_that_a_model_knows_and_never_gives_has_no_recall():
+    entity = Entity("ADR", [(0, 4)])
+    gold = Document("rash", [replace(entity, meta={"attributes": {"severity": "mild"}})])
+    metrics = with_concepts_and_attributes([], attribute_names=["severity"])
+    scores = score_documents([(gold, Document("rash", [entity]))], metrics)["by_attribute"]["severity"]
+    assert (scores["gold"], scores["recall"]) == (1, 0)

@@ -31,8 +31,8 @@ class ContextRules(Stage):
         attributes: The flags to write. By default, all that have cues.
         labels: The labels of the entities to flag. By default, all.
         existing: What becomes of a flag that an entity has already, from a network, an earlier stage or
-            your data. ``keep`` leaves it, ``add`` may turn it from false to true, and ``replace`` decides
-            it anew.
+            your data. ``replace`` decides it anew, ``add`` may turn it from false to true, and ``keep``
+            leaves it.
     """
 
     def __init__(
@@ -41,9 +41,10 @@ class ContextRules(Stage):
         english: bool = True,
         attributes: list[str] | None = None,
         labels: list[str] | None = None,
-        existing: Literal["keep", "add", "replace"] = "keep",
+        existing: Literal["replace", "add", "keep"] = "replace",
         saved: Path | None = None,
         model_labels: Sequence[str] = (),
+        model_attributes: Sequence[str] = (),
     ) -> None:
         check_labels(labels or (), model_labels)
         if saved is None:
@@ -66,8 +67,22 @@ class ContextRules(Stage):
         self.attribute_names = list(self._phrases)
         self._labels = labels
         self._existing = existing
-        self._has_warned = False
-        self.note = f"Rules on the words around each entity set its flags: {', '.join(self._phrases)}."
+        which = {
+            "replace": "its flags",
+            "add": "those flags that are not yet true",
+            "keep": "the flags that it lacks",
+        }
+        self.note = (
+            f"Rules on the words around each entity set {which[existing]}: {', '.join(self._phrases)}."
+        )
+        if existing == "replace" and (
+            learned := [name for name in self._phrases if name in model_attributes]
+        ):
+            logger.warning(
+                "The rules overrule what the model has learned of %s. On text like its training data, the "
+                "model is probably better: to keep its answers, set 'existing' to keep.",
+                ", ".join(learned),
+            )
 
     @override
     def save(self, folder: Path) -> None:
@@ -108,12 +123,6 @@ class ContextRules(Stage):
             flags = {name: flag for name, flag in flags.items() if known.get(name, False) is False}
         elif self._existing == "keep":
             flags = {name: flag for name, flag in flags.items() if name not in known}
-            if not flags and not self._has_warned:
-                self._has_warned = True
-                logger.warning(
-                    "An entity has every flag of the stage 'context' already, and keeps them. To let the "
-                    "rules change such flags, build the model with 'existing' set to 'add' or 'replace'."
-                )
         given = entity.meta.get("attributes")
         attributes = {**given, **flags} if isinstance(given, Mapping) else flags
         return replace(entity, meta={**entity.meta, "attributes": attributes})

@@ -1,7 +1,8 @@
 """Which labels are linked to which concepts, and the checks that the annotations fit the terminology."""
 
+import json
 import logging
-import re
+import shlex
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
@@ -9,15 +10,14 @@ from typing import NamedTuple
 
 from nerkit.data.document import Document
 from nerkit.data.entity_meta import concepts_of
-from nerkit.data.readers.opening import Reading
+from nerkit.data.mentions.concepts import prefixes_that_differ, without_prefix
 from nerkit.data.readers.terminologies.concept import Concept
-from nerkit.data.readers.terminologies.opening import DEFAULT_LABEL, read_terminology
+from nerkit.data.readers.terminologies.opening import DEFAULT_LABEL
 from nerkit.errors import NerkitError
 from nerkit.printable import printable
+from nerkit.stages.linking.files import TerminologyFiles
 
 logger = logging.getLogger(__name__)
-
-_PREFIX = re.compile(r"^[A-Za-z][\w.]*[:_]")
 
 GoldIds = Mapping[str, Counter[str]]
 """For each label in the annotations, how many of its entities have each id."""
@@ -41,13 +41,13 @@ def gold_ids(documents: Sequence[Document]) -> GoldIds:
     return dict(counts)
 
 
-def groups_as_told(paths: Mapping[str, Path], reading: Reading, gold: GoldIds) -> list[Group]:
+def groups_as_told(paths: Mapping[str, Path], files: TerminologyFiles, gold: GoldIds) -> list[Group]:
     """The groups where the user says which terminology each label has."""
     groups = []
     for path in dict.fromkeys(paths.values()):
         labels = {label for label in paths if paths[label] == path}
-        terminology = _read(path, reading)
-        _check_ids(path, terminology, gold, labels)
+        terminology = files.read(path, min(labels) if len(set(paths.values())) > 1 else None)
+        _check_ids(files, path, terminology, gold, labels)
         if labels == _named_by(terminology, labels):
             groups += _by_their_labels(terminology, labels, gold)
         else:
@@ -55,16 +55,16 @@ def groups_as_told(paths: Mapping[str, Path], reading: Reading, gold: GoldIds) -
     return groups
 
 
-def groups_as_found(path: Path, reading: Reading, gold: GoldIds, labels: set[str]) -> list[Group]:
+def groups_as_found(path: Path, files: TerminologyFiles, gold: GoldIds, labels: set[str]) -> list[Group]:
     """The groups where a terminology's own labels, or else the annotations, must say what it is for."""
-    terminology = _read(path, reading)
+    terminology = files.read(path)
     if shared := _named_by(terminology, labels):
-        _check_ids(path, terminology, gold, shared)
+        _check_ids(files, path, terminology, gold, shared)
         return _by_their_labels(terminology, shared, gold)
     known = {concept.id for concept in terminology}
     if served := {label for label in gold if not known.isdisjoint(gold[label])}:
         labels = labels - (gold.keys() - served)
-    _check_ids(path, terminology, gold, labels)
+    _check_ids(files, path, terminology, gold, labels)
     return [Group({None, *labels}, terminology)]
 
 
@@ -79,29 +79,6 @@ def groups_of_mentions(gold: GoldIds, labels: Collection[str]) -> list[Group]:
             own_labels, own_ids = own_labels | other[0], own_ids | other[1]
         joined.append((own_labels, own_ids))
     return [Group(own_labels, ()) for own_labels, _ in joined]
-
-
-def _read(path: Path, reading: Reading) -> list[Concept]:
-    concepts = read_terminology(str(path), reading, for_linking=True)
-    with_ids = [concept for concept in concepts if concept.id]
-    if not concepts:
-        raise NerkitError(f"The terminology {path} has no terms.")
-    if not with_ids:
-        advice = (
-            f"The terminology {path} has no ids, and a linker answers with ids. Give a table with the "
-            "columns 'id' and 'term', in which synonyms share an id. If it has ids under another heading, "
-            "add --option concept_column=NAME."
-        )
-        raise NerkitError(reading.spelling(advice))
-    if len(with_ids) < len(concepts):
-        example = next(concept for concept in concepts if not concept.id).names[0]
-        logger.warning(
-            "%s of the terms in %s, such as '%s', have no id, and are left out.",
-            f"{len(concepts) - len(with_ids):,}",
-            path,
-            printable(example),
-        )
-    return with_ids
 
 
 def _named_by(terminology: Sequence[Concept], labels: set[str]) -> set[str]:
@@ -128,7 +105,9 @@ def _by_their_labels(terminology: Sequence[Concept], labels: set[str], gold: Gol
     return groups
 
 
-def _check_ids(path: Path, terminology: Sequence[Concept], by_label: GoldIds, labels: set[str]) -> None:
+def _check_ids(
+    files: TerminologyFiles, path: Path, terminology: Sequence[Concept], by_label: GoldIds, labels: set[str]
+) -> None:
     """Refuse annotations that are for another terminology, and tell of single ids that this one lacks."""
     gold = sum((by_label.get(label, Counter()) for label in sorted(labels)), Counter[str]())
     known = {str(concept.id) for concept in terminology}
@@ -138,14 +117,17 @@ def _check_ids(path: Path, terminology: Sequence[Concept], by_label: GoldIds, la
     summary = (
         f"The terminology {path} lacks {len(lacking):,} of the {len(gold):,} concept ids in the annotations"
     )
-    by_ending = {_PREFIX.sub("", concept_id): concept_id for concept_id in sorted(known)}
-    twins = [(own, twin) for own in lacking if (twin := by_ending.get(_PREFIX.sub("", own)))]
-    # Two ontologies may number their classes alike, as in CL:0000100 and UBERON:0000100.
-    twins = [(own, twin) for own, twin in twins if _differ_only_in_spelling(own, twin)]
+    by_ending = {without_prefix(concept_id): concept_id for concept_id in sorted(known)}
+    twins = [(own, by_ending.get(without_prefix(own), own)) for own in lacking]
+    twins = [(own, twin) for own, twin in twins if prefixes_that_differ(own, twin)]
     if 2 * len(twins) > len(lacking) and 2 * len(lacking) > len(gold):
         own, twin = twins[0]
+        wanted, present = prefixes_that_differ(own, twin) or ("", "")
+        setting = shlex.quote(f"{files.key}.prefixes={json.dumps({present: wanted})}")
         raise NerkitError(
-            printable(f"{summary}. They have '{own}' where it has '{twin}'. Write the ids alike in both.")
+            printable(
+                f"{summary}. They have '{own}' where it has '{twin}'. To write its ids so, add -o {setting}"
+            )
         )
     if len(lacking) == len(gold):
         raise NerkitError(
@@ -160,8 +142,3 @@ def _check_ids(path: Path, terminology: Sequence[Concept], by_label: GoldIds, la
         summary,
         printable(", ".join(map(repr, lacking[:3]))),
     )
-
-
-def _differ_only_in_spelling(first: str, second: str) -> bool:
-    shorter, longer = sorted((own.upper().replace("_", ":") for own in (first, second)), key=len)
-    return longer == shorter or longer.endswith(f":{shorter}")

@@ -18,6 +18,7 @@ _NAMES_A_SEARCH = 24
 # An acronym may be a name of hundreds of concepts.
 _MOST_SAME_NAMES = 64
 _EMPHASIS_OF_MENTIONS = 4
+_MANY_CONCEPTS = 2_000
 _PART = 20_000
 
 Encode = Callable[[Sequence[str]], np.ndarray]
@@ -131,6 +132,7 @@ class Index:
         evidence |= align_words(
             phrases, unit(of_words), mention, self.spelling.names, self.word_vectors, name
         )
+        fewness = np.log10(_MANY_CONCEPTS / len(self.concept_vectors)).clip(0, 2)
         evidence |= {
             "meaning_of_concept": np.einsum(
                 "pd,pd->p", vectors[mention], unpacked(self.concept_vectors[concept])
@@ -138,6 +140,8 @@ class Index:
             "preferred_name": self.name_kinds[name] == Kind.PREFERRED,
             "related_name": self.name_kinds[name] == Kind.RELATED,
             "annotated": self.concept_is_favoured[concept],
+            # Among few concepts, "muscle weakness" is nearest to "muscle pain" only for lack of its own.
+            "may_be_missing": fewness * (1 - evidence["stems_of_name_covered"]),
             "is_candidate": np.ones(len(concept)),
         }
 

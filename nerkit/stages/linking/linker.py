@@ -20,6 +20,7 @@ from nerkit.stages.linking.ranking import Examples, Ranking
 
 _MENTIONS_A_BATCH = 256
 _MOST_REMEMBERED = 20_000
+_FEW_CONCEPTS = 1_000
 _HELD_OUT_EVERY = 5
 _MOST_EXAMPLES = 20_000
 
@@ -52,7 +53,7 @@ class Linker:
     titles: tuple[str, ...]
     index: Index
     encode: Encode | None
-    ranking: Ranking = field(default_factory=Ranking)
+    ranking: Ranking
     fitted_on: int = 0
     _remembered: dict[Mention, Candidates] = field(default_factory=dict, init=False, repr=False)
 
@@ -66,7 +67,11 @@ class Linker:
     ) -> "Linker":
         """A linker that has learned these names, with the default ranking."""
         names = collect_names(terminology, train)
-        return cls(tuple(names.ids), tuple(names.titles), Index.of(names, encode, common_words), encode)
+        # A short list lacks more of what is mentioned, so its doubtful links are more often wrong.
+        ranking = Ranking(threshold=0.3) if len(names.ids) < _FEW_CONCEPTS else Ranking()
+        return cls(
+            tuple(names.ids), tuple(names.titles), Index.of(names, encode, common_words), encode, ranking
+        )
 
     @classmethod
     def fitted(
@@ -83,7 +88,7 @@ class Linker:
             examples = learn(rest).examples(train[::_HELD_OUT_EVERY])
             linker = learn(train)
         if examples:
-            linker.ranking, linker.fitted_on = Ranking().fitted(examples), len(examples.is_right)
+            linker.ranking, linker.fitted_on = linker.ranking.fitted(examples), len(examples.is_right)
         return linker
 
     def link(self, documents: Sequence[Sequence[Mention]], count: int) -> Iterator[Link | None]:

@@ -1,7 +1,7 @@
 """From the evidence for each candidate to their order, and to the chance that the first is right."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy.optimize import minimize
@@ -29,17 +29,18 @@ DEFAULT_WEIGHTS = {
 }
 DEFAULT_CALIBRATION = {
     "bias": -4.1,
-    "lead": 0.4,
-    "spelling": 0.0,
-    "meaning": 2.5,
-    "same_words": 0.2,
-    "worst_word_of_mention": 0.8,
-    "meaning_of_concept": 2.3,
-    "uses_of_name": 0.5,
+    "lead": 0.2,
+    "meaning": 0.7,
+    "same_words": 0.6,
+    "worst_word_of_mention": 1.8,
+    "meaning_of_concept": 3.1,
+    "stems_of_name_covered": 0.5,
+    "may_be_missing": -1.7,
+    "uses_of_name": 0.6,
 }
 
-EVIDENCE = (*DEFAULT_WEIGHTS, "is_overruled", "is_candidate")
-"""The kinds of evidence, in the order of the arrays' last axis. The last two have no weight to fit."""
+EVIDENCE = (*DEFAULT_WEIGHTS, "may_be_missing", "is_overruled", "is_candidate")
+"""The kinds of evidence, in the order of the arrays' last axis. The last three have no weight to fit."""
 
 # Where the annotations give the mention's text another concept, a candidate loses this much. They should
 # prevail, and they disagree with a terminology too seldom for that to be fitted.
@@ -49,7 +50,6 @@ _GREATEST_LEAD = 5.0
 _PRIOR = 1.0
 # Below the first, a link is wrong nine times for each time that it is right. Above the last, it is likely.
 _THRESHOLDS = np.arange(2, 11) / 20
-_UNFITTED_THRESHOLD = 0.2
 
 
 @dataclass
@@ -80,7 +80,7 @@ class Ranking:
 
     weights: dict[str, float] = field(default_factory=DEFAULT_WEIGHTS.copy)
     calibration: dict[str, float] = field(default_factory=DEFAULT_CALIBRATION.copy)
-    threshold: float = _UNFITTED_THRESHOLD
+    threshold: float = 0.2
 
     def judge(self, evidence: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """(mentions, candidates) The candidates' order, and (mentions,) the chance of the first."""
@@ -88,8 +88,12 @@ class Ranking:
         return order, expit((inputs * list(self.calibration.values())).sum(axis=1))
 
     def fitted(self, examples: Examples, prior: float = _PRIOR) -> "Ranking":
-        """The likeliest weights near these, and the threshold that gives the most right answers."""
-        ranking = Ranking(_fit_weights(examples, self.weights, prior), self.calibration)
+        """The likeliest weights near these, `calibrated`."""
+        return replace(self, weights=_fit_weights(examples, self.weights, prior)).calibrated(examples, prior)
+
+    def calibrated(self, examples: Examples, prior: float) -> "Ranking":
+        """The likeliest calibration near this one, and the threshold that gives the most right answers."""
+        ranking = replace(self)
         order, inputs = ranking._order_and_inputs(examples.evidence)
         first_is_right = examples.is_right[np.arange(len(order)), order[:, 0]]
         ranking.calibration = _fit_calibration(inputs, first_is_right, self.calibration, prior)
@@ -97,7 +101,7 @@ class Ranking:
         right_answers = np.where(is_linked, first_is_right, examples.is_unlinkable).sum(axis=1)
         # Validation often has no mention that tells two thresholds apart.
         best = _THRESHOLDS[right_answers == right_answers.max()]
-        ranking.threshold = float(best[np.abs(best - _UNFITTED_THRESHOLD).argmin()])
+        ranking.threshold = float(best[np.abs(best - self.threshold).argmin()])
         return ranking
 
     def _order_and_inputs(self, evidence: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -113,7 +117,7 @@ class Ranking:
 
 def _logits(evidence: np.ndarray, weights: np.ndarray) -> np.ndarray:
     is_overruled, is_candidate = evidence[:, :, -2], evidence[:, :, -1] > 0
-    sums = (evidence[:, :, :-2] * weights).sum(axis=2) - _OVERRULED * is_overruled
+    sums = (evidence[:, :, :-3] * weights).sum(axis=2) - _OVERRULED * is_overruled
     return np.where(is_candidate, sums, -np.inf)
 
 
@@ -127,7 +131,7 @@ def _fit_weights(examples: Examples, start: dict[str, float], prior: float) -> d
         of_right = np.where(can_win, log_shares, -np.inf)
         errors = np.exp(log_shares) - softmax(of_right, axis=1)
         return -np.logaddexp.reduce(of_right, axis=1).sum(), np.einsum(
-            "mc,mce->e", errors, evidence[:, :, :-2]
+            "mc,mce->e", errors, evidence[:, :, :-3]
         )
 
     return _minimize_near(loss_and_gradient, start, prior)

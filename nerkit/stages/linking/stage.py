@@ -11,16 +11,15 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from annotated_types import Interval
 from overrides import override
 
-from nerkit.advice import in_section
 from nerkit.config import Fraction
 from nerkit.data.document import Document, Entity
 from nerkit.data.entity_meta import concepts_of, mention_key
 from nerkit.data.io.files import find_files
-from nerkit.data.readers.opening import Reading
 from nerkit.errors import NerkitError
 from nerkit.printable import printable
 from nerkit.runs.fingerprints import comparable_text
 from nerkit.stages.base import Stage, check_labels, with_meta
+from nerkit.stages.linking.files import TerminologyFiles
 from nerkit.stages.linking.groups import Group, gold_ids, groups_as_found, groups_as_told, groups_of_mentions
 from nerkit.stages.linking.index import CANDIDATES
 from nerkit.stages.linking.linker import Link, Linker
@@ -55,7 +54,8 @@ class LinkStage(Stage):
         encoder: A sentence encoder to use too, in a folder or on the Hugging Face Hub. It needs torch.
         pooling: How the encoder makes one vector. SapBERT was trained with ``cls``.
         format: The terminology's format. By default it is detected.
-        options: The options of that format.
+        options: The options of that format. Those for one of several files go under its label.
+        prefixes: From a prefix of the terminology's ids to the one to write, as in ``{"MESH:": ""}``.
         skip_broken: Skip and list the terminology's broken records, instead of stopping at the first.
     """
 
@@ -71,6 +71,7 @@ class LinkStage(Stage):
         pooling: Literal["mean", "cls"] = "mean",
         format: str | None = None,
         options: dict[str, Any] | None = None,
+        prefixes: dict[str, str] | None = None,
         skip_broken: bool = False,
         saved: Path | None = None,
         model_labels: Sequence[str] = (),
@@ -84,9 +85,7 @@ class LinkStage(Stage):
                 None, terminology.values() if isinstance(terminology, dict) else [terminology]
             ):
                 find_files(str(path), unpack=False)
-        self._reading = Reading(
-            format, options or {}, skip_broken=skip_broken, spelling=in_section(config_key)
-        )
+        self._files = TerminologyFiles(format, options or {}, prefixes or {}, skip_broken, config_key)
         self._encoder = _open_encoder(saved / _ENCODER if saved else encoder, pooling) if encoder else None
         self._linkers: list[Linker] = []
         # Each label's linker, or None if it is not linked. The label None stands for all that are not listed.
@@ -121,11 +120,11 @@ class LinkStage(Stage):
             held_out = self._linked_mentions(number, validation)
             linker = Linker.fitted(learn, self._linked_mentions(number, train), held_out)
             self._linkers.append(linker)
-            logger.info(self._summary(group, linker))
+            logger.warning(self._summary(group, linker))
             if not group.terminology:
                 _tell_of_unknown_concepts(linker, held_out)
         if unlinked := [label for label in self._model_labels if self._route(label) is None]:
-            logger.info("This linker leaves out the labels %s.", printable(", ".join(unlinked)))
+            logger.warning("This linker leaves out the labels %s.", printable(", ".join(unlinked)))
         entities = [entity for document in train for entity in document.entities or ()]
         linked = [e for e in entities if concepts_of(e) is not None and self._route(e.label) is not None]
         self._seen = {hash_of(mention_key(entity)) for entity in linked}
@@ -185,11 +184,11 @@ class LinkStage(Stage):
         labels = set(self._labels or {*known, *named})
         if isinstance(self._terminology, dict):
             paths = {label: path for label, path in self._terminology.items() if label in labels}
-            groups = groups_as_told(paths, self._reading, gold)
+            groups = groups_as_told(paths, self._files, gold)
         elif self._terminology and self._labels:
-            groups = groups_as_told(dict.fromkeys(self._labels, self._terminology), self._reading, gold)
+            groups = groups_as_told(dict.fromkeys(self._labels, self._terminology), self._files, gold)
         elif self._terminology:
-            groups = groups_as_found(self._terminology, self._reading, gold, labels)
+            groups = groups_as_found(self._terminology, self._files, gold, labels)
         else:
             groups = []
         groups += groups_of_mentions(gold_ids(train), labels.difference(*(group.labels for group in groups)))
@@ -236,7 +235,7 @@ class LinkStage(Stage):
         if linker.fitted_on:
             fitting = f"Its scores are fitted to {linker.fitted_on:,} held-out mentions"
         else:
-            fitting = "With no held-out mentions to fit to, its scores are a rough guide"
+            fitting = "With no annotations to fit to, it may take a concept that it lacks for a similar one"
         threshold = self._threshold_of(linker)
         return printable(
             f"Linked {labels} to {sizes}. {fitting}, and below {threshold:g} it gives no concept."

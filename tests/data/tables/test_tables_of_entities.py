@@ -211,9 +211,7 @@ def test_every_part_of_a_job_on_ray_has_the_same_columns(tmp_path, done):
 
 def test_ids_that_pandas_took_for_numbers_are_no_corrections(tmp_path):
     pd = pytest.importorskip("pandas", reason="needs pandas")
-    metas = [
-        {"concepts": [id], "concept_name": "Rash", "concept_score": 0.9} for id in ("10037844", "007")
-    ]
+    metas = [{"concepts": [id], "concept_name": "Rash", "concept_score": 0.9} for id in ("10037844", "007")]
     metas.append({"concepts": [], "concept_name": None, "concept_score": None})
     entities = [nerkit.Entity("ADR", [(n, n + 1)], 0.9, meta) for n, meta in enumerate(metas)]
     nerkit.write([nerkit.Document("abc", entities)], tmp_path / "found.csv", rows="entities")

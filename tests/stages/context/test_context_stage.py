@@ -69,7 +69,7 @@ def test_it_writes_only_the_chosen_flags_of_the_chosen_labels():
     ("existing", "expected"),
     [("keep", (False, True)), ("add", (True, True)), ("replace", (True, False))],
 )
-def test_a_flag_that_an_entity_has_changes_only_on_request(existing, expected):
+def test_a_flag_that_an_entity_has_is_treated_as_asked(existing, expected):
     known = {"negated": False, "hypothetical": True, "severity": "mild"}
     document = marked("no rash", attributes=known, concepts=["C1"])
     [entity] = next(iter(ContextRules(existing=existing).pipe([document]))).entities
@@ -82,9 +82,10 @@ def test_a_flag_that_an_entity_has_changes_only_on_request(existing, expected):
     }
 
 
-def test_a_stage_that_can_change_nothing_says_so_once(caplog):
-    assert flags(ContextRules(), marked("no rash or fever", attributes=NO_FLAGS)) == [NO_FLAGS] * 2
-    assert caplog.text.count("'existing'") == 1
+def test_by_default_the_rules_decide_and_say_what_they_overrule(caplog):
+    stage = ContextRules(model_attributes=["negated", "severity"])
+    assert flags(stage, marked("no rash", attributes=NO_FLAGS)) == [NO_FLAGS | {"negated": True}]
+    assert "overrule what the model has learned of negated." in caplog.text
 
 
 def test_a_document_with_no_entities_is_not_read(monkeypatch):

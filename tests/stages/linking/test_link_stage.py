@@ -2,6 +2,7 @@
 
 import doctest
 import json
+import shlex
 import subprocess
 import sys
 import zlib
@@ -200,9 +201,9 @@ def test_it_is_built_and_run_without_torch():
 
 @pytest.mark.parametrize("pooling", ["mean", "cls"])
 def test_a_sentence_encoder_is_saved_with_it(pooling, tiny_encoder, tmp_path):
-    plain = metas(linked(terminology="reactions.csv"), alone("sore joint"))
+    plain = metas(linked(terminology="reactions.csv"), alone("bad joint pain"))
     predictor = linked({"stages.0.pooling": pooling}, terminology="reactions.csv", encoder=str(tiny_encoder))
-    assert ids(predictor, alone("nausea")) == [["R:3"]] and metas(predictor, alone("sore joint")) != plain
+    assert ids(predictor, alone("nausea")) == [["R:3"]] and metas(predictor, alone("bad joint pain")) != plain
     texts = [path.read_text() for path in (tmp_path / "linked").rglob("*.json")]
     assert not any(str(tiny_encoder) in text for text in texts)
 
@@ -228,7 +229,7 @@ def test_a_terminology_with_no_ids_is_refused_with_advice_that_works(tmp_path):
     [
         (["R:1", "R:2", "R:99"], 0, "lacks 1 of the 3 concept ids in the annotations, such as 'R:99'"),
         (["Z:1", "Z:2"], 2, "they have ids such as 'Z:1', and it has 'R:1'"),
-        (["1", "2", "R:3"], 2, "They have '1' where it has 'R:1'"),
+        (["1", "2", "R:3"], 2, "They have '1' where it has 'R:1'. To write its ids so, add -o"),
     ],
 )
 def test_gold_ids_that_the_terminology_lacks_are_named(gold, status, message, caplog):
@@ -336,3 +337,27 @@ def test_a_new_linker_replaces_the_old_one_for_its_labels(labels, stage_count, o
     assert (drug.meta["concepts"], reaction.meta["concepts"]) == (of_drug, ["R:3"])
     assert reaction.meta["attributes"]["negated"]
     assert len(list((tmp_path / "linked").rglob("concepts.json"))) == stage_count
+
+
+def test_the_advice_on_a_prefix_works_and_scoring_notices_one(caplog):
+    gold = [alone("nausea", ["3"]), alone("myalgia", ["2"]), alone("headache", ["007"])]
+    nerkit.write(gold, "gold.jsonl")
+    nerkit.evaluate(linked(terminology="reactions.csv"), gold, given_entities=True)
+    assert "2 answers count as wrong only for the prefix" in caplog.text
+    command = (*building("terminology=reactions.csv", "train=gold.jsonl"), "--force")
+    output_of(*command, *shlex.split(refusal_of(*command).rpartition(" add ")[2]))
+    assert ids(nerkit.load("linked"), alone("joint pain"), alone("headache")) == [["1"], ["007"]]
+
+
+def test_each_of_several_files_has_its_own_options(tmp_path):
+    (tmp_path / "odd.csv").write_text("term,llt\nnausea,17\n")
+    (tmp_path / "cells.obo").write_text(ONTOLOGY)
+    command = building('terminology={"ADR": "odd.csv", "Drug": "cells.obo"}')
+    assert "-o stages.0.options.ADR.concept_column=NAME" in refusal_of(*command)
+    output_of(*command, "-o", "stages.0.options.ADR.concept_column=llt")
+    assert ids(nerkit.load("linked"), alone("nausea"), alone("renal", label="Drug")) == [["17"], ["O:3"]]
+
+
+def test_a_short_list_does_not_take_what_it_lacks_for_what_it_has():
+    texts = ["muscle weakness", "joint swelling", "knee aches", "heartburn", "severe headaches"]
+    assert ids(linked(terminology="reactions.csv"), *map(alone, texts)) == [[], [], [], [], ["007"]]
