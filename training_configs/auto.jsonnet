@@ -10,8 +10,8 @@ function(train, validation=null, test=null, format=null,
   // Each split is a file, a folder or a glob. With no validation, some training documents are held out.
   data: br(train, validation, test, format, options=options).data,
 
-  // The model's decoder, selector and attributes, and the trainer's discontinuous_threshold, augmenters and tune
-  // are left out below, and so are chosen. To decide one yourself, give it here or with -o.
+  // The model's decoder, selector and attributes, and the trainer's discontinuous_threshold, augmenters and
+  // tune are left out below, and so are chosen. To decide one yourself, give it here or with -o.
   choose_from_data: true,
 
   model: {

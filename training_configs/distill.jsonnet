@@ -18,7 +18,8 @@ function(teacher, text, train=null, validation=null, test=null, format=null, tex
   local gold = if train == null then [] else [{ path: train }],
   data: br(gold + taught, validation, test, format, options=options).data,
 
-  // The decoder and the selector follow from the shapes of the entities, as in auto. Their attributes are learned too.
+  // The decoder and the selector follow from the shapes of the entities, as in auto.
+  // If the teacher's entities have attributes, those are learned too.
   choose_from_data: true,
 
   model: {

@@ -48,7 +48,7 @@ def predict(
         *inputs: Files, folders or globs; or one table, or one list of texts or of documents.
         output: The file to write, or with ``ray`` the folder of parts.
         explain: Put the model's working in each document's ``meta["trace"]``.
-        given_entities: Keep the input's own entities, and only run the model's stages on them.
+        given_entities: Keep the input's own entities, and only add their concepts and attributes.
         workers: Tag in so many processes. By default one, or with ``ray`` one for each CPU or GPU.
         ray: Run on Ray: ``local``, ``auto`` or ``HOST:PORT``. The inputs must be files.
         **reading: How to read the inputs: the keywords of `nerkit.read`, such as ``format``.

@@ -7,10 +7,9 @@ With an attribute head, it also gives the ``word_vectors`` that the head's own g
 """
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from itertools import chain, tee
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from overrides import override
@@ -34,8 +33,6 @@ from nerkit.sources.sentences.source import SentenceSource
 from nerkit.sources.standalone.featurizers import open_featurizer
 from nerkit.text.preprocessor import Preprocessor
 from nerkit.text.sentence import Sentence, TokenEntity
-
-T = TypeVar("T")
 
 NETWORK_FILE = "network.onnx"
 ATTRIBUTES_FILE = "attributes.onnx"
@@ -92,42 +89,37 @@ class StandaloneSource(SentenceSource):
 
     @override
     def decode(self, sentences: Sequence[Sentence], floor: float, trace: bool) -> list[Decoded]:
-        def read(batch: Batch, outputs: Mapping[str, np.ndarray]) -> list[Decoded]:
-            decoded = self._read(outputs, floor, trace)
+        results: dict[int, Decoded] = {}
+        for numbers, by_call in self._run_in_batches(sentences, floor):
+            decoded = [own for outputs in by_call for own in self._read(outputs, floor, trace)]
             if self.attribute_names:
-                found = self._attributes(batch, outputs, [own.entities for own in decoded])
+                chosen = [sentences[number] for number in numbers]
+                found = self._attributes(chosen, by_call, [own.entities for own in decoded])
                 for own, attributes in zip(decoded, found, strict=True):
                     own.attributes = attributes
-            return decoded
-
-        return self._map(read, sentences, floor)
+            results.update(zip(numbers, decoded, strict=True))
+        return [results[number] for number in range(len(sentences))]
 
     @override
     def attributes_in(self, sentences: Sequence[Sentence]) -> list[dict[TokenEntity, Attributes]]:
+        results: dict[int, dict[TokenEntity, Attributes]] = {}
         # The graph holds the decoder too. At this floor, it lists next to nothing.
-        return self._map(
-            lambda batch, outputs: self._attributes(batch, outputs, batch.targets.entities),
-            sentences,
-            floor=1.0,
-        )
+        for numbers, by_call in self._run_in_batches(sentences, floor=1.0):
+            chosen = [sentences[number] for number in numbers]
+            found = self._attributes(chosen, by_call, [sentence.entities for sentence in chosen])
+            results.update(zip(numbers, found, strict=True))
+        return [results[number] for number in range(len(sentences))]
 
-    def _map(
-        self,
-        read: Callable[[Batch, Mapping[str, np.ndarray]], Sequence[T]],
-        sentences: Sequence[Sentence],
-        floor: float,
-    ) -> list[T]:
-        """The result for each sentence, which ``read`` gives from a batch and the main graph's outputs."""
-        results: dict[int, T] = {}
+    def _run_in_batches(
+        self, sentences: Sequence[Sentence], floor: float
+    ) -> Iterator[tuple[list[int], list[dict[str, np.ndarray]]]]:
+        """The numbers of each batch's sentences, and the main graph's outputs from each call on those."""
         for numbers in sorted_batches(self.batcher.sizes(sentences), _BUDGET * self._calls_at_once):
             pause()
             chosen = [sentences[number] for number in numbers]
             groups = [[sentence] for sentence in chosen] if self._one_at_a_time else [chosen]
             run = partial(self.run_network, floor=floor)
-            to_run, to_read = tee(map(self.batcher, groups))
-            by_batch = map(read, to_read, map_on_threads(run, to_run, self._calls_at_once))
-            results.update(zip(numbers, chain.from_iterable(by_batch), strict=True))
-        return [results[number] for number in range(len(sentences))]
+            yield numbers, list(map_on_threads(run, map(self.batcher, groups), self._calls_at_once))
 
     def run_network(self, batch: Batch, floor: float) -> dict[str, np.ndarray]:
         """The outputs of the main graph, by name."""
@@ -154,13 +146,23 @@ class StandaloneSource(SentenceSource):
         return decoded
 
     def _attributes(
-        self, batch: Batch, outputs: Mapping[str, np.ndarray], entities: Sequence[Sequence[TokenEntity]]
+        self,
+        sentences: Sequence[Sentence],
+        by_call: Sequence[Mapping[str, np.ndarray]],
+        entities: Sequence[Sequence[TokenEntity]],
     ) -> list[dict[TokenEntity, Attributes]]:
-        def run(sentences: np.ndarray, arrays: dict[str, np.ndarray]) -> np.ndarray:
-            word_vectors = outputs["word_vectors"][sentences]
-            return self._head(word_vectors=word_vectors, mask=batch.mask[sentences], **arrays)["logits"]
+        """The head reads a whole batch, even if the network did not: a call costs as much as its work."""
+        by_sentence = [vectors for outputs in by_call for vectors in outputs["word_vectors"]]
+        lengths = np.array([len(sentence) for sentence in sentences])
+        words = int(lengths.max())
 
-        return self._coder.predict(run, entities, words=batch.mask.shape[1])
+        def run(rows: np.ndarray, arrays: dict[str, np.ndarray]) -> np.ndarray:
+            mask = np.arange(words) < lengths[rows, None]  # (rows, words)
+            word_vectors = np.zeros((*mask.shape, by_sentence[0].shape[1]), np.float32)
+            word_vectors[mask] = np.concatenate([by_sentence[row][: lengths[row]] for row in rows])
+            return self._head(word_vectors=word_vectors, mask=mask, **arrays)["logits"]
+
+        return self._coder.predict(run, entities, words)
 
     def _point(self, states: np.ndarray, spans: Sequence[Any], width: int) -> tuple[np.ndarray, np.ndarray]:
         places = np.array(spans, np.int64)  # (outer, 4)
