@@ -70,7 +70,7 @@ def export_model(
         refuse_untraceable(pipeline)
     if not documents:
         logger.warning(
-            "Only the encoder's states are compared. To compare entities too, add --data or data=."
+            "Only the encoder's states are compared. To compare entities too, give the option 'data'."
         )
     by_original = _predict(Predictor(NetworkSource(pipeline), decision), documents, "original")
 
@@ -160,7 +160,7 @@ def _doubts(report: dict[str, Any]) -> list[str]:
     if counts and (report["documents"] < _ENOUGH_DOCUMENTS or counts["original"] < _ENOUGH_ENTITIES):
         doubts.append(
             f"The export was checked on only {report['documents']:,} document(s) with {counts['original']:,} "
-            "entities, which is too few to show a small loss. Give it more with --data or data=."
+            "entities, which is too few to show a small loss. Give it more with its option 'data'."
         )
     return doubts
 
