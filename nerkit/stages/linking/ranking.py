@@ -9,23 +9,23 @@ from scipy.special import expit, log_softmax, softmax
 
 # ``benchmarks/accuracy/linking.py --weights`` fits these two to articles and abstracts in biomedicine.
 DEFAULT_WEIGHTS = {
-    "spelling": 0.9,
-    "meaning": 4.9,
-    "same_words": 1.5,
-    "same_name": 2.3,
-    "same_letters": 0.4,
-    "same_as_written": 0.2,
-    "uses_of_name": 1.2,
-    "words_of_name": -1.5,
-    "worst_word_of_mention": 2.8,
-    "stems_of_name_covered": 1.6,
-    "no_other_words": -1.7,
-    "meaning_of_concept": 5.0,
-    "preferred_name": 0.5,
-    "related_name": 0.0,
-    "annotated": 0.5,
-    "in_document": 1.0,
-    "topic": 3.8,
+    "spelling": 0.9,  # The tf-idf cosine of the mention and the concept's nearest name.
+    "meaning": 4.9,  # The same with the learned vectors.
+    "same_words": 1.5,  # A name has the mention's words, in any order.
+    "same_name": 2.3,  # It has them in the same order, and is no merely related name.
+    "same_letters": 0.4,  # It has the mention's case and punctuation too.
+    "same_as_written": 0.2,  # A name is the mention before its abbreviations are written out.
+    "uses_of_name": 1.2,  # The log of 1 + the annotated documents that link this text to the concept.
+    "words_of_name": -1.5,  # The log of the number of words in the nearest name.
+    "worst_word_of_mention": 2.8,  # The lowest cosine of a mention's word with its best partner in that name.
+    "stems_of_name_covered": 1.6,  # The share of the name whose stems the mention has.
+    "no_other_words": -1.7,  # The mention has every word of the name.
+    "meaning_of_concept": 5.0,  # The cosine with the mean of all the concept's names.
+    "preferred_name": 0.5,  # The nearest name is the concept's first.
+    "related_name": 0.0,  # It is a related synonym or a definition.
+    "annotated": 0.5,  # Some annotated mention has the concept.
+    "in_document": 1.0,  # Another mention in the document is a name of the concept.
+    "topic": 3.8,  # The concept's nearness to those that the document's other mentions name.
 }
 DEFAULT_CALIBRATION = {
     "bias": -4.1,
@@ -41,6 +41,8 @@ DEFAULT_CALIBRATION = {
 
 EVIDENCE = (*DEFAULT_WEIGHTS, "may_be_missing", "is_overruled", "is_candidate")
 """The kinds of evidence, in the order of the arrays' last axis. The last three have no weight to fit."""
+_WEIGHTED = slice(len(DEFAULT_WEIGHTS))
+_IS_OVERRULED, _IS_CANDIDATE = EVIDENCE.index("is_overruled"), EVIDENCE.index("is_candidate")
 
 # Where the annotations give the mention's text another concept, a candidate loses this much. They should
 # prevail, and they disagree with a terminology too seldom for that to be fitted.
@@ -88,7 +90,7 @@ class Ranking:
         return order, expit((inputs * list(self.calibration.values())).sum(axis=1))
 
     def fitted(self, examples: Examples, prior: float = _PRIOR) -> "Ranking":
-        """The likeliest weights near these, `calibrated`."""
+        """The likeliest weights near these, with a calibration and a threshold for them."""
         return replace(self, weights=_fit_weights(examples, self.weights, prior)).calibrated(examples, prior)
 
     def calibrated(self, examples: Examples, prior: float) -> "Ranking":
@@ -116,23 +118,22 @@ class Ranking:
 
 
 def _logits(evidence: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    is_overruled, is_candidate = evidence[:, :, -2], evidence[:, :, -1] > 0
-    sums = (evidence[:, :, :-3] * weights).sum(axis=2) - _OVERRULED * is_overruled
+    is_overruled, is_candidate = evidence[:, :, _IS_OVERRULED], evidence[:, :, _IS_CANDIDATE] > 0
+    sums = (evidence[:, :, _WEIGHTED] * weights).sum(axis=2) - _OVERRULED * is_overruled
     return np.where(is_candidate, sums, -np.inf)
 
 
 def _fit_weights(examples: Examples, start: dict[str, float], prior: float) -> dict[str, float]:
     """Maximize the share that a softmax gives the right candidates, where one of those can win."""
-    can_win = examples.is_right & (examples.evidence[:, :, -2] == 0)
+    can_win = examples.is_right & (examples.evidence[:, :, _IS_OVERRULED] == 0)
     evidence, can_win = examples.evidence[can_win.any(axis=1)], can_win[can_win.any(axis=1)]
 
     def loss_and_gradient(weights: np.ndarray) -> tuple[float, np.ndarray]:
         log_shares = log_softmax(_logits(evidence, weights), axis=1)  # (mentions, candidates)
         of_right = np.where(can_win, log_shares, -np.inf)
         errors = np.exp(log_shares) - softmax(of_right, axis=1)
-        return -np.logaddexp.reduce(of_right, axis=1).sum(), np.einsum(
-            "mc,mce->e", errors, evidence[:, :, :-3]
-        )
+        loss = -np.logaddexp.reduce(of_right, axis=1).sum()
+        return loss, np.einsum("mc,mce->e", errors, evidence[:, :, _WEIGHTED])
 
     return _minimize_near(loss_and_gradient, start, prior)
 
