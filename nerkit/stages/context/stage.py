@@ -45,6 +45,7 @@ class ContextRules(Stage):
         saved: Path | None = None,
         model_labels: Sequence[str] = (),
         model_attributes: Sequence[str] = (),
+        config_key: str = "stages.0",
     ) -> None:
         check_labels(labels or (), model_labels)
         if saved is None:
@@ -80,8 +81,9 @@ class ContextRules(Stage):
         ):
             logger.warning(
                 "The rules overrule what the model has learned of %s. On text like its training data, the "
-                "model is probably better: to keep its answers, set 'existing' to keep.",
+                "model is probably better: to keep its answers, add -o %s.existing=keep",
                 ", ".join(learned),
+                config_key,
             )
 
     @override
