@@ -158,6 +158,19 @@ class ModelFolder:
             ) from error
 
 
+@contextmanager
+def writing_tensors(path: Path) -> Iterator[None]:
+    """Give the safetensors file that is written inside the permissions and the errors of any other file."""
+    path.touch()
+    mode = path.stat().st_mode
+    try:
+        yield
+    except SafetensorError as error:
+        raise OSError(str(error)) from error
+    # safetensors makes its file private, and a model is often served by another user.
+    path.chmod(mode)
+
+
 def file_digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -6,14 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
 from nerkit.atomic import replacing, write_json
 from nerkit.config.building import build
 from nerkit.features.vocabulary import Vocabulary
-from nerkit.models.folder import ModelFolder
+from nerkit.models.folder import ModelFolder, writing_tensors
 from nerkit.models.hub_configs import remove_paths_from_configs
 from nerkit.models.local_paths import SECTIONS, without_local_paths
 from nerkit.models.model import Model
@@ -116,12 +115,5 @@ def weights_of(module: nn.Module) -> dict[str, Tensor]:
 
 
 def write_tensors(tensors: dict[str, Tensor], path: Path, metadata: dict[str, str] | None = None) -> None:
-    """Write a safetensors file with the permissions of any other new file."""
-    path.touch()
-    mode = path.stat().st_mode
-    try:
+    with writing_tensors(path):
         save_file(tensors, path, metadata)
-    except SafetensorError as error:
-        raise OSError(str(error)) from error
-    # safetensors makes its file private, and a model is often served by another user.
-    path.chmod(mode)

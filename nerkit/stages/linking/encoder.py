@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 import torch
 
+from nerkit.models.folder import writing_tensors
 from nerkit.modules.token_embedders.transformer.pretrained import open_encoder, quiet_transformers
 from nerkit.stages.linking.neighbours import unit
 
@@ -39,6 +40,7 @@ class SentenceEncoder:
         return unit(vectors)
 
     def save(self, folder: Path) -> None:
-        with quiet_transformers():
+        folder.mkdir()
+        with quiet_transformers(), writing_tensors(folder / "model.safetensors"):
             self._encoder.save_pretrained(folder)
             self._tokenizer.save_pretrained(folder)

@@ -14,6 +14,7 @@ from scipy.sparse import csr_array
 
 from nerkit.atomic import write_json
 from nerkit.data.readers.terminologies.concept import Concept
+from nerkit.models.folder import writing_tensors
 from nerkit.stages.linking.index import Candidates, Encode, Index
 from nerkit.stages.linking.names import NO_CONCEPT, LinkedMention, Mention, collect_names
 from nerkit.stages.linking.ranking import Examples, Ranking
@@ -119,7 +120,8 @@ class Linker:
 
     def save(self, folder: Path) -> None:
         folder.mkdir()
-        save_file(dict(_flattened(self.index, "")), folder / "index.safetensors")
+        with writing_tensors(path := folder / "index.safetensors"):
+            save_file(dict(_flattened(self.index, "")), path)
         (folder / "concepts.json").write_text(json.dumps({"ids": self.ids, "names": self.titles}), "utf-8")
         write_json(folder / "ranking.json", asdict(self.ranking) | {"fitted_on": self.fitted_on})
 

@@ -361,3 +361,9 @@ def test_each_of_several_files_has_its_own_options(tmp_path):
 def test_a_short_list_does_not_take_what_it_lacks_for_what_it_has():
     texts = ["muscle weakness", "joint swelling", "knee aches", "heartburn", "severe headaches"]
     assert ids(linked(terminology="reactions.csv"), *map(alone, texts)) == [[], [], [], [], ["007"]]
+
+
+def test_another_user_can_read_its_weights_like_the_other_files(tiny_encoder, tmp_path):
+    linked(terminology="reactions.csv", encoder=str(tiny_encoder))
+    modes = [path.stat().st_mode for path in (tmp_path / "linked").rglob("*.safetensors")]
+    assert modes == [(tmp_path / "linked/nerkit.json").stat().st_mode] * 2
