@@ -26,9 +26,10 @@ import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 import nerkit
-from nerkit.data.entity_meta import concepts_of, mention_key
+from nerkit.data.entity_meta import concepts_of
 from nerkit.data.readers.terminologies.concept import Concept
 from nerkit.data.readers.terminologies.opening import read_terminology
+from nerkit.metrics.linking import seen_in
 from nerkit.stages.base import without_meta
 from nerkit.stages.linking.linker import Linker
 from nerkit.stages.linking.names import LinkedMention, Mention, linked_mentions, mentions_in
@@ -92,8 +93,7 @@ def rows(name: str, split: str, encoder: str | None) -> Iterator[str]:
     terminology = read_terminology(str(path))
     train, validation, gold = (read_craft(own, ONTOLOGIES[name]) for own in ("train", "validation", split))
     entities = [entity for document in gold for entity in document.entities or ()]
-    seen = {mention_key(entity) for document in train for entity in document.entities or ()}
-    is_unseen = np.array([mention_key(entity) not in seen for entity in entities])
+    is_unseen = ~np.array(list(map(seen_in(train), entities)))
     has_gap = np.array([entity.discontinuous for entity in entities])
 
     def judge(answers: Sequence[str | None]) -> np.ndarray:

@@ -65,9 +65,7 @@ def evaluate(
     found = map(choice.apply, answers)
     if predictor.stages and not any(isinstance(metric, ByMeta) for metric in metrics):
         metrics = [*metrics, ByMeta()]
-    metrics = with_concepts_and_attributes(
-        metrics, has_seen or _seen_by_stages(predictor, choice.rename), predictor.attribute_names
-    )
+    metrics = _with_metrics_of_meta(metrics, predictor, has_seen, choice.rename)
     return score_documents(zip(counted(gold, "Predicting"), found, strict=True), metrics, apply_threshold)
 
 
@@ -79,9 +77,7 @@ def evaluate_given(
     bare = map(without_meta, gold)
     pairs = zip(counted(gold, "Predicting"), predictor.pipe(bare, given_entities=True), strict=True)
     named = [build(Metric, name) for name in dict.fromkeys(["by_meta", *metrics])]
-    chosen = with_concepts_and_attributes(
-        named, has_seen or _seen_by_stages(predictor, {}), predictor.attribute_names
-    )
+    chosen = _with_metrics_of_meta(named, predictor, has_seen)
     # The spans are right by definition, and a figure that includes them would pass for a result.
     span_keys = {*ExactMatch().compute(), EndToEnd.key, ON_FOUND_SPANS, "unscored_predictions"}
     scores = {key: value for key, value in score_documents(pairs, chosen).items() if key not in span_keys}
@@ -91,6 +87,17 @@ def evaluate_given(
             "meta, so there is nothing to score. To see those, run 'nerkit predict --given-entities'."
         )
     return scores
+
+
+def _with_metrics_of_meta(
+    metrics: Sequence[Metric],
+    predictor: Predictor,
+    has_seen: HasSeen | None = None,
+    rename: Mapping[str, str] | None = None,
+) -> list[Metric]:
+    """Add the metrics of concepts and attributes, and tell them what the model has learned."""
+    has_seen = has_seen or _seen_by_stages(predictor, rename or {})
+    return with_concepts_and_attributes(metrics, has_seen, predictor.attribute_names)
 
 
 def _seen_by_stages(predictor: Predictor, rename: Mapping[str, str]) -> HasSeen:
@@ -120,9 +127,7 @@ def evaluate_and_write(
     write_documents(
         (above(document, thresholds) for document in candidates), run.predicted(split), force=True
     )
-    metrics = with_concepts_and_attributes(
-        with_average_precision(metrics), _seen_by_stages(predictor, {}), predictor.attribute_names
-    )
+    metrics = _with_metrics_of_meta(with_average_precision(metrics), predictor)
     return score_documents(pairs, metrics, partial(above, thresholds=thresholds))
 
 

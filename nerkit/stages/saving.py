@@ -49,15 +49,19 @@ def fit_stages(
 
 def add_stage(folder: ModelFolder, stage: Stage, config: dict[str, Any]) -> None:
     """Save a stage that was built from this checked config, after those that it does not replace."""
+    # An earlier stage may be large, and is opened only for one that might replace it.
+    earlier = () if type(stage).replaces is Stage.replaces else open_stages(folder)
+    replaced = {number for number, own in enumerate(earlier) if stage.replaces(own)}
+    del earlier
     configs: list[dict[str, Any]] = []
-    for number, is_replaced in enumerate(list(map(stage.replaces, open_stages(folder)))):
+    for number, own_config in enumerate(folder.manifest.get("stages", ())):
         files = folder.stages / str(number)
-        if is_replaced:
+        if number in replaced:
             shutil.rmtree(files, ignore_errors=True)
             continue
         if files.is_dir():
             files.rename(folder.stages / str(len(configs)))
-        configs.append(folder.manifest["stages"][number])
+        configs.append(own_config)
     public = save_part(Stage, stage, config, folder.stages / str(len(configs)))
     _record(folder, [*configs, public])
 

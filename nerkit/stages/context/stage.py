@@ -3,7 +3,7 @@
 import difflib
 import logging
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
@@ -13,7 +13,7 @@ from overrides import override
 from nerkit.data.document import Document, Entity, Span
 from nerkit.data.entity_meta import USUAL_FLAGS, attributes_of
 from nerkit.errors import ConfigError, suggest
-from nerkit.stages.base import Stage, check_labels
+from nerkit.stages.base import Stage, check_labels, with_meta
 from nerkit.stages.context.cue_files import ENGLISH, phrases_of, read_cue_files
 from nerkit.stages.context.passage import Passage
 from nerkit.stages.context.scopes import Scopes
@@ -125,9 +125,7 @@ class ContextRules(Stage):
             flags = {name: flag for name, flag in flags.items() if known.get(name, False) is False}
         elif self._existing == "keep":
             flags = {name: flag for name, flag in flags.items() if name not in known}
-        given = entity.meta.get("attributes")
-        attributes = {**given, **flags} if isinstance(given, Mapping) else flags
-        return replace(entity, meta={**entity.meta, "attributes": attributes})
+        return with_meta(entity, {"attributes": flags})
 
 
 def _warn_of_misspellings(names: Iterable[str]) -> None:

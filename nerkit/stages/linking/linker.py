@@ -74,10 +74,8 @@ class Linker:
             tuple(names.ids), tuple(names.titles), Index.of(names, encode, common_words), encode, ranking
         )
 
-    @classmethod
-    def fitted(
-        cls, learn: Callable[[Annotated], "Linker"], train: Annotated, validation: Annotated
-    ) -> "Linker":
+    @staticmethod
+    def fitted(learn: Callable[[Annotated], "Linker"], train: Annotated, validation: Annotated) -> "Linker":
         """What ``learn`` makes of the training mentions, fitted to validation, or else to a fifth of them."""
         train, validation = list(filter(None, train)), list(filter(None, validation))
         if validation or len(train) < 2:

@@ -79,14 +79,15 @@ class Neighbours:
         queries = packed(vectors).astype(np.float32)
         cell_count = _CELLS_READ if len(self.centres) <= _MANY_CELLS else _CELLS_READ // 4
         for query, to_centres in zip(queries, queries @ self.centres.T, strict=True):
-            cells = _highest(to_centres, cell_count)
+            cells = highest(to_centres, cell_count)
             starts, sizes = self.cell_starts[cells], self.cell_starts[cells + 1] - self.cell_starts[cells]
             rows = np.arange(sizes.sum()) + np.repeat(starts - (np.cumsum(sizes) - sizes), sizes)
             products = self.vectors.take(rows, axis=0).astype(np.float32) @ query
-            yield self.names[rows[_highest(products, count)]]
+            yield self.names[rows[highest(products, count)]]
 
 
-def _highest(scores: np.ndarray, count: int) -> np.ndarray:
+def highest(scores: np.ndarray, count: int) -> np.ndarray:
+    """The positions of the ``count`` highest scores, in no order."""
     return scores.argpartition(-count)[-count:] if len(scores) > count else np.arange(len(scores))
 
 

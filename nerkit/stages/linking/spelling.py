@@ -17,6 +17,7 @@ import numpy as np
 import regex
 from scipy.sparse import csr_array
 
+from nerkit.stages.linking.neighbours import highest
 from nerkit.text.folding import Folding
 
 _FOLDING = Folding(case="fold", keep_hyphens=True, ignore_accents=True)
@@ -266,12 +267,7 @@ def _within_budget(queries: csr_array, inverted: csr_array, budget: int) -> csr_
 
 def _best_of_rows(matrix: csr_array, scores: np.ndarray, count: int) -> list[np.ndarray]:
     """For each row, where in the matrix's data its ``count`` entries with the highest scores lie."""
-    return [
-        start + scores[start:end].argpartition(-count)[-count:]
-        if end - start > count
-        else np.arange(start, end)
-        for start, end in zip(matrix.indptr[:-1].tolist(), matrix.indptr[1:].tolist(), strict=True)
-    ]
+    return [start + highest(scores[start:end], count) for start, end in pairwise(matrix.indptr.tolist())]
 
 
 def _keep(matrix: csr_array, entries_of_rows: list[np.ndarray]) -> csr_array:

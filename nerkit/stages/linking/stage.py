@@ -20,10 +20,17 @@ from nerkit.printable import printable
 from nerkit.runs.fingerprints import comparable_text
 from nerkit.stages.base import Stage, check_labels, with_meta
 from nerkit.stages.linking.files import TerminologyFiles
-from nerkit.stages.linking.groups import Group, gold_ids, groups_as_found, groups_as_told, groups_of_mentions
+from nerkit.stages.linking.groups import (
+    GoldIds,
+    Group,
+    gold_ids,
+    groups_as_found,
+    groups_as_told,
+    groups_of_mentions,
+)
 from nerkit.stages.linking.index import CANDIDATES
 from nerkit.stages.linking.linker import Link, Linker
-from nerkit.stages.linking.names import LinkedMention, linked_mentions, mentions_in, recurring_words
+from nerkit.stages.linking.names import LinkedMention, Mention, linked_mentions, mentions_in, recurring_words
 from nerkit.stages.linking.spelling import hash_of
 
 if TYPE_CHECKING:
@@ -106,7 +113,7 @@ class LinkStage(Stage):
         learned_texts = set(map(comparable_text, train))
         validation = [document for document in validation if comparable_text(document) not in learned_texts]
         gold = gold_ids([*train, *validation])
-        groups = self._groups(train, validation)
+        groups = self._groups(train, gold)
         self._routes = dict.fromkeys(sorted(gold))
         self._routes |= {
             label: number for number, group in enumerate(groups) for label in sorted(group.labels, key=str)
@@ -132,11 +139,15 @@ class LinkStage(Stage):
 
     @override
     def pipe(self, documents: Sequence[Document]) -> Iterable[Document]:
+        mentions = list(map(self._mentions, documents))
         answers: dict[tuple[int, Entity], dict[str, Any]] = {}
         for number, linker in enumerate(self._linkers):
             chosen = [self._entities_for(number, document) for document in documents]
             if places := [(position, entity) for position, own in enumerate(chosen) for entity in own]:
-                ranked = linker.link(list(map(mentions_in, documents, chosen)), self._top)
+                texts = [
+                    [mentions[position][entity] for entity in own] for position, own in enumerate(chosen)
+                ]
+                ranked = linker.link(texts, self._top)
                 for place, link in zip(places, ranked, strict=True):
                     answers[place] = self._meta(place[1], link, linker)
         for position, document in enumerate(documents):
@@ -176,8 +187,7 @@ class LinkStage(Stage):
         }
         (folder / _CONTENTS).write_text(json.dumps(contents), "utf-8")
 
-    def _groups(self, train: Sequence[Document], validation: Sequence[Document]) -> list[Group]:
-        gold = gold_ids([*train, *validation])
+    def _groups(self, train: Sequence[Document], gold: GoldIds) -> list[Group]:
         known = {*self._model_labels, *gold}
         named = [*(self._labels or ()), *(self._terminology if isinstance(self._terminology, dict) else ())]
         check_labels(named, known)
@@ -205,6 +215,11 @@ class LinkStage(Stage):
 
     def _entities_for(self, number: int, document: Document) -> list[Entity]:
         return [entity for entity in document.entities or () if self._route(entity.label) == number]
+
+    def _mentions(self, document: Document) -> dict[Entity, Mention]:
+        """Those of all the linkers at once, so that the text is searched for abbreviations only once."""
+        entities = [entity for entity in document.entities or () if self._route(entity.label) is not None]
+        return dict(zip(entities, mentions_in(document, entities), strict=True))
 
     def _linked_mentions(self, number: int, documents: Sequence[Document]) -> list[list[LinkedMention]]:
         """One linker's mentions in each distinct text. Copies of a text count as one document."""

@@ -43,8 +43,7 @@ def train_table(names: Phrases, concepts: np.ndarray, emphasis: np.ndarray) -> n
     for pairs in _batches_of_synonyms(concepts, emphasis, random):
         features = names.tf_idf(pairs.ravel())  # (2 * pairs, features)
         features.data *= random.random(features.nnz, np.float32) >= _DROPOUT
-        used_rows, columns = np.unique(features.indices % row_count, return_inverse=True)
-        features = csr_array((features.data, columns, features.indptr), shape=(pairs.size, len(used_rows)))
+        used_rows, features = _by_used_rows(features, row_count)
         sums = features @ table[used_rows]
         gradient = features.T @ _gradient_of_sums(sums, concepts[pairs[0]])  # (used rows, dimensions)
         # Adagrad, with one rate for each row.
@@ -56,10 +55,15 @@ def train_table(names: Phrases, concepts: np.ndarray, emphasis: np.ndarray) -> n
 
 def word_vectors(phrases: Phrases, table: np.ndarray) -> np.ndarray:
     """(words, dimensions) The weighted sum of each word's rows. A phrase has the sum of its words'."""
-    features = phrases.word_features
-    used_rows, columns = np.unique(features.indices % len(table), return_inverse=True)
-    features = csr_array((features.data, columns, features.indptr), shape=(features.shape[0], len(used_rows)))
+    used_rows, features = _by_used_rows(phrases.word_features, len(table))
     return features @ table[used_rows].astype(np.float32)
+
+
+def _by_used_rows(features: csr_array, row_count: int) -> tuple[np.ndarray, csr_array]:
+    """The rows of the table that these features use, and the matrix with a column for each of only those."""
+    used_rows, columns = np.unique(features.indices % row_count, return_inverse=True)
+    shape = (features.shape[0], len(used_rows))
+    return used_rows, csr_array((features.data, columns, features.indptr), shape=shape)
 
 
 def _batches_of_synonyms(
