@@ -68,6 +68,13 @@ def test_an_ontology(read, name):
     assert read(name, ONTOLOGY, related_synonyms=True)[0].names == (*SCAPULA, "shoulder", "scapular")
 
 
+def test_a_definition_is_never_an_exact_name(tmp_path):
+    (tmp_path / "a.obo").write_text(ONTOLOGY)
+    reading = Reading(options={"related_synonyms": True})
+    scapula, _ = read_terminology(str(tmp_path / "a.obo"), reading, for_linking=True)
+    assert scapula == concept(*SCAPULA, "shoulder", "scapular", id="X:1", related=("Not parsed.",))
+
+
 def test_a_broken_synonym_is_named_and_can_be_skipped(read):
     broken = "[Term]\nid: X:1\nname: rib\nsynonym: costa EXACT []\n"
     with pytest.raises(DataError, match="line 4: the synonym"):

@@ -43,12 +43,14 @@ def read_obo(file: DataFile, for_linking: bool, related_synonyms: bool = False) 
             if "true" in map(str.lower, _values_of(clauses, "is_obsolete")):
                 obsolete_count += 1
                 continue
-            concept = _concept_of([clause for clause in clauses if for_linking or clause[1] != "def"])
-            if concept and related_synonyms:
-                yield Concept(concept.names + concept.related, concept.id)
-            elif concept:
-                related += concept.related
-                yield concept
+            concept = _concept_of(clauses)
+            if concept is None:
+                continue
+            if related_synonyms:
+                concept = Concept(concept.names + concept.related, concept.id)
+            related += concept.related
+            definitions = _definitions(clauses) if for_linking else ()
+            yield concept._replace(related=(*definitions, *concept.related))
     if obsolete_count:
         logger.warning("%s obsolete term(s) are left out.", f"{obsolete_count:,}")
     if related and not for_linking:
@@ -91,12 +93,15 @@ def _concept_of(clauses: list[_Clause]) -> Concept | None:
             with place:
                 text, is_exact = _synonym(tag, value)
                 (names if is_exact else related).append(text)
-        elif tag == "def" and (definition := _SYNONYM.match(value)):
-            related.append(_unescaped(definition["text"]))
         elif tag == "property_value" and (adjective := _ADJECTIVE.match(value)):
             related.append(adjective[1])
     names = list(filter(None, names))
     return Concept(tuple(names), ids[0], related=tuple(filter(None, related))) if names else None
+
+
+def _definitions(clauses: list[_Clause]) -> list[str]:
+    quotes = (_SYNONYM.match(value) for _, tag, value in clauses if tag == "def")
+    return [text for quote in quotes if quote and (text := _unescaped(quote["text"]))]
 
 
 def _synonym(tag: str, value: str) -> tuple[str, bool]:
