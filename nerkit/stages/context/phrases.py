@@ -8,7 +8,7 @@ from typing import NamedTuple
 from nerkit.stages.context.passage import BREAK, Passage
 
 CUE_ROLES = frozenset({"before", "after", "next", "previous", "heading"})
-ROLES = CUE_ROLES | {"stop", "pause", "verb", "comma", "and", "or", "ignore"}
+ROLES = CUE_ROLES | {"stop", "cancel", "pause", "verb", "comma", "and", "or", "ignore"}
 """What a phrase can do. The first lines of ``english.txt`` describe each role."""
 
 ANY_WORD = "<word>"

@@ -6,7 +6,7 @@ from itertools import zip_longest
 from nerkit.stages.context.passage import BREAK, Passage
 from nerkit.stages.context.phrases import CUE_ROLES, Mark
 
-_ENDS_A_SCOPE = frozenset({"before", "after", "previous", "stop"})
+_ENDS_A_SCOPE = frozenset({"before", "after", "previous", "stop", "cancel"})
 _JOINS_A_LIST = frozenset({"comma", "and", "or"})
 _NO_ROLES: frozenset[str] = frozenset()
 # A scope ends after this many plain words with no punctuation or conjunction among them.
@@ -66,6 +66,9 @@ class Scopes:
             mark = self._starting_at.get(position)
             end = mark.end if mark else position + 1
             roles = self._roles_seen_from(cue, mark)
+            if "cancel" in roles:
+                # In "no fever, vomiting until yesterday", the comma may have begun a clause.
+                return covered[: clause_start or 0]
             if roles & _ENDS_A_SCOPE:
                 break
             if end - 1 in self._passage.lists:
@@ -148,26 +151,30 @@ class Scopes:
             position = start - 1
         return covered
 
-    def _next(self, cue: Mark) -> Iterator[int]:
+    def _next(self, cue: Mark) -> list[int]:
         """The word after a cue, and the first of each short item of a list with "or": "not pale or blue"."""
         position, length = cue.end, 0
+        covered: list[int] = []
         pending: list[int] = []  # The starts of items after commas, which count only if an "or" follows.
         is_certain = True
         while self._passage.words[position] != BREAK and length <= _LONGEST_SHORT_ITEM:
             mark = self._starting_at.get(position)
             roles = mark.roles if mark else _NO_ROLES
+            if "cancel" in roles:
+                return []
             if length == 0:
                 pending.append(position)
             if is_certain:
-                yield from pending
+                covered += pending
                 pending.clear()
             if length > 0 and roles & {"comma", "or"}:
                 length, is_certain = 0, "or" in roles
             elif "ignore" not in roles:
                 if roles or self._passage.is_punctuation(position):
-                    return
+                    break
                 length += 1
             position = mark.end if mark else position + 1
+        return covered
 
     def _previous(self, cue: Mark) -> Iterator[int]:
         """The word before a cue, past any ignored ones."""
