@@ -109,6 +109,8 @@ def test_a_dead_worker_is_one_message(code, terms, source, tmp_path):
 @pytest.mark.skipif(os.name != "posix", reason="It relies on signals, and on how pipes are inherited.")
 @pytest.mark.parametrize("name", ["SIGKILL", "SIGINT", "SIGHUP"])
 def test_workers_end_quietly_when_their_job_is_killed_or_interrupted(name, terms, tmp_path):
+    if name != "SIGKILL" and signal.getsignal(signal.Signals[name]) == signal.SIG_IGN:
+        pytest.skip(f"{name} is ignored here, as under nohup, and the job would inherit that.")
     (plugin := tmp_path / "stuck.py").write_text(STUCK_PLUGIN)
     command = [
         sys.executable,
