@@ -21,6 +21,7 @@ from nerkit.outputs import creating
 from tests.cli import output_of, refusal_of
 from tests.documents import annotated
 from tests.samples import write
+from tests.signals import skip_if_ignored
 from tests.tiny import experiment
 
 NOTES = [
@@ -360,8 +361,7 @@ def convert_in_a_new_process(output):
 @pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
 def test_a_job_that_is_told_to_stop_leaves_nothing(job_on_an_archive, name):
     number = signal.Signals[name]
-    if signal.getsignal(number) == signal.SIG_IGN:
-        pytest.skip(f"{name} is ignored here, as under nohup")
+    skip_if_ignored(name)
     job_on_an_archive.send_signal(number)
     assert job_on_an_archive.wait() == 128 + number
     assert names_in("temporary") == [] and hidden_files() == [] and not Path("out.jsonl").exists()

@@ -13,6 +13,7 @@ import pytest
 import nerkit
 from tests.cli import output_of, refusal_of, run
 from tests.jobs import LINES, entities
+from tests.signals import skip_if_ignored
 
 # Makes a worker, but not the job itself, die on its first group.
 FATAL_PLUGIN = """
@@ -109,8 +110,7 @@ def test_a_dead_worker_is_one_message(code, terms, source, tmp_path):
 @pytest.mark.skipif(os.name != "posix", reason="It relies on signals, and on how pipes are inherited.")
 @pytest.mark.parametrize("name", ["SIGKILL", "SIGINT", "SIGHUP"])
 def test_workers_end_quietly_when_their_job_is_killed_or_interrupted(name, terms, tmp_path):
-    if name != "SIGKILL" and signal.getsignal(signal.Signals[name]) == signal.SIG_IGN:
-        pytest.skip(f"{name} is ignored here, as under nohup, and the job would inherit that.")
+    skip_if_ignored(name)
     (plugin := tmp_path / "stuck.py").write_text(STUCK_PLUGIN)
     command = [
         sys.executable,

@@ -17,6 +17,7 @@ from nerkit.models import saving
 from nerkit.training.inputs.loader import Loader
 from nerkit.training.loop import checkpoints
 from nerkit.training.loop.updating import Updater
+from tests.signals import skip_if_ignored
 from tests.tiny import AWKWARD, experiment, write_corpus
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
@@ -104,8 +105,8 @@ def test_a_run_killed_again_and_again_ends_bit_for_bit_like_an_unbroken_one(conf
 )
 def test_a_signal_saves_first(config, unbroken, name, times, ending, tmp_path, monkeypatch):
     number = getattr(signal, name)
-    if name == "SIGHUP" and signal.getsignal(number) == signal.SIG_IGN:
-        pytest.skip("the tests run under nohup")
+    if name == "SIGHUP":
+        skip_if_ignored(name)
     rarely = {"trainer.checkpoint_minutes": 99}
     before = signal.getsignal(number)
     at_call(
