@@ -2,7 +2,7 @@
 
 import operator
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import starmap
 from typing import Any
@@ -55,10 +55,13 @@ class Coverage:
     Attributes:
         labels: The labels that were annotated. None stands for every label.
         stretches: The ``(start, end)`` character spans that were annotated. None stands for the whole text.
+        reviewed: Single entities that a reviewer has judged, wherever they lie. Those that the document does
+            not have were rejected.
     """
 
     labels: Sequence[str] | None = None
     stretches: Sequence[Span] | None = None
+    reviewed: Collection[Entity] = frozenset()
 
     def __post_init__(self) -> None:
         if isinstance(self.labels, str):
@@ -67,6 +70,7 @@ class Coverage:
             object.__setattr__(self, "labels", tuple(sorted(set(self.labels))))
         if self.stretches is not None:
             object.__setattr__(self, "stretches", tuple(sorted((a, b) for a, b in self.stretches)))
+        object.__setattr__(self, "reviewed", frozenset(self.reviewed))
 
     def includes(self, span: Span) -> bool:
         """Whether all of ``span`` lies in one annotated stretch."""
@@ -114,9 +118,17 @@ class Document:
         coverage = self.annotated_only
         if coverage is None:
             return self.entities is not None
+        if entity in coverage.reviewed:
+            return True
         if coverage.labels is not None and entity.label not in coverage.labels:
             return False
         return all(map(coverage.includes, entity.fragments))
+
+    @property
+    def has_only_verdicts(self) -> bool:
+        """Whether single entities were judged and nobody searched the text, so that it cannot show recall."""
+        coverage = self.annotated_only
+        return coverage is not None and bool(coverage.reviewed) and coverage.stretches == ()
 
     def _repr_html_(self) -> str:
         """The picture that a notebook shows."""
@@ -171,7 +183,7 @@ def _join_stretches(text: str, coverage: Coverage) -> Coverage:
                 f"an annotated stretch must have 0 <= start < end <= {len(text)}, the length of the text; "
                 f"[{start}, {end}] does not"
             )
-    return Coverage(coverage.labels, _joined(text, coverage.stretches))
+    return replace(coverage, stretches=_joined(text, coverage.stretches))
 
 
 def _joined(text: str, spans: Iterable[Span]) -> tuple[Span, ...]:

@@ -135,3 +135,14 @@ def test_a_decision_is_fitted_to_the_annotated_part_alone():
 
 def test_a_prediction_covers_the_whole_document():
     assert Decision(ThresholdSelector())(HALF, Candidates([])).annotated_only is None
+
+
+def test_only_the_entities_that_were_reviewed_are_known_to_be_right_or_wrong():
+    confirmed, rejected = Entity("ADR", [(0, 4)]), Entity("ADR", [(9, 20)])
+    coverage = Coverage(stretches=[], reviewed=[confirmed, rejected])
+    document = Document("rash and muscle pain", [confirmed], annotated_only=coverage)
+    assert document.covers(confirmed)
+    assert document.covers(rejected)
+    assert not document.covers(Entity("ADR", [(16, 20)]))
+    assert not document.covers(Entity("Drug", [(9, 20)]))
+    assert document.has_only_verdicts
