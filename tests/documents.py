@@ -2,7 +2,7 @@
 
 from hypothesis import strategies as st
 
-from nerkit import Document, Entity
+from nerkit import Coverage, Document, Entity
 
 DENIED_NAUSEA = {
     "concepts": ["C1", "C2"],
@@ -24,6 +24,12 @@ def annotated(text, *entities, **fields):
             fragments.append((start, position := start + len(words)))
         built.append(Entity(label, tuple(fragments), score))
     return Document(text, built, **fields)
+
+
+def reviewed(text, confirmed=(), rejected=(), **fields):
+    """A document of which only these entities were judged. They are written as for `annotated`."""
+    coverage = Coverage(stretches=[], reviewed=annotated(text, *confirmed, *rejected).entities)
+    return annotated(text, *confirmed, annotated_only=coverage, **fields)
 
 
 def described(text, **metas):

@@ -65,7 +65,8 @@ class Marking:
             unknown_before = [] if stretches is None else stretches_outside(document.text, stretches)
             stretches = stretches_outside(document.text, [*unknown_before, *marked])
         labels = earlier.labels if annotated_labels is None else annotated_labels
-        return replace(document, entities=entities, annotated_only=Coverage(labels, stretches))
+        reviewed = [entity for entity in earlier.reviewed if entity.label != marker]
+        return replace(document, entities=entities, annotated_only=Coverage(labels, stretches, reviewed))
 
 
 def stretches_outside(text: str, spans: Iterable[Span]) -> list[Span]:

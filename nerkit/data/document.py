@@ -110,7 +110,7 @@ class Document:
             raise ValueError(f"there are {len(self.pos)} POS tags for {len(self.tokens or ())} tokens")
         if self.annotated_only is not None:
             is_partial = self.entities is not None and self.annotated_only != Coverage()
-            coverage = _join_stretches(self.text, self.annotated_only) if is_partial else None
+            coverage = _checked_coverage(self.text, self.annotated_only) if is_partial else None
             object.__setattr__(self, "annotated_only", coverage)
 
     def covers(self, entity: Entity) -> bool:
@@ -123,6 +123,13 @@ class Document:
         if coverage.labels is not None and entity.label not in coverage.labels:
             return False
         return all(map(coverage.includes, entity.fragments))
+
+    @property
+    def rejected(self) -> list[Entity]:
+        """The entities that a reviewer judged to be wrong, in order."""
+        if self.annotated_only is None:
+            return []
+        return sorted(set(self.annotated_only.reviewed).difference(self.entities or ()), key=reading_order)
 
     @property
     def has_only_verdicts(self) -> bool:
@@ -142,6 +149,11 @@ def count_entities(documents: Iterable[Document]) -> int:
     return sum(len(document.entities or ()) for document in documents)
 
 
+def reading_order(entity: Entity) -> tuple[int, int, tuple[Span, ...], str]:
+    """The key that sorts entities as a document does: by their starts, and then the longest first."""
+    return entity.start, -entity.end, entity.fragments, entity.label
+
+
 def _normalize(text: str, entities: Iterable[Entity]) -> list[Entity]:
     distinct: dict[Entity, Entity] = {}
     for entity in entities:
@@ -156,7 +168,7 @@ def _normalize(text: str, entities: Iterable[Entity]) -> list[Entity]:
             distinct[entity] = entity
         elif first is not entity and entity.meta and first.score is None:
             distinct[entity] = replace(first, meta=_merged_meta(first.meta, entity.meta))
-    return sorted(distinct.values(), key=lambda e: (e.start, -e.end, e.fragments, e.label))
+    return sorted(distinct.values(), key=reading_order)
 
 
 def _merged_meta(first: dict[str, Any], second: dict[str, Any]) -> dict[str, Any]:
@@ -174,7 +186,11 @@ def _merged_meta(first: dict[str, Any], second: dict[str, Any]) -> dict[str, Any
     return merged
 
 
-def _join_stretches(text: str, coverage: Coverage) -> Coverage:
+def _checked_coverage(text: str, coverage: Coverage) -> Coverage:
+    """The coverage with its spans joined as the document's entities are, so that the two can be compared."""
+    if coverage.reviewed:
+        places = [Entity(entity.label, entity.fragments) for entity in coverage.reviewed]
+        coverage = replace(coverage, reviewed=_normalize(text, places))
     if coverage.stretches is None:
         return coverage
     for start, end in coverage.stretches:

@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
-from nerkit.data.document import Coverage, Document, Entity, Span
+from nerkit.data.document import Coverage, Document, Entity, Span, reading_order
 from nerkit.data.io.json_values import is_whole, take, take_meta
 from nerkit.data.io.problems import Place, excerpt
 from nerkit.data.mentions.offsets import Mention, OffsetUnit, locate
@@ -63,6 +64,8 @@ def _coverage_record(coverage: Coverage) -> dict[str, Any]:
         record["labels"] = list(coverage.labels)
     if coverage.stretches is not None:
         record["stretches"] = list(map(list, coverage.stretches))
+    if coverage.reviewed:
+        record["reviewed"] = list(map(_entity_record, sorted(coverage.reviewed, key=reading_order)))
     return record
 
 
@@ -83,7 +86,12 @@ def from_record(
     entities = take(record, "entities", list, None)
     coverage = _coverage(record)
     if entities is not None:
-        entities = locate(text, mentions_of(record, place), unit, inclusive_ends=inclusive_ends)
+        reviewed = take(record["annotated_only"], "reviewed", list, []) if coverage else []
+        mentions = mentions_of(record, place) + [_mention(entity, place) for entity in reviewed]
+        # Together, since the offsets of both were counted in one way.
+        located = locate(text, mentions, unit, inclusive_ends=inclusive_ends)
+        entities, reviewed = located[: len(entities)], located[len(entities) :]
+        coverage = coverage and replace(coverage, reviewed=reviewed)
     elif coverage is not None:
         raise ValueError(
             """'annotated_only' is given without 'entities'. If none was found, add "entities": []"""
@@ -105,8 +113,10 @@ def _coverage(record: dict[str, Any]) -> Coverage | None:
     if given is None:
         return None
     # A misspelt key would otherwise turn all that is unknown into negatives.
-    if unknown := given.keys() - {"labels", "stretches"}:
-        raise ValueError(f"'annotated_only' takes 'labels' and 'stretches', and not {excerpt(min(unknown))}")
+    if unknown := given.keys() - {"labels", "stretches", "reviewed"}:
+        raise ValueError(
+            f"'annotated_only' takes 'labels', 'stretches' and 'reviewed', and not {excerpt(min(unknown))}"
+        )
     labels = take(given, "labels", list[str], None)
     return Coverage(labels and [label.strip() for label in labels], _spans(given, "stretches"))
 

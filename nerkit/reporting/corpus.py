@@ -27,6 +27,7 @@ _COUNTS = {
     "inside_a_token": "  out of reach: inside a token",
     "across_sentences": "  out of reach: across sentences",
 }
+_VERDICT_COUNTS = {"confirmed": "confirmed by a reviewer", "rejected": "rejected by a reviewer"}
 _HISTOGRAMS = {
     "lengths": "entity length",
     "levels": "nesting level",
@@ -53,7 +54,8 @@ def print_survey(survey: Survey, console: Console, data_variables: Sequence[str]
             say(str(problem))
         say()
     parts, total = list(survey.sources.values()), survey.total
-    rows = [(title, *(getattr(part, key) for part in parts)) for key, title in _COUNTS.items()]
+    titles = _COUNTS | (_VERDICT_COUNTS if total.confirmed or total.rejected else {})
+    rows = [(title, *(getattr(part, key) for part in parts)) for key, title in titles.items()]
     show(_table(["", *survey.sources], rows))
     if total.labels:
         rows = [(label, *(part.labels[label] for part in parts)) for label, _ in total.labels.most_common()]

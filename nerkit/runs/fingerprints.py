@@ -25,6 +25,8 @@ def fingerprint(documents: Iterable[Document], *, with_scores: bool = False) -> 
         if coverage := document.annotated_only:
             # Only then, so that the fingerprints that runs have stored of other data stay the same.
             parts += [coverage.labels, coverage.stretches]
+            if coverage.reviewed:
+                parts.append(sorted((entity.label, entity.fragments) for entity in coverage.reviewed))
         if with_scores:
             parts.append([entity.score for entity in entities])
         digest.update(json.dumps(parts).encode())

@@ -40,7 +40,7 @@ def test_json_lines_hold_it_and_other_records_do_not_change():
 @pytest.mark.parametrize(
     ("keys", "message"),
     [
-        ({"annotated_only": {"label": ["A"]}}, "takes 'labels' and 'stretches', and not 'label'"),
+        ({"annotated_only": {"label": ["A"]}}, "takes 'labels', 'stretches' and 'reviewed', and not 'label'"),
         ({"annotated_only": {"labels": "A"}}, "'labels'"),
         ({"annotated_only": {"stretches": [[0, 9]]}}, r"\[0, 9\] does not"),
         ({"annotated_only": {"stretches": [0, 1]}}, "pair of offsets"),

@@ -38,6 +38,8 @@ class Statistics:
     nested: int = 0
     discontinuous: int = 0
     with_concepts: int = 0
+    confirmed: int = 0
+    rejected: int = 0
     inside_a_token: int = 0
     across_sentences: int = 0
     reached_by: Counter[str] = field(default_factory=Counter)
@@ -57,6 +59,9 @@ class Statistics:
         self.sentences += len(layout.sentences)
         self.tokens += len(layout.tokens)
         self.entities += len(entities)
+        if document.annotated_only is not None:
+            self.confirmed += sum(entity in document.annotated_only.reviewed for entity in entities)
+            self.rejected += len(document.rejected)
         self.nested += len(nested_entities(entities))
         self.attributes.update(count_attributes([document]))
         self.levels.update(nesting_levels(entities))

@@ -11,7 +11,7 @@ from typing import Any
 from nerkit.advice import Spelling, advising, as_flags
 from nerkit.config.building import build
 from nerkit.config.signatures import parameters
-from nerkit.data.document import Document
+from nerkit.data.document import Document, Entity
 from nerkit.data.io.archives import is_archive
 from nerkit.data.io.files import find_files
 from nerkit.data.io.problems import NAME_THE_ENCODING, DataError, Problems
@@ -55,16 +55,27 @@ class LabelChoice:
     def apply(self, document: Document) -> Document:
         if self.changes_nothing or document.entities is None:
             return document
-        entities = [
-            replace(entity, label=self.rename.get(entity.label, entity.label))
-            for entity in document.entities
-            if self.keeps(entity.label)
-        ]
+        entities = self._chosen_entities(document.entities)
         coverage = document.annotated_only
         if coverage and coverage.labels:
             # A label whose entities are left out no longer counts as annotated.
             coverage = replace(coverage, labels=self.chosen_from(coverage.labels))
+        if coverage and coverage.reviewed:
+            # A span that is wrong as one of several merged labels may be right as another of them.
+            unknown = [entity for entity in document.rejected if self._is_merged(entity.label)]
+            coverage = replace(coverage, reviewed=self._chosen_entities({*coverage.reviewed} - {*unknown}))
         return replace(document, entities=entities, annotated_only=coverage)
+
+    def _chosen_entities(self, entities: Iterable[Entity]) -> list[Entity]:
+        return [
+            replace(entity, label=self.rename.get(entity.label, entity.label))
+            for entity in entities
+            if self.keeps(entity.label)
+        ]
+
+    def _is_merged(self, label: str) -> bool:
+        """Whether this label and another are given the same new name."""
+        return label in self.rename and self.chosen_from(self.rename).count(self.rename[label]) > 1
 
     def for_predictions(self) -> "LabelChoice":
         """The same choice for predictions that are scored, which may already use a label's new name."""
