@@ -16,10 +16,12 @@ class Targets:
         entities: Those of each sentence. A score is the probability to learn: 1 for gold, or a teacher's.
         annotated: (sentences, words, labels), false where nobody looked for that label on that word.
             It is None when everything was annotated.
+        rejected: The entities that are known to be wrong, each after the index of its sentence.
     """
 
     entities: list[list[TokenEntity]]
     annotated: np.ndarray | None = None
+    rejected: Sequence[tuple[int, TokenEntity]] = ()
 
     @classmethod
     def of(cls, sentences: Sequence[Sentence], labels: Sequence[str]) -> "Targets":
@@ -32,8 +34,16 @@ class Targets:
             for stretch in sentence.unannotated:
                 unknown_labels = np.array([stretch.applies_to(label) for label in labels], bool)  # (labels,)
                 annotated[row, stretch.start : stretch.end] &= ~unknown_labels
+        # Among annotated words, a rejected entity is a negative already.
+        rejected = [
+            (row, entity)
+            for row, sentence in enumerate(sentences)
+            for entity in sentence.rejected
+            if entity.label in labels
+            and not annotated[row, entity.start : entity.end, labels.index(entity.label)].all()
+        ]
         # A document may list its labels, and those be all that the model has.
-        return cls(entities, None if annotated.all() else annotated)
+        return cls(entities, None if annotated.all() else annotated, rejected)
 
     @property
     def soft(self) -> bool:

@@ -19,6 +19,7 @@ from nerkit.modules.contextualizers.base import Contextualizer
 from nerkit.modules.decoders.base import Decoder
 from nerkit.modules.decoders.decoded import Decoded
 from nerkit.modules.decoders.gold import Gold
+from nerkit.modules.decoders.rejections import rejection_loss
 from nerkit.modules.layers.transfer import to_device
 from nerkit.modules.token_embedders.base import TokenEmbedder, featurizer_of
 from nerkit.text.sentence import TokenEntity
@@ -68,6 +69,8 @@ class Model(nn.Module):
         states = self._contextualize(word_vectors, mask)
         annotated = None if targets.annotated is None else self._on_device(targets.annotated)
         loss = self.decoder.loss(states, mask, Gold(targets.entities, annotated))
+        if targets.rejected:
+            loss = loss + rejection_loss(self.decoder, states, mask, targets.rejected)
         if batch.attribute_targets is not None:
             loss = loss + self._attribute_loss(word_vectors, mask, batch.attribute_targets)
         return loss

@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
 
-from nerkit.data.document import Coverage, Document, Span
+from nerkit.data.document import Coverage, Document, Entity, Span
 from nerkit.data.entity_meta import attributes_of
 from nerkit.text.invisible import VisibleText
 from nerkit.text.sentence import Sentence, TokenEntity, Unannotated
 
 
 def align(document: Document, sentences: Sequence[Sentence], *, keep_scores: bool = False) -> Counter[str]:
-    """Fill in each sentence's entities with their attributes, and the words of it that nobody annotated.
+    """Fill in each sentence's entities with their attributes, its rejected ones, and its unannotated words.
 
     Args:
         document: Has the entities, in characters.
@@ -25,19 +25,32 @@ def align(document: Document, sentences: Sequence[Sentence], *, keep_scores: boo
     for number, sentence in enumerate(sentences):
         sentence.entities = []
         sentence.attributes = {}
+        sentence.rejected = ()
         sentence.unannotated = _unannotated(sentence, document.annotated_only)
         for position, (start, end) in enumerate(sentence.offsets):
             starts[start], ends[end] = (number, position), (number, position + 1)
-    missed: Counter[str] = Counter()
     visible = VisibleText(document.text)
-    for entity in document.entities or ():
+
+    def place_of(entity: Entity) -> tuple[int, tuple[Span, ...]] | str:
+        """The number of its sentence and its fragments in words, or the reason why it has none."""
         spans = visible.trimmed(list(entity.fragments))
         if not spans or any(start not in starts or end not in ends for start, end in spans):
-            missed["inside a token"] += 1
-        elif (number := starts[spans[0][0]][0]) != ends[spans[-1][1]][0]:
-            missed["across sentences"] += 1
+            return "inside a token"
+        if (number := starts[spans[0][0]][0]) != ends[spans[-1][1]][0]:
+            return "across sentences"
+        return number, _joined([(starts[start][1], ends[end][1]) for start, end in spans])
+
+    for entity in document.rejected:
+        # One that fits no sentence can never be predicted, so nothing is lost with it.
+        if not isinstance(place := place_of(entity), str):
+            number, fragments = place
+            sentences[number].rejected = (*sentences[number].rejected, TokenEntity(entity.label, fragments))
+    missed: Counter[str] = Counter()
+    for entity in document.entities or ():
+        if isinstance(place := place_of(entity), str):
+            missed[place] += 1
         else:
-            fragments = _joined([(starts[start][1], ends[end][1]) for start, end in spans])
+            number, fragments = place
             score = entity.score if keep_scores and entity.score is not None else 1.0
             in_tokens = TokenEntity(entity.label, fragments, score)
             sentences[number].entities.append(in_tokens)

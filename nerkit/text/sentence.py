@@ -52,6 +52,7 @@ class Sentence:
     ``before`` and ``after`` are the words around it, as many as the preprocessor's ``context``.
     In an ``unannotated`` stretch, the absence of an entity teaches nothing.
     ``attributes`` has what is known of each entity's: one that it lacks there is not taught as false.
+    The ``rejected`` entities are known to be wrong, even in an unannotated stretch.
     """
 
     words: list[str]
@@ -62,6 +63,7 @@ class Sentence:
     after: Sequence[str] = ()
     unannotated: Sequence[Unannotated] = ()
     attributes: dict[TokenEntity, Attributes] = field(default_factory=dict)
+    rejected: Sequence[TokenEntity] = ()
 
     def __len__(self) -> int:
         return len(self.words)
@@ -69,6 +71,11 @@ class Sentence:
     @property
     def in_context(self) -> list[str]:
         return [*self.before, *self.words, *self.after]
+
+    @property
+    def teaches_nothing(self) -> bool:
+        """Whether nobody looked at any of its words, nor judged an entity in it."""
+        return not (self.entities or self.rejected) and Unannotated(0, len(self)) in self.unannotated
 
     def part(self, start: int, end: int) -> "Sentence":
         """The words from ``start`` to ``end``, with the entities that lie wholly among them."""
@@ -83,7 +90,10 @@ class Sentence:
         tags = self.pos and self.pos[start:end]
         attributes = {entity.shifted(-start): own for entity, own in self.attributes.items()}
         words, offsets = self.words[start:end], self.offsets[start:end]
-        return Sentence(words, offsets, tags, inside, unannotated=unannotated, attributes=attributes)
+        rejected = [e.shifted(-start) for e in self.rejected if start <= e.start and e.end <= end]
+        return Sentence(
+            words, offsets, tags, inside, unannotated=unannotated, attributes=attributes, rejected=rejected
+        )
 
     def replace_words(
         self, start: int, end: int, words: Sequence[str], pos: Sequence[str] | None = None
@@ -115,6 +125,11 @@ class Sentence:
         pairs = zip(self.entities, entities, strict=True)
         attributes = {new: self.attributes[old] for old, new in pairs if old in self.attributes}
         unannotated = tuple(Unannotated(*moved(*stretch[:2]), *stretch[2:]) for stretch in self.unannotated)
+        rejected = [
+            entity._replace(fragments=tuple(moved(*part) for part in entity.fragments))
+            for entity in self.rejected
+            if not (growth and any(start < edge < end for part in entity.fragments for edge in part))
+        ]
         tags = self.pos
         if tags is not None:
             reused = [tags[min(start + number, end - 1)] for number in range(len(words))]
@@ -139,6 +154,7 @@ class Sentence:
             entities=entities,
             unannotated=unannotated,
             attributes=attributes,
+            rejected=rejected,
         )
 
     def characters(self, span: Span) -> Span:

@@ -56,6 +56,18 @@ class Decoder(MayLearnSoftTargets, nn.Module, Component):
         """
         raise NotImplementedError
 
+    def log_probabilities(
+        self, states: Tensor, mask: Tensor, entities: Sequence[tuple[int, TokenEntity]]
+    ) -> Tensor:
+        """(entities,), the log probability of each entity in float32. Rejected ones are learned through this.
+
+        Args:
+            states: (sentences, words, input_dim)
+            mask: (sentences, words), true on real words, which come first.
+            entities: Each after the index of its sentence. None of them is `out_of_reach`.
+        """
+        raise NotImplementedError
+
     def out_of_reach(self, entities: Sequence[TokenEntity]) -> Mapping[TokenEntity, str]:
         """The entities that this decoder can never find, each with a short reason.
 

@@ -101,6 +101,15 @@ class CrfTagger(Tagger):
         log_partition, log_agreeing = sums.chunk(2)  # (sentences,) each
         return (log_partition - log_agreeing).sum()
 
+    @override
+    def log_probabilities(
+        self, states: Tensor, mask: Tensor, entities: Sequence[tuple[int, TokenEntity]]
+    ) -> Tensor:
+        cells = [(row, self.labels.index(own.label), own.start, own.end - 1) for row, own in entities]
+        span_marginals, _ = self.marginals(states, mask)  # (sentences, labels, first, last)
+        probabilities = span_marginals[to_device(cells, states.device).unbind(1)]
+        return probabilities.clamp(min=torch.finfo(probabilities.dtype).tiny).log()
+
     def marginals(self, states: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
         """The probability of each span's being an entity, and of each word's tags.
 

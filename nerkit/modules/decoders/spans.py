@@ -66,6 +66,13 @@ class SpanDecoder(Decoder, Traceable):
         return self.detector.loss(rows, Spans.of(places, states.device, scores))
 
     @override
+    def log_probabilities(
+        self, states: Tensor, mask: Tensor, entities: Sequence[tuple[int, TokenEntity]]
+    ) -> Tensor:
+        places = [(row, own.start, own.end, self.labels.index(own.label)) for row, own in entities]
+        return self.detector.log_probabilities(Rows(states, mask), Spans.of(places, states.device))
+
+    @override
     def out_of_reach(self, entities: Sequence[TokenEntity]) -> Mapping[TokenEntity, str]:
         reasons = {}
         for entity in entities:

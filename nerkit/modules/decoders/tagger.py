@@ -66,6 +66,25 @@ class Tagger(Decoder, Traceable):
         return losses.masked_fill(~mask, 0).sum()
 
     @override
+    def log_probabilities(
+        self, states: Tensor, mask: Tensor, entities: Sequence[tuple[int, TokenEntity]]
+    ) -> Tensor:
+        log_tags = self.output(states).float().log_softmax(-1)  # (sentences, words, tags)
+        lengths = mask.sum(1).tolist()  # Host sync.
+        totals = []
+        for sentence, entity in entities:
+            begin_tag = 1 + 2 * self.labels.index(entity.label)
+            inside_tag = begin_tag + 1
+            own = log_tags[sentence]  # (words, tags)
+            total = own[entity.start, begin_tag] + own[entity.start + 1 : entity.end, inside_tag].sum()
+            if entity.end < lengths[sentence]:
+                # The entity ends here only if the next word has another tag than its I.
+                following = own[entity.end]
+                total = total + torch.cat([following[:inside_tag], following[inside_tag + 1 :]]).logsumexp(0)
+            totals.append(total)
+        return torch.stack(totals)
+
+    @override
     def out_of_reach(self, entities: Sequence[TokenEntity]) -> Mapping[TokenEntity, str]:
         learned = set(flat_subset(entities))
         return {

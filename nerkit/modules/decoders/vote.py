@@ -14,6 +14,7 @@ from nerkit.data.document import Span
 from nerkit.features.vocabulary import Vocabulary
 from nerkit.modules.decoders.base import Decoder
 from nerkit.modules.decoders.decoded import Decoded
+from nerkit.modules.layers.transfer import to_device
 from nerkit.text.sentence import Sentence, TokenEntity
 
 # A member's vote under this counts as 0. It is fixed, so that no score depends on the threshold asked for.
@@ -86,6 +87,22 @@ class VotingDecoder(Decoder):
     @override
     def loss(self, states: Tensor, mask: Tensor, gold: Sequence[Sequence[TokenEntity]]) -> Tensor:
         return torch.stack([member.loss(states, mask, gold) for member in self.members]).mean()
+
+    @override
+    def log_probabilities(
+        self, states: Tensor, mask: Tensor, entities: Sequence[tuple[int, TokenEntity]]
+    ) -> Tensor:
+        # The votes are averaged as in prediction, where a member abstains on what it cannot find.
+        totals = states.new_zeros(len(entities), dtype=torch.float32)
+        voters = torch.zeros_like(totals)
+        for member in self.members:
+            reached = [i for i, (_, entity) in enumerate(entities) if not member.out_of_reach([entity])]
+            if reached:
+                index = to_device(reached, states.device)
+                votes = member.log_probabilities(states, mask, [entities[i] for i in reached]).exp()
+                totals = totals.index_add(0, index, votes)
+                voters[index] += 1
+        return (totals / voters).clamp(min=torch.finfo(totals.dtype).tiny).log()
 
     @override
     def out_of_reach(self, entities: Sequence[TokenEntity]) -> Mapping[TokenEntity, str]:

@@ -63,6 +63,10 @@ class SpanDetector(MayLearnSoftTargets, nn.Module, Component):
         """
         raise NotImplementedError
 
+    def log_probabilities(self, rows: Rows, spans: Spans) -> Tensor:
+        """(spans,), the log of each labelled span's score. Rejected entities are learned through this."""
+        raise NotImplementedError
+
     def reaches(self, width: int) -> bool:
         """Whether a span of ``width`` tokens could be found."""
         return True

@@ -2,6 +2,7 @@
 
 from overrides import override
 from torch import Tensor
+from torch.nn import functional
 
 from nerkit.config import Count, Positive, Rate
 from nerkit.features.vocabulary import Vocabulary
@@ -66,6 +67,11 @@ class BiaffineDetector(SpanDetector, Traceable):
         logits = self._logits(rows).flatten(2)  # (rows, labels, first * last)
         targets, mask = grid_targets(rows, gold, logits.shape[1], self.smoothing)
         return self.label_loss(logits, targets, mask)
+
+    @override
+    def log_probabilities(self, rows: Rows, spans: Spans) -> Tensor:
+        column = spans.label if rows.label is None else 0
+        return functional.logsigmoid(self._logits(rows)[spans.row, column, spans.start, spans.end - 1])
 
     def _logits(self, rows: Rows) -> Tensor:
         """(rows, labels, first, last)"""

@@ -50,11 +50,14 @@ class MentionReplacement(Augmenter):
         return sentence
 
     def _without_doubtful(self, sentence: Sentence, mention: Span, labels: frozenset[str]) -> Sentence:
-        """A copy without the attributes that may depend on this mention's words."""
+        """A copy without the attributes and rejections that may depend on this mention's words."""
+        start, end = mention
+        sentence = replace(
+            sentence, rejected=[e for e in sentence.rejected if e.end <= start or end <= e.start]
+        )
         # A mention that never has attributes itself may be the cue for others', as "mild" is for a severity.
         if labels.isdisjoint(self._labels_with_attributes):
             return replace(sentence, attributes={})
-        start, end = mention
         apart = {e: own for e, own in sentence.attributes.items() if e.end <= start or end <= e.start}
         return replace(sentence, attributes=apart)
 

@@ -47,14 +47,16 @@ class Plan:
         self._seed = seed
         self._weights = weights or [1.0] * len(sentences)
         self._batches_per_step = processes * settings.accumulate
-        self._without_entities = [n for n, sentence in enumerate(sentences) if not sentence.entities]
+        self._without_entities = []
         self._with_entities = []
         for number, sentence in enumerate(sentences):
             # A teacher gives unlikely candidates too, and those are no reason to repeat a sentence.
             if any(len(entity.fragments) > 1 and entity.score >= 0.5 for entity in sentence.entities):
                 self._with_entities += [number] * settings.repeat_discontinuous
-            elif sentence.entities:
+            elif sentence.entities or sentence.rejected:
                 self._with_entities.append(number)
+            else:
+                self._without_entities.append(number)
         enough_epochs = math.ceil(_ENOUGH_STEPS / len(self.epoch(1)))
         self.epochs = settings.epochs or min(_MOST_EPOCHS, max(_FEWEST_EPOCHS, enough_epochs))
         self.steps = sum(len(self.epoch(number)) for number in range(1, self.epochs + 1))

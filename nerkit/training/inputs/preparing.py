@@ -102,6 +102,8 @@ def _aligned_sentences(preprocessor: Preprocessor, source: WeightedDocuments) ->
     for document in source.documents:
         own = preprocessor.sentences(document, keep_entities_whole=True)
         align(document, own, keep_scores=source.soft)
+        if document.has_only_verdicts:
+            own = [sentence for sentence in own if not sentence.teaches_nothing]
         by_document.append(own)
     return by_document
 

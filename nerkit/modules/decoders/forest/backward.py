@@ -45,6 +45,14 @@ class BackwardForestDecoder(ForestDecoder):
         return super().loss(_reverse(states, mask), mask, Gold(mirrored, annotated))
 
     @override
+    def log_probabilities(
+        self, states: Tensor, mask: Tensor, entities: Sequence[tuple[int, TokenEntity]]
+    ) -> Tensor:
+        lengths = mask.sum(1).tolist()  # Host sync.
+        mirrored = [(sentence, _mirror(entity, lengths[sentence])) for sentence, entity in entities]
+        return super().log_probabilities(_reverse(states, mask), mask, mirrored)
+
+    @override
     def out_of_reach(self, entities: Sequence[TokenEntity]) -> Mapping[TokenEntity, str]:
         length = max((entity.end for entity in entities), default=0)
         reasons = super().out_of_reach([_mirror(entity, length) for entity in entities])

@@ -189,6 +189,42 @@ class ForestDecoder(Decoder):
         return loss
 
     @override
+    def log_probabilities(
+        self, states: Tensor, mask: Tensor, entities: Sequence[tuple[int, TokenEntity]]
+    ) -> Tensor:
+        device = states.device
+        roots = [(row, *own.fragments[0], self.labels.index(own.label)) for row, own in entities]
+        fragments = Spans.of(roots, device)
+        if self.depth == 1:
+            return self.root.log_probabilities(Rows(states, mask), fragments)
+
+        paths = self.step.begin(states, mask, self.root_scratchpad)
+        prepared = self.step.extractor.prepare(states)
+        root_rows = paths.rows if self.root_scratchpad else Rows(states, mask)
+        totals = self.root.log_probabilities(root_rows, fragments)  # (entities,)
+        # As in prediction, a root that the gate sets aside is sure to end there.
+        may_go_on = self.gate(states, fragments).sigmoid() >= self.gate_threshold  # (paths,)
+        # Each entity has a path of its own. These are the indices of the entities whose paths are live.
+        live = list(range(len(entities)))
+        for depth in range(1, self.depth):
+            paths = self.step(paths, fragments, prepared)
+            goes_on = [len(entities[index][1].fragments) > depth for index in live]
+            may_stop = may_go_on & ~to_device(goes_on, device)  # (paths,)
+            log_stops = self._log_stops(paths, fragments) * may_stop
+            totals = totals.index_add(0, to_device(live, device), log_stops)
+
+            continued = [(path, index) for path, index in enumerate(live) if goes_on[path]]
+            if not continued:
+                break
+            children = [(path, *entities[i][1].fragments[depth], roots[i][3]) for path, i in continued]
+            fragments = Spans.of(children, device)
+            live = [index for _, index in continued]
+            of_children = self.continuation.log_probabilities(paths.rows, fragments)  # (children,)
+            totals = totals.index_add(0, to_device(live, device), of_children)
+            may_go_on = torch.ones_like(of_children, dtype=torch.bool)
+        return totals
+
+    @override
     def out_of_reach(self, entities: Sequence[TokenEntity]) -> Mapping[TokenEntity, str]:
         paths_with_children = {
             (entity.label, entity.fragments[:count])
@@ -262,6 +298,15 @@ class ForestDecoder(Decoder):
         path_scores = children.score * fragments.score[children.row]  # (children,)
         children = replace(children, score=path_scores)[path_scores >= floor]  # Host sync.
         return self.cap.keep_best(children, sentence=paths.sentence[children.row]), stops
+
+    def _log_stops(self, paths: Paths, fragments: Spans) -> Tensor:
+        """(paths,), the log probability that an entity ends with each path's last fragment."""
+        if self.ending == "score":
+            return functional.logsigmoid(self._stop_logits(paths, fragments))
+        best = self.continuation(paths.rows, _CHILDLESS_FLOOR, 1).spans
+        # Detached, since a rejected entity is no reason to believe that it has a child.
+        stops = 1 - max_in_groups(best.row, best.score.detach(), len(fragments))
+        return stops.clamp(min=torch.finfo(stops.dtype).tiny).log()
 
     def _stop_logits(self, paths: Paths, fragments: Spans) -> Tensor:
         """(paths,), the logit that an entity ends with each path's last fragment."""

@@ -36,9 +36,10 @@ from nerkit.modules.decoders.base import Decoder
 from nerkit.modules.decoders.chains import AMBIGUOUS
 from nerkit.modules.decoders.decoded import Decoded
 from nerkit.modules.decoders.detections import Cap, as_graph_outputs, record_proposals
+from nerkit.modules.decoders.gaps.numbering import CONTINUOUS, OUTER, join
 from nerkit.modules.decoders.gaps.outer_spans import add_with_gaps
 from nerkit.modules.decoders.gaps.pointers import GapPointers, PointerGraph
-from nerkit.modules.decoders.gaps.targets import GapTargets, gap_targets, group_by_outer_span
+from nerkit.modules.decoders.gaps.targets import GapTargets, gap_targets, group_by_outer_span, pointers_of
 from nerkit.modules.decoders.gold import annotated_in
 from nerkit.modules.layers.spans import Rows, Spans
 from nerkit.modules.layers.tracing import Traceable
@@ -123,6 +124,29 @@ class GapDecoder(Decoder, Traceable):
         if targets.outer_spans:
             loss = loss + self.gap_weight * self._gap_loss(states, targets)
         return loss
+
+    @override
+    def log_probabilities(
+        self, states: Tensor, mask: Tensor, entities: Sequence[tuple[int, TokenEntity]]
+    ) -> Tensor:
+        device = states.device
+        spans = []
+        outer_spans: list[tuple[int, int, int, int]] = []
+        pointers = []  # Each is (entity's index, outer span's index, kind, from word, to word).
+        for index, (sentence, entity) in enumerate(entities):
+            label = self.labels.index(entity.label)
+            has_gaps = len(entity.fragments) > 1
+            spans.append((sentence, entity.start, entity.end, join(label, OUTER if has_gaps else CONTINUOUS)))
+            if has_gaps:
+                pointers += [(index, len(outer_spans), *pointer) for pointer in pointers_of(entity)]
+                outer_spans.append((sentence, entity.start, entity.end, label))
+        of_spans = self.detector.log_probabilities(Rows(states, mask), Spans.of(spans, device))  # (entities,)
+        if not outer_spans:
+            return of_spans
+        width = max(end - start for _, start, end, _ in outer_spans)
+        of_pointers, _ = self.pointers(states, Spans.of(outer_spans, device), width)
+        owner, outer, kind, source, destination = to_device(pointers, device).unbind(1)  # (pointers,) each
+        return of_spans.index_add(0, owner, of_pointers[outer, kind, source, destination])
 
     @override
     def out_of_reach(self, entities: Sequence[TokenEntity]) -> Mapping[TokenEntity, str]:

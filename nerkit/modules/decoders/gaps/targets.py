@@ -58,6 +58,12 @@ def group_by_outer_span(entities: Sequence[TokenEntity]) -> dict[tuple[str, int,
     return {outer: unambiguous(group, nodes_of) for outer, group in groups.items()}
 
 
+def pointers_of(entity: TokenEntity) -> list[tuple[int, int, int]]:
+    """The pointers that lead through a discontinuous entity, each as ``(kind, from word, to word)``."""
+    nodes = map(split, nodes_of(entity))
+    return [(kind, word, next_word) for (word, kind), (next_word, _) in pairwise(nodes)]
+
+
 def _add_outer_span(
     targets: GapTargets, outer: tuple[int, int, int, int], entities: Sequence[TokenEntity]
 ) -> None:
@@ -66,8 +72,8 @@ def _add_outer_span(
     targets.spans.append((sentence, start, end, join(label, OUTER)))
     targets.scores.append(best_score)
     for entity in entities:
-        for (word, kind), (next_word, _) in pairwise(map(split, nodes_of(entity))):
-            targets.pointers.append((len(targets.outer_spans), kind, word, next_word))
+        for pointer in pointers_of(entity):
+            targets.pointers.append((len(targets.outer_spans), *pointer))
             targets.pointer_weights.append(entity.score)
     targets.outer_spans.append(outer)
     targets.outer_scores.append(best_score)

@@ -19,8 +19,10 @@ Shapes:
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
+import torch
 from overrides import override
 from torch import Tensor
+from torch.nn import functional
 
 from nerkit.config import Positive, Rate
 from nerkit.features.vocabulary import Vocabulary
@@ -101,6 +103,18 @@ class WordPairDecoder(Decoder):
         link_loss = self.label_loss(link_logits.flatten(2), link_targets, link_mask)
         closing_targets, closing_mask = grid_targets(rows, closings, len(self.labels))
         return link_loss + self.label_loss(closing_logits.flatten(2), closing_targets, closing_mask)
+
+    @override
+    def log_probabilities(
+        self, states: Tensor, mask: Tensor, entities: Sequence[tuple[int, TokenEntity]]
+    ) -> Tensor:
+        log_links, log_closings = map(functional.logsigmoid, self._logits(states, mask))
+        totals = []
+        for sentence, entity in entities:
+            closing = log_closings[sentence, self.labels.index(entity.label), entity.start, entity.end - 1]
+            links = [log_links[sentence, 0, word, after] for word, after in pairwise(words_in_order(entity))]
+            totals.append(torch.stack([closing, *links]).sum())
+        return torch.stack(totals)
 
     @override
     def out_of_reach(self, entities: Sequence[TokenEntity]) -> Mapping[TokenEntity, str]:

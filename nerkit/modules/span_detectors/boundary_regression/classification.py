@@ -48,6 +48,13 @@ class SpanClassifier(nn.Module):
             return _with_none(logits).softmax(1)[:, 1:]
         return logits.sigmoid()
 
+    def log_probabilities(self, rows: Rows, spans: Spans, vectors: Tensor) -> Tensor:
+        """(spans, labels), the log of what `forward` gives."""
+        logits = self._logits(rows, spans, vectors)
+        if self.label_loss is None:
+            return _with_none(logits).log_softmax(1)[:, 1:]
+        return functional.logsigmoid(logits)
+
     def loss(self, rows: Rows, spans: Spans, vectors: Tensor, targets: Tensor) -> Tensor:
         """The confidence loss (equation 6), summed over the spans.
 

@@ -220,6 +220,21 @@ class BoundaryRegression(SpanDetector, Traceable):
         return loss
 
     @override
+    def log_probabilities(self, rows: Rows, spans: Spans) -> Tensor:
+        assert spans.label is not None
+        outputs, proposed, moved = self._propose_and_move(rows)
+        scored = spans if self.scores_after_moving else proposed
+        by_label = self.classifier.log_probabilities(rows, scored, self._span_vectors(outputs, scored))
+        column = spans.label if rows.label is None else torch.zeros_like(spans.label)  # (spans,)
+        if self.scores_after_moving:
+            return by_label.gather(1, column[:, None])[:, 0]
+        # A span has the score of the best box that lands on it, or 0 if none does.
+        tokens = rows.mask.shape[1]
+        lands_on = moved.keys(tokens)[:, None] == spans.keys(tokens)  # (boxes, spans)
+        by_box = by_label[:, column].masked_fill(~lands_on, -torch.inf)  # (boxes, spans)
+        return functional.pad(by_box, (0, 0, 0, 1), value=-torch.inf).max(0).values
+
+    @override
     def reaches(self, width: int) -> bool:
         return any(
             layer.regressor.moves or not layer.widths or width in layer.widths for layer in self.layers
