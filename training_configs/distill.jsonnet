@@ -14,7 +14,7 @@ function(teacher, text, train=null, validation=null, test=null, format=null, tex
     { path: path, teacher: teacher, reader: { type: if text_format == null then 'auto' else text_format } }
     for path in (if std.isArray(text) then text else [text])
   ],
-  // With no validation, documents are held out of the first source, so the gold comes first.
+  // With no validation, documents are held out of the gold, and only without gold out of the teacher's.
   local gold = if train == null then [] else [{ path: train }],
   data: br(gold + taught, validation, test, format, options=options).data,
 

@@ -13,7 +13,7 @@ from nerkit.errors import NerkitError
 from nerkit.metrics.base import Metric
 from nerkit.prediction.evaluating import with_average_precision
 from nerkit.runs.folder import RunFolder
-from nerkit.runs.splits import read_split_again
+from nerkit.runs.stored_splits import read_split_again
 
 logger = logging.getLogger(__name__)
 

@@ -10,7 +10,7 @@ from nerkit.data.readers.opening import read_documents
 from nerkit.errors import NerkitError
 from nerkit.runs.fingerprints import comparable_text, fingerprint, training_fingerprints
 from nerkit.runs.folder import RunFolder
-from nerkit.runs.splits import read_split_again
+from nerkit.runs.stored_splits import read_split_again
 from nerkit.sources.locating import find_folder
 from nerkit.sources.opening import source_class
 

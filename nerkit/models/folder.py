@@ -82,6 +82,11 @@ class ModelFolder:
             files = self.path.rglob(_TRAINING_DATA)
             return [digest for file in files for digest in json.loads(file.read_text(encoding="utf-8"))]
 
+    def network_labels(self) -> list[str]:
+        """The labels of its network, which need not be built to tell them."""
+        with self.reading():
+            return json.loads(self.vocabulary.read_text(encoding="utf-8"))["labels"]
+
     def overlap_counts(self) -> OverlapCounts | None:
         """How the entities of its training data overlap, if that was saved."""
         with self.reading():

@@ -1,6 +1,6 @@
 """The ``data`` section of a config: which documents to train, validate and test on."""
 
-import contextlib
+import copy
 import logging
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -11,20 +11,28 @@ from annotated_types import Ge, Gt, Interval
 
 from nerkit.advice import in_config
 from nerkit.config import Configurable, Count, Lazy
-from nerkit.config.building import build
-from nerkit.data.corpus.partition import fold_of, hold_out, sample
+from nerkit.data.corpus.partition import fold_of, sample
 from nerkit.data.document import Document
+from nerkit.data.io.problems import Problems
 from nerkit.data.readers.base import DatasetReader
 from nerkit.data.readers.opening import LabelChoice, Reading, reader_for
-from nerkit.errors import NerkitError, suggest
+from nerkit.errors import NerkitError
+from nerkit.runs.absent_labels import Absence
 from nerkit.runs.fingerprints import fingerprint
-from nerkit.runs.folder import RunFolder
 from nerkit.runs.given import GivenDocuments, is_placeholder
+from nerkit.runs.holding_out import Sources, can_spare_one, fit_to_validate, hold_out_of_each
+from nerkit.runs.portions import Portion, by_portion
 from nerkit.text.preprocessor import Preprocessor
 
 logger = logging.getLogger(__name__)
 
 SPLITS = ("train", "validation", "test")
+
+DATA_RULES = 2
+"""The version of the rules by which a run uses its data. Stored runs keep theirs, and 1 is not recorded.
+
+Under 1, validation was held out of the first source alone, and no label was taken to be unannotated.
+"""
 
 Teach = Callable[[str, Sequence[Document]], list[Document]]
 """Gives documents the scored entities of the named model."""
@@ -54,6 +62,10 @@ class DataSource(Configurable):
     soft: bool = False
     teacher: str | None = None
 
+    @property
+    def is_gold(self) -> bool:
+        return not self.soft and self.teacher is None
+
 
 class WeightedDocuments(NamedTuple):
     """The training documents of one `DataSource`, with its ``weight`` and ``soft``."""
@@ -72,9 +84,32 @@ class Splits(dict[str, list[Document]]):
 
     Attributes:
         sources: The documents of ``train`` again, divided by `DataSource`.
+        portions: All that was read, before it was divided into splits.
+        held_out_of: The documents that validation was drawn from, if it was not given.
     """
 
     sources: Sequence[WeightedDocuments] = ()
+    portions: Sequence[Portion] = ()
+    held_out_of: Sources | None = None
+
+    def marked(self, absences: Iterable[Absence]) -> "Splits":
+        """A copy whose documents say which labels they were not annotated for."""
+        by_portion = {(absence.source, absence.name): absence for absence in absences}
+        # By identity, since two sources may hold equal documents.
+        marked = {
+            id(document): absence.marked(document)
+            for portion in self.portions
+            if (absence := by_portion.get((portion.source, portion.name)))
+            for document in portion.documents
+        }
+
+        def mark(documents: Iterable[Document]) -> list[Document]:
+            return [marked.get(id(document), document) for document in documents]
+
+        splits = copy.copy(self)
+        splits.update({name: mark(documents) for name, documents in self.items()})
+        splits.sources = [source._replace(documents=mark(source.documents)) for source in self.sources]
+        return splits
 
     def likely(self, split: str) -> list[Document]:
         """A split's documents, without those of the soft entities that are more likely wrong than right."""
@@ -92,7 +127,7 @@ class DataSettings(Configurable):
         train: A file, folder or glob, or for the reader of a corpus the name of a split. It can also be a
             list of sources, each with a weight.
         validation: The data that chooses the epoch and the threshold, named as ``train`` is. With none,
-            some documents of the first training source are held out.
+            some documents of each annotated training source are held out.
         test: The data that is scored once, when training has ended.
         holdout: The share of the training documents to hold out.
         train_share: Train on only this share of each source's documents. With validation data given, they
@@ -137,6 +172,7 @@ class DataSettings(Configurable):
         names: Sequence[str] = SPLITS,
         given: GivenDocuments | None = None,
         teach: Teach | None = None,
+        rules: int = DATA_RULES,
     ) -> Splits:
         """Read those of the named splits that the config has.
 
@@ -145,41 +181,54 @@ class DataSettings(Configurable):
             names: The splits that are wanted.
             given: Has the documents that were given in Python.
             teach: Answers for the sources that have a teacher.
+            rules: The `DATA_RULES` of a stored run.
         """
         sources = self.sources
-        wants_train = "train" in names
-        found = {
-            split: self._read_source(DataSource(path=path), given, teach)
-            for split, path in (("validation", self.validation), ("test", self.test))
+        portions: list[Portion] = []
+        found: dict[str, list[Document]] = {}
+        for split, path in (("validation", self.validation), ("test", self.test)):
             # A teacher must not pass on these texts, so they are read for its sake too.
-            if path is not None and (split in names or any(source.teacher for source in sources))
-        }
+            if path is not None and (split in names or any(source.teacher for source in sources)):
+                found[split], own_portions = self._read_source(split, DataSource(path=path), given, teach)
+                portions += own_portions
         scored_texts = {document.text for documents in found.values() for document in documents}
 
-        # Held-out validation documents and a fold are taken from the first data source.
-        needs_first = self.folds is not None or (self.validation is None and "validation" in names)
-        wanted = sources if wants_train else sources[:1] if needs_first else []
-        by_source = [self._read_source(source, given, teach, scored_texts) for source in wanted]
+        # A source is read only once it is needed, so that a run is still scored when its teacher is gone.
+        as_read: dict[int, list[Document]] = {}
+        taken_texts: set[str] = set()
 
-        def take_out(split: str, documents: list[Document]) -> list[list[Document]]:
-            is_soft = sources[0].soft or sources[0].teacher
-            found[split] = [_likely(document) if is_soft else document for document in documents]
-            # From every source, since another may hold the same texts with other annotations.
-            texts = {document.text for document in documents}
-            return [[document for document in own if document.text not in texts] for own in by_source]
+        def left_in(number: int) -> list[Document]:
+            """A source's documents, without the texts that were taken out of it or of any other."""
+            if number not in as_read:
+                key = f"train.{number}"
+                as_read[number], own = self._read_source(key, sources[number], given, teach, scored_texts)
+                portions.extend(own)
+            return [document for document in as_read[number] if document.text not in taken_texts]
 
+        def take_out(split: str, documents: list[Document], are_gold: bool) -> None:
+            found[split] = documents if are_gold else _likely_in(documents, portions)
+            taken_texts.update(document.text for document in documents)
+
+        held_out_of = None
         if self.folds is not None:
-            by_source = take_out("test", fold_of(by_source[0], self.folds, self.fold))
-        if self.validation is None and by_source:
-            by_source = take_out("validation", self._held_out(by_source[0], seed))
-        by_source = [self._share_of(documents) for documents in by_source] if wants_train else []
+            # Only the first source is tested on, so that a sweep can compare what later ones add.
+            take_out("test", fold_of(left_in(0), self.folds, self.fold), sources[0].is_gold)
+        if self.validation is None and {"train", "validation"} & {*names}:
+            held_out_of = self._to_hold_out_of(left_in, rules)
+            held = hold_out_of_each(held_out_of, self.holdout, seed)
+            total = sum(map(len, held_out_of.values()))
+            logger.info("There is no validation data: holding out %d of %d documents.", len(held), total)
+            take_out("validation", held, all(sources[number].is_gold for number in held_out_of))
+        by_source = [self._share_of(left_in(n)) for n in range(len(sources))] if "train" in names else []
         found["train"] = [document for documents in by_source for document in documents]
 
         splits = Splits({name: found[name] for name in names if name in found})
         splits.sources = [
-            WeightedDocuments(documents, source.weight, source.soft or source.teacher is not None)
+            WeightedDocuments(documents, source.weight, not source.is_gold)
             for source, documents in zip(sources, by_source, strict=False)
         ]
+        splits.portions = sorted(portions, key=lambda portion: SPLITS.index(portion.split))
+        splits.held_out_of = held_out_of
         return splits
 
     def describe(self, splits: Splits, split: str) -> dict[str, Any]:
@@ -194,16 +243,22 @@ class DataSettings(Configurable):
                 }
                 for source, read in zip(self.train, splits.sources, strict=True)
             ]
+        if split == "validation" and splits.held_out_of:
+            record["held_out_of"] = {
+                "sources": list(splits.held_out_of),
+                "documents": sum(map(len, splits.held_out_of.values())),
+            }
         return record
 
     def _read_source(
         self,
+        key: str,
         source: DataSource,
         given: GivenDocuments | None,
         teach: Teach | None,
         scored_texts: Collection[str] = (),
-    ) -> list[Document]:
-        """The annotated documents of a source. One with a teacher leaves out the ``scored_texts``."""
+    ) -> tuple[list[Document], list[Portion]]:
+        """A source's annotated documents and their portions. A teacher is not given the ``scored_texts``."""
         path: str | Path = source.path
         if given is not None and is_placeholder(source.path):
             reader = reader_for("jsonl")
@@ -221,6 +276,8 @@ class DataSettings(Configurable):
             spelling = in_config(f"data.train.{self.sources.index(source)}.reader", source.reader.config)
         choice = LabelChoice(labels, rename or {})
         reading = Reading(labels=choice, skip_broken=self.skip_broken, spelling=spelling)
+        kept_labels = choice.for_predictions().keep
+        name = f"data.{key}" if is_placeholder(source.path) else source.path
 
         if source.teacher is not None:
             assert teach is not None
@@ -231,29 +288,49 @@ class DataSettings(Configurable):
                 logger.warning(
                     "%s: %d of the texts are in validation or test, and are not used.", source.path, left_out
                 )
-            return list(map(choice.apply, teach(source.teacher, unseen)))
+            taught = list(map(choice.apply, teach(source.teacher, unseen)))
+            return taught, [Portion(key, name, taught, kept_labels)]
 
-        documents = list(reading.read_with(reader.used_for(None, is_shared=is_shared), path))
-        annotated = [document for document in documents if document.entities is not None]
+        problems = Problems(self.skip_broken)
+        annotated: list[Document] = []
+        files: list[str | None] = []
+        unused = 0
+        for document in reading.read_with(reader.used_for(None, is_shared=is_shared), path, problems):
+            if document.entities is None:
+                unused += 1
+            else:
+                annotated.append(document)
+                # A corpus is one whole, however its files are laid out.
+                files.append(None if reader.splits else problems.file)
         if not annotated:
             raise NerkitError(
                 f"{source.path} has no annotated documents. 'nerkit data check' shows what it holds."
             )
-        if unused := len(documents) - len(annotated):
+        if unused:
             logger.warning(
                 "%s: %d of the documents are not annotated, and are not used.", source.path, unused
             )
-        return annotated
+        divided = by_portion(name, annotated, files)
+        return annotated, [Portion(key, *named, kept_labels) for named in divided.items()]
 
-    def _held_out(self, documents: list[Document], seed: int) -> list[Document]:
-        if len({document.text for document in documents if document.entities}) < 2:
-            raise NerkitError(
-                f"{self.sources[0].path} has fewer than two documents with entities, so none can be held "
-                "out. Give validation data, or split it into more documents."
+    def _to_hold_out_of(self, documents_of: Callable[[int], list[Document]], rules: int) -> Sources:
+        """The documents to draw validation from: gold, or else a model's answers, or else verdicts."""
+        sources = self.sources if rules > 1 else self.sources[:1]
+        for wants_gold in (True, False):
+            numbers = [number for number, source in enumerate(sources) if source.is_gold == wants_gold]
+            if fit := fit_to_validate({number: documents_of(number) for number in numbers}):
+                return fit
+        if judged := {n: documents_of(n) for n in range(len(sources)) if can_spare_one(documents_of(n))}:
+            logger.warning(
+                "There are only a reviewer's verdicts to hold out, which cannot show what a model misses. "
+                "The recall on validation will be too high. Give fully annotated validation data."
             )
-        held = hold_out(documents, self.holdout, seed)
-        logger.info("There is no validation data: holding out %d of %d documents.", len(held), len(documents))
-        return held
+            return judged
+        paths = " and ".join(source.path for source in sources)
+        raise NerkitError(
+            f"{paths} {'each have' if sources[1:] else 'has'} fewer than two documents with entities, so "
+            "none can be held out. Give validation data, or split it into more documents."
+        )
 
     def _share_of(self, documents: list[Document]) -> list[Document]:
         if self.train_share == 1 or not documents:
@@ -269,21 +346,8 @@ def _likely(document: Document) -> Document:
     return replace(document, entities=entities)
 
 
-def read_split_again(run: RunFolder, split: str, teach: Teach) -> list[Document]:
-    """One split of a run, read as training read it, with a warning if it has changed since."""
-    split = "validation" if split == "dev" else split
-    if split not in SPLITS:
-        raise NerkitError(f"There is no split '{split}'. {suggest(split, SPLITS)}")
-    config = run.read_config()
-    metrics = run.read_metrics()
-    settings = build(DataSettings, config["data"])
-    given = GivenDocuments(run.given_documents.resolve())
-    # Relative paths meant the folder where training was started, if that still exists.
-    started_in = Path(metrics.get("directory", "."))
-    with contextlib.chdir(started_in if started_in.is_dir() else "."):
-        splits = settings.read(config["seed"], [split], given, teach)
-    if split not in splits:
-        raise NerkitError(f"The run {run.path} had no {split} data. Give another split, or the data's path.")
-    if settings.describe(splits, split)["sha256"] != metrics["data"][split]["sha256"]:
-        logger.warning("The %s data has changed since this model was trained.", split)
-    return splits.likely(split)
+def _likely_in(documents: Sequence[Document], portions: list[Portion]) -> list[Document]:
+    """`_likely` of each document. The copies take their places in the ``portions``, to be marked there."""
+    copies = {id(document): _likely(document) for document in documents}
+    portions[:] = [replace(own, documents=[copies.get(id(d), d) for d in own.documents]) for own in portions]
+    return list(copies.values())

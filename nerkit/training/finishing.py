@@ -78,7 +78,7 @@ def _card(folder: ModelFolder, experiment: Experiment, predictor: Predictor, met
         fitted_on=metrics["data"]["validation"]["documents"] if is_tuned else 0,
         threshold_was_given=model["selector"].get("threshold") is not None,
         scores=[
-            Scores(split, metrics[split], _caveat(experiment, split, metrics["data"][split]))
+            Scores(split, metrics[split], _caveat(experiment, split, metrics))
             for split in ("validation", "test")
             if split in metrics
         ],
@@ -110,14 +110,22 @@ def _how_it_was_trained(
     yield "Expect less on text unlike the training data. The folder may list words that recur in that data."
 
 
-def _caveat(experiment: Experiment, split: str, counts: dict[str, Any]) -> str:
+def _caveat(experiment: Experiment, split: str, metrics: dict[str, Any]) -> str:
     """Why the scores on a split do not measure accuracy on new text, if they do not."""
+    counts = metrics["data"][split]
     if seen := counts["trained_on"]:
         return f"{seen:,} of the {counts['documents']:,} {split} documents were in the training data."
     is_held_out = getattr(experiment.data, split) is None
-    first = experiment.data.sources[0]
-    if is_held_out and (first.teacher or first.soft):
+    # A fold is always taken from the first source.
+    drawn_from = counts["held_out_of"]["sources"] if "held_out_of" in counts else [0]
+    if is_held_out and not all(experiment.data.sources[number].is_gold for number in drawn_from):
         return f"The {split} entities are another model's answers, so those scores measure agreement with it."
+    absences = [own["absent"] for own in metrics["not_annotated"] if own["source"] == split]
+    if labels := sorted({label for absent in absences for label in absent}):
+        return (
+            f"Some or all of the {split} data was taken as not annotated for {as_text(', '.join(labels))}, "
+            "so predictions of that were not scored there."
+        )
     return ""
 
 

@@ -18,11 +18,12 @@ from nerkit.data.entity_meta import attributes_of, concepts_of
 from nerkit.data.readers.opening import files_on_disk
 from nerkit.errors import NerkitError
 from nerkit.models.folder import ModelFolder
+from nerkit.runs.absent_labels import find_absences, tell_of_absences
 from nerkit.runs.fingerprints import meta_fingerprint
 from nerkit.runs.folder import RunFolder
 from nerkit.runs.given import GivenDocuments
 from nerkit.runs.log import RunLog
-from nerkit.runs.splits import DataSettings, Splits
+from nerkit.runs.splits import DATA_RULES, DataSettings, Splits, WeightedDocuments
 from nerkit.scratch import scratch_folder
 from nerkit.sources.locating import find_folder
 from nerkit.stages.saving import fit_stages, inherit_stages, new_stages
@@ -30,7 +31,7 @@ from nerkit.training.callbacks.base import Callback, acts_on_gradients
 from nerkit.training.choosing import choose_from_data
 from nerkit.training.experiment import Experiment, Request, stage_files
 from nerkit.training.finishing import finish
-from nerkit.training.inputs.preparing import prepare
+from nerkit.training.inputs.preparing import Prepared, prepare
 from nerkit.training.inputs.repeats import documents_to_tune_on, without_scored_texts
 from nerkit.training.loop.display import describe_sizes
 from nerkit.training.loop.processes import main_decides, main_first, start_accelerator
@@ -38,7 +39,12 @@ from nerkit.training.loop.settings import TrainerSettings
 from nerkit.training.loop.trainer import Trainer
 from nerkit.training.memory import estimate_memory
 from nerkit.training.recovery import first_release
-from nerkit.training.recovery.identity import began_with_spans_alone, identity_of, refuse_changes
+from nerkit.training.recovery.identity import (
+    began_with_spans_alone,
+    data_rules_of,
+    identity_of,
+    refuse_changes,
+)
 from nerkit.training.summary import summarize
 
 logger = logging.getLogger(__name__)
@@ -101,9 +107,13 @@ def train(
 
         # Read the data, and make the choices that the config leaves to it. The config is then final.
         teachers = Teachers(scratch / "teachers" if dry_run else place.teacher_answers, str(own_device))
+        rules = data_rules_of(place) if recover else DATA_RULES
         with main_first(accelerator):
-            as_read = data.read(request.config["seed"], given=given, teach=teachers)
+            as_read = data.read(request.config["seed"], given=given, teach=teachers, rules=rules)
         _require_validation_entities(as_read)
+        earlier_labels = ModelFolder(request.start_from).network_labels() if request.start_from else []
+        absences = find_absences(as_read.portions, earlier_labels) if rules > 1 else []
+        marked = as_read.marked(absences)
         resolved = request.config
         origins = [request.start_from, *(own.teacher for own in data.sources)]
         stages = _copy_stages(origins, scratch / "stages")
@@ -111,7 +121,7 @@ def train(
             closed = {"model.attributes", "stages"} if recover and began_with_spans_alone(place) else set()
             choices = choose_from_data(
                 resolved,
-                as_read,
+                marked,
                 own_device,
                 lambda key: key not in closed and request.leaves_open(key),
                 stages.stage_names(),
@@ -124,7 +134,7 @@ def train(
             hashes["train"]["attributes_sha256"] = meta_fingerprint(as_read["train"], attributes_of)
         if resolved["stages"]:
             hashes["train"]["concepts_sha256"] = meta_fingerprint(as_read["train"], concepts_of)
-        identity = identity_of(resolved, hashes, request.start_from, accelerator)
+        identity = identity_of(resolved, hashes, request.start_from, accelerator) | {"data_rules": rules}
         is_old = False
         if recover and not dry_run:
             refuse_changes(place, identity)
@@ -139,16 +149,21 @@ def train(
             Experiment, first_release.config_as_it_ran(place, resolved) if is_old else resolved
         )
         settings = experiment.trainer.build()
-        splits = as_read if is_old else without_scored_texts(as_read)
-        set_seed(experiment.seed % 2**32)
-        with accelerator.main_process_first():
-            prepared = prepare(
-                experiment.model,
-                data.preprocessor,
-                splits.sources,
-                request.start_from,
-                keep_rare_words=is_old,
-            )
+        splits = marked if is_old else without_scored_texts(marked)
+
+        def prepared_from(sources: Sequence[WeightedDocuments]) -> Prepared:
+            set_seed(experiment.seed % 2**32)
+            with accelerator.main_process_first():
+                return prepare(
+                    experiment.model, data.preprocessor, sources, request.start_from, keep_rare_words=is_old
+                )
+
+        prepared = prepared_from(splits.sources)
+        # Only a built decoder can say whether it is able to leave a label out of its loss.
+        can_mask = prepared.pipeline.model.decoder.supports_soft_targets
+        if absences and not can_mask:
+            prepared = prepared_from(without_scored_texts(as_read, quietly=True).sources)
+        tell_of_absences(absences, can_mask)
         model = prepared.pipeline.model
         if settings.lora:
             settings.lora.add_adapters(model)
@@ -159,6 +174,7 @@ def train(
                 own_stages = new_stages(experiment.stages, model.vocabulary.labels, attributes)
                 fit_stages(stages, own_stages, experiment.stages, splits.likely("train"), validation)
         metrics = summarize(prepared.pipeline, splits, hashes, identity, own_device)
+        metrics["not_annotated"] = [absence._asdict() for absence in absences]
         if dry_run:
             return metrics | {"memory": estimate_memory(model, prepared.sentences, settings)}
 

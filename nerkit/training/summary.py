@@ -48,6 +48,7 @@ def summarize(
         "seed": identity["config"]["seed"],
         "directory": str(Path.cwd()),
         "data": data,
+        "data_rules": identity["data_rules"],
         "model": {
             "parameters": sum(parameter.numel() for parameter in parameters),
             "trained": sum(parameter.numel() for parameter in parameters if parameter.requires_grad),

@@ -112,3 +112,11 @@ def test_the_tables_give_the_difference_with_its_interval():
         "'=b,2,50.00,1.00,50.00,1.00,50.00,1.00,,-3.00,-10.00,4.00,0.25,folds,2",
         "c,0,,,,,,,,,,,,,",
     ]
+
+
+def test_documents_that_are_never_held_out_do_not_narrow_the_interval():
+    points = {"a": runs([0.7] * 3, "xyz", "validation"), "b": runs([0.69, 0.67, 0.65], "xyz", "validation")}
+    for run in (run for point in points.values() for run in point.values()):
+        run["data"]["validation"]["held_out_of"] = {"sources": [0], "documents": 60}
+    tested = against_best(points, None)[1]["validation"]
+    assert tested["high"] == pytest.approx(-0.03 + 4.3027 * 0.02 * math.sqrt(1 / 3 + 20 / 40), abs=1e-5)

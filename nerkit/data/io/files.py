@@ -19,7 +19,7 @@ from xml.etree.ElementTree import Element
 from nerkit.data.io import json_values, xml_elements
 from nerkit.data.io.archives import UnpackedArchive, archive_holding, archive_stem, is_archive, is_litter
 from nerkit.data.io.limits import MAX_RECORD, MAX_UNPACKED, check_unpacked, read_zlib, too_long
-from nerkit.data.io.problems import NAME_THE_ENCODING, DataError, Place, excerpt, note_opened
+from nerkit.data.io.problems import NAME_THE_ENCODING, DataError, Place, excerpt, note_file, note_opened
 
 STDIN = "-"
 _HEAD = 1 << 16
@@ -171,6 +171,8 @@ class DataFile:
 
     @contextmanager
     def _bytes(self, peek: bool = False) -> Iterator[Any]:
+        if not peek:
+            note_file(str(self))
         with ExitStack() as stack:
             handle: Any
             if str(self.path) != STDIN and self.path.is_file():

@@ -110,7 +110,8 @@ class Problems:
     """What one reading ran into. With ``keep``, problems are held in ``kept`` instead of being logged.
 
     ``latest`` is the place of the record that was last worked on, and ``opened`` the text file that was last
-    opened, with the stream of its bytes. ``spelling`` rewrites a problem's advice.
+    opened, with the stream of its bytes. ``file`` names the last file of any kind that was opened to be read.
+    ``spelling`` rewrites a problem's advice.
     """
 
     skip_broken: bool = False
@@ -119,6 +120,7 @@ class Problems:
     counts: Counter[str] = field(default_factory=Counter)
     latest: Place | None = None
     opened: tuple[Path, BinaryIO] | None = None
+    file: str | None = None
     spelling: Spelling = as_flags
 
     def add(self, problem: Problem) -> None:
@@ -145,6 +147,12 @@ def note_opened(path: Path, stream: BinaryIO) -> None:
     """Let whoever watches the reading see how far into the file it has come."""
     if problems := _current.get():
         problems.opened = (path, stream)
+
+
+def note_file(name: str) -> None:
+    """Let whoever watches the reading see which file the next documents come from."""
+    if problems := _current.get():
+        problems.file = name
 
 
 _current: ContextVar[Problems | None] = ContextVar("problems", default=None)

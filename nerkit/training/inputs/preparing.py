@@ -115,14 +115,14 @@ def _distinct_texts(documents: Iterable[Sequence[Sentence]]) -> list[tuple[str, 
 
 def _warn_of_absent_labels(absent: set[str], sources: Sequence[WeightedDocuments]) -> None:
     """A label is unlearned only from documents that claim to be annotated for it."""
-    coverages = {document.annotated_only for source in sources for document in source.documents}
+    coverages = {d.annotated_only for source in sources for d in source.documents if not d.has_only_verdicts}
     if all(coverage and coverage.labels is not None for coverage in coverages):
         absent &= {label for coverage in coverages if coverage for label in coverage.labels or ()}
     if absent:
         logger.warning(
-            "The new data has no entity labelled %s. The model will unlearn that. If nobody looked for "
-            "those, say so with: nerkit data mark DATA OUTPUT --own-labels",
-            ", ".join(sorted(absent)),
+            "The new data has no entity labelled %s, and is learned as annotated for that. The model will "
+            "unlearn it.",
+            ", ".join(map(repr, sorted(absent))),
         )
 
 

@@ -1,7 +1,8 @@
 """Whether the run that is asked for is the one that a folder holds.
 
 A run's *identity* is a JSON object with its filled-in ``config``, the hashes of its ``data``, ``plugins``
-and local ``files``, its number of ``processes`` and its ``precision``. Every checkpoint holds it.
+and local ``files``, its number of ``processes``, its ``precision`` and its ``data_rules``. Every checkpoint
+holds it.
 """
 
 import json
@@ -17,6 +18,7 @@ from nerkit.errors import NerkitError
 from nerkit.models.local_paths import local_sources
 from nerkit.runs.fingerprints import file_fingerprints, fingerprints_in
 from nerkit.runs.folder import RunFolder
+from nerkit.runs.splits import DATA_RULES
 from nerkit.training.experiment import Experiment, check_experiment, stage_files
 from nerkit.training.loop.checkpoints import read_record
 
@@ -79,6 +81,15 @@ def began_with_spans_alone(folder: RunFolder) -> bool:
     """Whether the folder holds a run of a release that could learn neither attributes nor concepts."""
     recorded = _recorded_identity(folder)
     return recorded is not None and "attributes" not in recorded["config"]["model"]
+
+
+def data_rules_of(folder: RunFolder) -> int:
+    """The `DATA_RULES` under which the folder's run began, or today's if it will start afresh."""
+    if folder.finished:
+        return folder.read_metrics().get("data_rules", 1)
+    if folder.checkpoint.exists():
+        return read_record(folder.checkpoint)["run"].get("data_rules", 1)
+    return DATA_RULES
 
 
 def _recorded_identity(folder: RunFolder) -> dict[str, Any] | None:

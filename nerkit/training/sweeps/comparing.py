@@ -67,5 +67,13 @@ def _test(
         return {"over": "folds", "count": len(differences), **paired_test(differences, 1 / (folds - 1))}
     # With no validation data, each seed holds out other documents of the same corpus.
     sizes = [run["data"] for pair in pairs for run in pair]
-    scored_per_trained = statistics.fmean(s[split]["documents"] / s["train"]["documents"] for s in sizes)
+    scored_per_trained = statistics.fmean(_scored_per_trained(own, split) for own in sizes)
     return {"over": "holdouts", "count": len(differences), **paired_test(differences, scored_per_trained)}
+
+
+def _scored_per_trained(data: Mapping[str, Any], split: str) -> float:
+    """Documents that are never held out, such as a teacher's, do not make the holdouts overlap less."""
+    scored, trained = data[split]["documents"], data["train"]["documents"]
+    if pool := data[split].get("held_out_of"):
+        trained = min(trained, pool["documents"] - scored)
+    return scored / trained
