@@ -295,7 +295,9 @@ class DataSettings(Configurable):
         annotated: list[Document] = []
         files: list[str | None] = []
         unused = 0
-        for document in reading.read_with(reader.used_for(None, is_shared=is_shared), path, problems):
+        for document in reading.read_with(
+            reader.used_for(None if source.soft else "training", is_shared=is_shared), path, problems
+        ):
             if document.entities is None:
                 unused += 1
             else:

@@ -21,6 +21,16 @@ ID_SEPARATOR = "|"
 ATTRIBUTE_PREFIX = "attribute_"
 LONGEST_REPEATED = 1000
 """Such a table repeats some text in many rows. This bound keeps its size in step with the input's."""
+CONTEXT = 200
+"""A sentence that is too long to repeat is cut down to so many characters on each side of its entity."""
+
+# These are for a table of predicted entities, which someone may review.
+STATUS = "status"
+STATUSES = ("accept", "review")
+VERDICT = "verdict"
+CORRECTED_LABEL = "corrected_label"
+CORRECTED_CONCEPT = "corrected_concept"
+SENTENCE_START = "sentence_start"
 
 # Spreadsheets skip white space, and some take the full-width signs too. A cell that already has the
 # apostrophe gets another, so that taking one away always gives the cell back.
@@ -92,6 +102,12 @@ def as_text(value: Any) -> str:
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     return json.dumps(value, ensure_ascii=False)
+
+
+def column_letters(column: int) -> str:
+    """Column 1 is A, and column 27 is AA."""
+    rest, last = divmod(column - 1, 26)
+    return (column_letters(rest) if rest else "") + chr(ord("A") + last)
 
 
 def escape_formula(cell: str) -> str:

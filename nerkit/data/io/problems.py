@@ -3,7 +3,7 @@
 import logging
 import shlex
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -141,6 +141,17 @@ class Problems:
 
     def summary(self) -> str:
         return ", ".join(f"{kind} ({count:,})" for kind, count in self.counts.most_common())
+
+
+def refuse_all(faults: Sequence[tuple[Place, str]], file: Place, advice: str) -> None:
+    """Report several broken records in one error, so that all can be mended at once, or else skip each."""
+    problems = _current.get()
+    if problems and problems.skip_broken:
+        for place, message in faults:
+            place.refuse(message)
+    elif faults:
+        listed = " ".join(f"({number}) {message}" for number, (_, message) in enumerate(faults, 1))
+        raise DataError(f"{len(faults):,} row(s) cannot be read. {listed} {advice}", file)
 
 
 def note_opened(path: Path, stream: BinaryIO) -> None:

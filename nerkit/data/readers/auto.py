@@ -104,7 +104,11 @@ def detect(source: str, encoding: str | None = None, presume_text: bool = False)
     doubtful = [name for name, found in formats.items() if known_by_suffix[name] == len(found)]
     for name in doubtful if listed and len(doubtful) < len(formats) else ():
         for file in formats.pop(name):
-            file.at().warn("file left out", "not read: it lies among other formats. Give it by its own path.")
+            if not presume_text and readers[name].is_surely_annotated(file):
+                formats.setdefault(name, []).append(file)
+            else:
+                message = "not read: it lies among other formats. Give it by its own path."
+                file.at().warn("file left out", message)
     # In a folder of stand-off annotations, a text without any is for that format's reader to report.
     for name in formats:
         if name != "text" and "text" in formats and ".txt" in readers[name].companions:

@@ -7,7 +7,7 @@ from typing import ClassVar, Literal, Self
 from nerkit.config import Component
 from nerkit.data.document import Document
 
-Purpose = Literal["tagging", "gold", "predictions"]
+Purpose = Literal["tagging", "gold", "predictions", "training"]
 
 
 class DatasetReader(Component):
@@ -35,7 +35,8 @@ class DatasetReader(Component):
         """A copy that may settle by ``purpose`` what it would otherwise ask.
 
         For ``tagging``, a file that could be prose is prose. Of a file with gold and predicted tags side by
-        side, ``gold`` and ``predictions`` each take their own column.
+        side, ``gold`` and ``predictions`` each take their own column. For ``gold`` and ``training``, a table
+        of predictions that nobody has reviewed yet is refused.
         """
         reader = copy.copy(self)
         reader.purpose = purpose

@@ -138,6 +138,11 @@ class FileReader(DatasetReader):
         """
         return False
 
+    @classmethod
+    def is_surely_annotated(cls, file: DataFile) -> bool:
+        """Whether to read a file that lies among other formats, though only its suffix was recognized."""
+        return False
+
     @override
     def read(self, source: str) -> Iterator[Document]:
         files, listed = find_files(source, self.text_encoding)

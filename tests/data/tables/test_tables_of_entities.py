@@ -35,6 +35,7 @@ ENTITIES = [
     Entity("Part", [(44, 50)], 0.5),
 ]
 USUAL = ["document", "label", "text", "start", "end", "fragments", "score", "sentence", "entity_meta"]
+USUAL += ["verdict", "corrected_label", "corrected_concept", "sentence_start"]
 
 
 def added_columns(names):

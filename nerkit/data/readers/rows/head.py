@@ -2,13 +2,13 @@
 
 import re
 import statistics
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from nerkit.data.io.cells import Row, as_text
+from nerkit.data.io.cells import Row, as_text, column_letters
 from nerkit.data.io.literals import is_nested
 from nerkit.data.io.problems import DataError, Place, option_for
 
@@ -21,6 +21,7 @@ TEXT_NAME = re.compile(
 TOKEN_NAME = re.compile(r"tokens?|words?|form")
 _WORD_BREAK = re.compile(r"[\s_-]+|(?<=[a-z])(?=[A-Z])")
 _LIST_OF_WORDS = re.compile(r"""\s*[\[{][^'"]*['"]""")
+_LINE_BREAK = re.compile(r"\r\n?|\n")
 _PROSE_WORDS = 4
 _LISTED_NAMES = 30
 _MOST_TITLE_ROWS = 10
@@ -54,6 +55,8 @@ class Head:
         above: The rows before it that are not empty, such as a title.
         below: The first rows after it.
         is_certain: Whether the user or the format says that this is the header.
+        sheet: The name of a workbook's sheet.
+        first_column: The number in that sheet of the table's first column, counted from 1.
     """
 
     place: Place
@@ -61,6 +64,8 @@ class Head:
     above: list[Row]
     below: list[Row]
     is_certain: bool = False
+    sheet: str | None = None
+    first_column: int = 1
 
     @property
     def names(self) -> list[str]:
@@ -105,6 +110,27 @@ class Head:
         if name.isdecimal() and int(name) < len(names):
             return int(name)
         raise self.question(f"there is no column '{name}'", option)
+
+    def cell_names(self, rows: Sequence[Row]) -> Callable[[Place, int], str]:
+        """What names the cell at a place and a column of ``rows``, as a spreadsheet would show it."""
+        # In CSV, a row whose cells have line breaks takes up several lines.
+        row_numbers = {}
+        extra_lines = 0
+        for place, cells in [*self.above, (self.place, self.cells), *rows]:
+            row_numbers[place] = (place.line or 0) - extra_lines
+            if place.unit == "line":
+                extra_lines += sum(len(_LINE_BREAK.findall(as_text(cell))) for cell in cells)
+        names = self.names
+
+        def name(place: Place, column: int) -> str:
+            address = f"{column_letters(self.first_column + column)}{row_numbers[place]}"
+            if self.sheet is not None:
+                return f"cell {address} ({names[column]}) of sheet '{self.sheet}'"
+            if place.unit == "line":
+                return f"cell {address} ({names[column]}, line {place.line})"
+            return f"'{names[column]}' in row {place.line}"
+
+        return name
 
     def question(self, cause: str, option: str, likely: Sequence[int] = ()) -> DataError:
         """The error that asks for ``option``, and spells it out for each of the ``likely`` columns."""

@@ -8,7 +8,8 @@ from typing import Any
 
 from nerkit.data.document import Document, Span
 from nerkit.data.io.cells import (
-    LONGEST_REPEATED,
+    ENTITY_META,
+    SENTENCE_START,
     Header,
     OtherCells,
     Row,
@@ -27,9 +28,11 @@ from nerkit.data.readers.rows.columns import (
     TableOptions,
     obvious_text_column,
 )
-from nerkit.data.readers.rows.excerpts import text_from_excerpts
+from nerkit.data.readers.rows.excerpts import is_cut, text_from_excerpts
 from nerkit.data.readers.rows.head import Head, is_empty
 from nerkit.data.readers.rows.meta_cells import MetaCells, score_in
+from nerkit.data.readers.rows.review_columns import has_verdicts, review_columns
+from nerkit.data.readers.rows.reviewed import WHOLE_TEXT, ReviewedTable
 
 _QUOTE_NAME = re.compile(r"text|mention|(entity|span|mention) text")
 _DOCUMENT_NAME = re.compile(r"doc(ument)?( ?id)?")
@@ -51,13 +54,15 @@ class MentionTable:
             return next((column for pattern in patterns for column in head.named(re.compile(pattern))), None)
 
         self._head, self._options = head, options
-        self._is_ours = set(head.names) >= _OUR_NAMES
+        self._document = first(_DOCUMENT_NAME)
+        self._review = review_columns(head, self._document)
+        # A reviewer may have deleted some columns, and the verdicts must count all the same.
+        self._is_ours = set(head.names) >= ({"label", "text"} if len(self._review) > 1 else _OUR_NAMES)
         self._is_escaped = self._is_ours and is_csv
         self._label, self._score, self._fragments = first(*LABEL_NAMES), first("score"), first("fragments")
         self._start, self._end = first(START_NAME), first(END_NAME)
         self._sentence = first("sentence") if self._is_ours else None
-        self._document = first(_DOCUMENT_NAME)
-        self._meta = MetaCells(head, self._is_ours)
+        self._meta = MetaCells(head, self._is_ours, but=self._review.values())
         self._text, self._quote = self._find_text_and_quote()
 
     def fits(self, purpose: Purpose | None) -> bool:
@@ -88,14 +93,16 @@ class MentionTable:
             """In most rows, so that a few wrong offsets are reported as such."""
             matches = [
                 " ".join(text[start:end] for start, end in fragments) == as_text(cells[quote])
+                and self._could_hold_sentence(text, cells)
                 for cells, fragments in placed
-                if not _is_cut(text := as_text(cells[host])) or fragments[-1][1] < len(text)
+                if not is_cut(text := as_text(cells[host])) or fragments[-1][1] < len(text)
             ]
             return 2 * sum(matches) > len(matches)
 
+        taken = {self._sentence, *self._meta.columns, *self._review.values()}
         for quote in quotes:
             for host in hosts:
-                if host not in (quote, self._sentence, *self._meta.columns) and is_quoted(host, quote):
+                if host != quote and host not in taken and is_quoted(host, quote):
                     return host, quote
         if self._is_ours:
             return None, quotes[0]
@@ -105,11 +112,20 @@ class MentionTable:
         holds_more = any(len(as_text(cells[text])) > spans[-1][1] - spans[0][0] for cells, spans in placed)
         return text if holds_more else None, None
 
-    def documents(self, rows: Iterable[Row]) -> Iterator[Document]:
+    def _could_hold_sentence(self, text: str, cells: list[Any]) -> bool:
+        """Another column, such as a title, may spell a few entities by chance."""
+        return is_cut(text) or len(text.split()) >= len(as_text(self._cell(cells, self._sentence)).split())
+
+    def documents(self, rows: Iterable[Row], purpose: Purpose | None) -> Iterator[Document]:
         """The rows may be in any order, so all are read before the first document is given."""
         head = self._head
         id_column = self._id_column()
         rows = [(place, self._plain(cells)) for place, cells in rows if not is_empty(cells)]
+        if self._review and has_verdicts(rows, self._review):
+            yield from self._reviewed(id_column, rows)
+            return
+        if self._review and rows:
+            self._tell_of_no_verdicts(purpose)
         ids = [None if id_column is None else as_text(cells[id_column]).strip() or None for _, cells in rows]
         # A column whose ids never repeat may number the entities, so only the text then groups the rows.
         names_documents = id_column == self._document or len(set(ids)) < len(ids)
@@ -119,7 +135,7 @@ class MentionTable:
             groups[id if names_documents else None, text].append((id, (place, cells)))
 
         own = (self._label, self._start, self._end, self._fragments, self._score, self._quote, self._sentence)
-        taken = {*own, *self._meta.columns, *([id_column] if self._is_ours else [])}
+        taken = {*own, *self._meta.columns, *self._review.values(), *([id_column] if self._is_ours else [])}
         kept = {name: column for column, name in enumerate(head.names) if column not in taken}
         others = {name: column for name, column in kept.items() if column not in (self._text, id_column)}
         if self._is_ours:
@@ -137,6 +153,40 @@ class MentionTable:
                     id_name = None if id_column is None or self._is_ours else head.names[id_column]
                     meta.header = Header(tuple(kept), head.names[self._text], id_name)
                 yield self._document_of(own_rows, text, id, meta if self._text is not None else dict(meta))
+
+    def _reviewed(self, id_column: int | None, rows: Sequence[Row]) -> Iterator[Document]:
+        names = self._head.names
+        if self._quote is None:
+            raise DataError("a table with verdicts needs the entities' words, in a column 'mention'.")
+        columns = {
+            "document": id_column,
+            "label": self._label,
+            "text": self._quote,
+            "start": self._start,
+            "end": self._end,
+            "fragments": self._fragments,
+            "score": self._score,
+            "sentence": self._sentence,
+            ENTITY_META: names.index(ENTITY_META) if ENTITY_META in names else None,
+            WHOLE_TEXT: self._text,
+        }
+        present = {name: column for name, column in columns.items() if column is not None}
+        if not present.keys() & {"sentence", WHOLE_TEXT}:
+            raise DataError(
+                "the table has verdicts but no text to learn from. Restore its column 'sentence'."
+            )
+        self._meta.find_by_name(rows)
+        table = ReviewedTable(self._head, rows, present | self._review, self._meta, self._fragments_in)
+        return table.documents()
+
+    def _tell_of_no_verdicts(self, purpose: Purpose | None) -> None:
+        cause = "no row has a verdict, so these entities are a model's predictions"
+        if purpose in ("gold", "training"):
+            raise DataError(
+                f"{cause}, and not gold. Fill in the column 'verdict' with yes or no, and save the table. To "
+                "take them for gold all the same, convert the table to jsonl first."
+            )
+        self._head.place.warn("no verdicts", f"{cause}.")
 
     def _id_column(self) -> int | None:
         """The column that the user named, or else the first with the name of an id and one text for each."""
@@ -167,6 +217,7 @@ class MentionTable:
 
     def _document_of(self, rows: Sequence[Row], text: str, id: str | None, meta: dict[str, Any]) -> Document:
         mentions, excerpts = [], []
+        starts: list[int | None] = []
         for place, cells in rows:
             try:
                 fragments, label = self._fragments_in(cells), as_text(self._cell(cells, self._label))
@@ -176,11 +227,13 @@ class MentionTable:
                     score = score_in(self._cell(cells, self._score))
                     mentions.append(Mention(label, fragments, place, quote, self._meta.of(cells), score))
                     excerpts.append(as_text(self._cell(cells, self._sentence)))
+                    start = as_text(self._cell(cells, self._review.get(SENTENCE_START))).removesuffix(".0")
+                    starts.append(int(start) if start.isdecimal() else None)
             except ValueError as error:
                 # The whole document is broken, since it would otherwise lack an entity.
                 raise DataError(f"{error}.", place) from error
-        if self._is_ours and (_is_cut(text) or not text):
-            text = text_from_excerpts(text[:-1], mentions, excerpts)
+        if self._is_ours and (is_cut(text) or not text):
+            text = text_from_excerpts(text[:-1], mentions, excerpts, starts)
         return Document(text, locate(text, mentions, self._options.offsets), id, meta=meta)
 
     def _fragments_in(self, cells: list[Any]) -> list[Span]:
@@ -204,8 +257,3 @@ class MentionTable:
     @staticmethod
     def _cell(cells: list[Any], column: int | None) -> Any:
         return None if column is None else cells[column]
-
-
-def _is_cut(cell: str) -> bool:
-    """Whether this is only the start of a long cell, as nerkit repeats it in a table of entities."""
-    return len(cell) == LONGEST_REPEATED + 1 and cell.endswith("…")

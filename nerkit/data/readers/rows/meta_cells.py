@@ -1,10 +1,13 @@
 """The concepts and attributes in a row that stands for an entity."""
 
 import re
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from decimal import Decimal, InvalidOperation
 from typing import Any
 
 from nerkit.data.entity_meta import USUAL_FLAGS
-from nerkit.data.io.cells import ATTRIBUTE_PREFIX, CONCEPT_COLUMNS, ENTITY_META, ID_SEPARATOR, as_text
+from nerkit.data.io.cells import ATTRIBUTE_PREFIX, CONCEPT_COLUMNS, ENTITY_META, ID_SEPARATOR, Row, as_text
 from nerkit.data.io.literals import parse_nested
 from nerkit.data.io.problems import excerpt
 from nerkit.data.mentions.concepts import is_concept
@@ -12,7 +15,9 @@ from nerkit.data.readers.rows.head import Head, plain_name
 
 _IDS_NAME = re.compile(r"concepts?|concept ids?|cuis?")
 _WHOLE_NUMBER = re.compile(r"^(\d{4,})\.0$")
-_TRUE_OR_FALSE = {"true": True, "false": False}
+# A spreadsheet saves CSV with the booleans of its own language.
+_TRUE_OR_FALSE = dict.fromkeys(["true", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"], True)
+_TRUE_OR_FALSE |= dict.fromkeys(["false", "falsch", "faux", "falso", "onwaar"], False)
 _FLAG_SPELLINGS = _TRUE_OR_FALSE | {"yes": True, "y": True, "x": True, "1": True, "1.0": True}
 _FLAG_SPELLINGS |= {"no": False, "n": False, "0": False, "0.0": False}
 
@@ -24,27 +29,67 @@ class MetaCells:
         head: The start of the table.
         is_ours: Whether nerkit wrote it. Its attributes then lie between ``score`` and ``sentence``, and the
             columns after ``entity_meta`` are the input's.
+        but: The columns that are known to hold something else.
     """
 
-    def __init__(self, head: Head, is_ours: bool) -> None:
+    def __init__(self, head: Head, is_ours: bool, but: Collection[int] = ()) -> None:
         names = head.names
         self._whole = names.index(ENTITY_META) if ENTITY_META in names else None
         ours_end = self._whole if is_ours else None
-        between = (
-            names[names.index("score") + 1 : names.index("sentence")] if is_ours and "score" in names else []
-        )
+        has_bounds = is_ours and {"score", "sentence"} <= set(names)
+        between = names[names.index("score") + 1 : names.index("sentence")] if has_bounds else []
+        self._names = names
         self._concept: dict[str, int] = {}
         self._attributes: dict[str, int] = {}
         for column, name in enumerate(names[:ours_end]):
             key = plain_name(name).replace(" ", "_")
+            if column in but:
+                continue
             if key in CONCEPT_COLUMNS or (name not in between and _IDS_NAME.fullmatch(plain_name(name))):
                 self._concept.setdefault(key if key in CONCEPT_COLUMNS else "concepts", column)
             elif name in between or name.startswith(ATTRIBUTE_PREFIX):
                 self._attributes[name.removeprefix(ATTRIBUTE_PREFIX)] = column
             elif key in USUAL_FLAGS:
                 self._attributes[key] = column
+
+    @property
+    def columns(self) -> set[int]:
         whole = [] if self._whole is None else [self._whole]
-        self.columns = {*self._concept.values(), *self._attributes.values(), *whole}
+        return {*self._concept.values(), *self._attributes.values(), *whole}
+
+    def find_by_name(self, rows: Sequence[Row]) -> None:
+        """Go by what ``entity_meta`` holds and not by position, since a reviewer moves and adds columns."""
+        wholes = [] if self._whole is None else [parse_nested(cells[self._whole]) for _, cells in rows]
+        metas = [meta for meta in wholes if isinstance(meta, dict)]
+        written = {
+            name for meta in metas if isinstance(meta.get("attributes"), dict) for name in meta["attributes"]
+        }
+        names = self._names
+        self._attributes = {
+            name: column
+            for name, column in self._attributes.items()
+            if name in USUAL_FLAGS or names[column].startswith(ATTRIBUTE_PREFIX)
+        }
+        for name in sorted(written):
+            # It has the prefix where one of nerkit's own columns has its name.
+            if column_name := next((own for own in (ATTRIBUTE_PREFIX + name, name) if own in names), None):
+                self._attributes[name] = names.index(column_name)
+        if any("concepts" in meta for meta in metas):
+            self._concept = {name: names.index(name) for name in CONCEPT_COLUMNS if name in names}
+
+    def shown_in(self, cells: list[Any]) -> dict[str, Any]:
+        """What a reviewer saw of a row's ``meta``: the first concept, and the attributes in columns."""
+        meta = self.of(cells)
+        shown = {}
+        if "concepts" in self._concept and isinstance(meta.get("concepts"), list):
+            # In gold each id is right, so the next best must go.
+            in_cell = ids_in(cells[self._concept["concepts"]]) or []
+            shown["concepts"] = meta["concepts"][: max(1, len(in_cell))]
+            if meta.get("concept_name"):
+                shown["concept_name"] = meta["concept_name"]
+        attributes = meta["attributes"] if isinstance(meta.get("attributes"), dict) else {}
+        attributes = {name: value for name, value in attributes.items() if name in self._attributes}
+        return shown | {"attributes": attributes} if attributes else shown
 
     def of(self, cells: list[Any]) -> dict[str, Any]:
         """A row's ``meta``. A column of its own counts before ``entity_meta``, since it may be corrected."""
@@ -71,12 +116,10 @@ def _add_concepts(meta: dict[str, Any], cells: dict[str, Any]) -> None:
     """Put the cells of `CONCEPT_COLUMNS` into ``meta``, which holds what ``entity_meta`` had."""
     if "concepts" not in cells:
         return
-    ids, name = _ids_in(cells["concepts"]), as_text(cells.get("concept_name"))
+    ids, name = ids_in(cells["concepts"]), as_text(cells.get("concept_name"))
     if isinstance(written := meta.get("concepts"), list):
         first = as_text(written[0]) if written else ""
-        # A spreadsheet that takes an id for a number drops its zeros in front, and pandas may add a point.
-        as_number = [str(int(first)), f"{int(first)}.0"] if first.isdecimal() else []
-        if as_text(cells["concepts"]) in (first, *as_number):
+        if _is_same_id(as_text(cells["concepts"]), first):
             return
         # The id was corrected. The name, the score and the next best belong to the old one.
         meta["concepts"] = ids or []
@@ -84,11 +127,19 @@ def _add_concepts(meta: dict[str, Any], cells: dict[str, Any]) -> None:
         if name == meta.pop("concept_name", None):
             name = ""
     elif ids is not None:
-        meta["concepts"] = [*ids, *(_ids_in(cells.get("other_concepts")) or ())]
+        meta["concepts"] = [*ids, *(ids_in(cells.get("other_concepts")) or ())]
         if (score := score_in(cells.get("concept_score"))) is not None:
             meta["concept_score"] = score
     if name and ids:
         meta["concept_name"] = name
+
+
+def _is_same_id(cell: str, written: str) -> bool:
+    """A spreadsheet that takes an id for a number drops its zeros, and pandas may add a point."""
+    if cell != written and re.fullmatch(r"[\d.]+", written) and re.fullmatch(r"[\d.,]+", cell):
+        with suppress(InvalidOperation):
+            return Decimal(cell.replace(",", ".")) == Decimal(written)
+    return cell == written
 
 
 def score_in(cell: Any) -> float | None:
@@ -100,7 +151,7 @@ def score_in(cell: Any) -> float | None:
         raise ValueError(f"the score {excerpt(text)} is not a number") from None
 
 
-def _ids_in(cell: Any) -> list[str] | None:
+def ids_in(cell: Any) -> list[str] | None:
     """None for an empty cell, which nobody linked. ``[]`` says that there is no concept."""
     value = parse_nested(cell)
     if not as_text(value).strip():

@@ -3,6 +3,7 @@
 import zipfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from itertools import chain, repeat
 from typing import Any
 from xml.etree.ElementTree import ParseError
@@ -10,14 +11,14 @@ from xml.etree.ElementTree import ParseError
 from defusedxml import DefusedXmlException
 from overrides import override
 
-from nerkit.data.io.cells import FailedCell, Row, as_json_value
+from nerkit.data.io.cells import FailedCell, Row, as_json_value, column_letters
 from nerkit.data.io.files import DataFile
 from nerkit.data.io.limits import MAX_CELLS, MAX_SPARSE_CELLS, check_zip
 from nerkit.data.io.problems import DataError, Place, option_for
 from nerkit.data.readers.base import DatasetReader
 from nerkit.data.readers.file import Evidence, Sample
 from nerkit.data.readers.rows.head import Wanted, has_known_name, read_head
-from nerkit.data.readers.tables.sheet_xml import SheetFacts, column_letters, facts_of
+from nerkit.data.readers.tables.sheet_xml import SheetFacts, facts_of
 from nerkit.data.readers.tables.table import Table, TableReader
 from nerkit.errors import suggest
 
@@ -27,7 +28,10 @@ _SPARSENESS = 50
 
 
 class _Workbook:
-    """An open workbook. ``sheets`` are the names of its sheets of cells, and ``visible`` those on show."""
+    """An open workbook. ``sheets`` are the names of its sheets of cells, and ``visible`` those on show.
+
+    ``first_columns`` has the number of the first filled column of each sheet whose rows have been read.
+    """
 
     def __init__(self, book: Any, archive: zipfile.ZipFile | None, name: str) -> None:
         from python_calamine import SheetTypeEnum, SheetVisibleEnum
@@ -35,6 +39,7 @@ class _Workbook:
         self._book = book
         self._archive = archive
         self._name = name
+        self.first_columns: dict[str, int] = {}
         worksheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         self.sheets: list[str] = [sheet.name for sheet in worksheets]
         self.visible = [sheet.name for sheet in worksheets if sheet.visible == SheetVisibleEnum.Visible]
@@ -49,7 +54,7 @@ class _Workbook:
         if not cells.height:
             return
         # calamine gives the empty rows above a table, but not the empty columns before it.
-        first_column = cells.start[1] + 1
+        first_column = self.first_columns[sheet] = cells.start[1] + 1
 
         def cell(value: Any, row: int, column: int) -> Any:
             error = value.value if isinstance(value, CellError) else None
@@ -91,7 +96,10 @@ class ExcelReader(TableReader):
         with _open_workbook(file) as book:
             sheet = self._sheet_to_read(book, file, wanted)
             rows = iter(()) if sheet is None else book.rows(sheet)
-            yield read_head(rows, self.header_row, wanted), rows
+            head = read_head(rows, self.header_row, wanted)
+            if head is not None and sheet is not None:
+                head = replace(head, sheet=sheet, first_column=book.first_columns[sheet])
+            yield head, rows
 
     def _sheet_to_read(self, book: _Workbook, file: DataFile, wanted: Wanted) -> str | None:
         """None if every sheet is empty."""

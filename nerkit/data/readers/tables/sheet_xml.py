@@ -43,12 +43,6 @@ class SheetFacts:
     uncomputed: set[Position] = field(default_factory=set)
 
 
-def column_letters(column: int) -> str:
-    """Column 1 is A, and column 27 is AA."""
-    rest, last = divmod(column - 1, 26)
-    return (column_letters(rest) if rest else "") + chr(ord("A") + last)
-
-
 def facts_of(archive: zipfile.ZipFile, sheet: str) -> SheetFacts:
     """The facts of the named sheet. There are none in a zip file of another kind, such as OpenDocument."""
     facts = SheetFacts()

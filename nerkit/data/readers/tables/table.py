@@ -1,7 +1,8 @@
 """What the readers of tables share."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import chain
 from typing import Any, ClassVar
 
 from overrides import override
@@ -9,7 +10,7 @@ from overrides import override
 from nerkit.data.document import Document
 from nerkit.data.io.cells import Row
 from nerkit.data.io.files import DataFile
-from nerkit.data.io.problems import Place
+from nerkit.data.io.problems import DataError, Place
 from nerkit.data.mentions.offsets import OffsetUnit
 from nerkit.data.readers.auto import file_reader, file_readers
 from nerkit.data.readers.file import FileReader
@@ -24,6 +25,7 @@ from nerkit.data.readers.rows.documents import row_documents
 from nerkit.data.readers.rows.head import TOKEN_NAME, Head, Wanted, is_empty
 from nerkit.data.readers.rows.mentions import MentionTable
 from nerkit.data.readers.rows.records import AsRecords, format_of_records, record_options
+from nerkit.data.readers.rows.review_columns import has_verdicts, review_columns
 from nerkit.data.readers.rows.tokens import token_columns_of, token_documents
 
 Table = tuple[Head | None, Iterator[Row]]
@@ -84,6 +86,15 @@ class TableReader(FileReader):
         """The table in a file, whatever its rows stand for. ``wanted`` helps to find its header."""
         raise NotImplementedError
 
+    @classmethod
+    @override
+    def is_surely_annotated(cls, file: DataFile) -> bool:
+        """A table of predictions is, once a reviewer has filled in a verdict."""
+        with suppress(DataError), cls().open_table(file, None) as (head, rest):
+            if head is not None and (columns := review_columns(head, None)):
+                return has_verdicts(chain(head.below, rest), columns)
+        return False
+
     @override
     def read_file(self, file: DataFile) -> Iterator[Document]:
         with self.open_table(file, self._options.text_column or self._options.token_column) as (head, rest):
@@ -104,7 +115,7 @@ class TableReader(FileReader):
                 return token_documents(head, rows, tokens, purpose)
         mentions = MentionTable(head, options, self._delimited)
         if mentions.fits(purpose):
-            return mentions.documents(rows_below(head, rest))
+            return mentions.documents(rows_below(head, rest), purpose)
         if options.text_column is None:
             check_rows_are_documents(head, obvious_text_column(head), purpose)
         text_column = text_column_of(head, options.text_column)

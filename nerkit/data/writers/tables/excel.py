@@ -1,12 +1,12 @@
 import datetime
 import math
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any, TextIO
 
 from overrides import override
 
-from nerkit.data.io.cells import as_json_value, as_text
+from nerkit.data.io.cells import CORRECTED_CONCEPT, CORRECTED_LABEL, VERDICT, as_json_value, as_text
 from nerkit.data.io.problems import DataError
 from nerkit.data.writers.base import DatasetWriter
 from nerkit.data.writers.tables.columns import EXACT_AS_FLOAT, Column
@@ -20,8 +20,13 @@ MAX_CELL = 32_767
 _FIRST_YEAR = 1901
 
 _ADVICE = "Write .csv or .parquet, which have no such limit."
-_WIDE_COLUMNS = {"text": 30, "concept_name": 30, "sentence": 80, "entity_summary": 60}
+_WIDTHS = {"text": 30, "concept_name": 30, "sentence": 80, "entity_summary": 60}
+_WIDTHS |= {"start": 8, "end": 8, "score": 8, CORRECTED_LABEL: 18, CORRECTED_CONCEPT: 20}
 _COLUMN_WIDTH = 14
+_VERDICTS = ("yes", "no", "unsure")
+_LONGEST_DROP_DOWN = 255
+# The document, the label and the entity's words stay in view beside the verdict.
+_FROZEN_COLUMNS = 3
 
 
 @DatasetWriter.register("excel")
@@ -61,9 +66,18 @@ class ExcelWriter(TableWriter):
             ) as book:
                 sheet = _Sheet(book, self.rows)
                 sheet.write_header(columns, self.input_columns.text_names)
+                is_for_review = Column(VERDICT) in columns
+                if is_for_review:
+                    sheet.style_for_review(columns)
+                labels = set(self.labels)
+                number = 0
                 for number, row in enumerate(rows, 1):
                     for index, value in enumerate(row):
                         sheet.write_cell(number, index, value)
+                    if is_for_review:
+                        labels.add(row[columns.index(Column("label"))])
+                if is_for_review and number:
+                    sheet.add_menus(columns, number, labels)
             with path.open("rb") as finished:
                 shutil.copyfileobj(finished, target)
 
@@ -74,6 +88,9 @@ class _Sheet:
     def __init__(self, book: Any, name: str) -> None:
         self._cells = book.add_worksheet(name)
         self._plain = book.add_format()
+        self._wrapped = book.add_format({"text_wrap": True})
+        # As text, so that Excel keeps the zeros of an id that is typed in.
+        self._to_fill = book.add_format({"num_format": "@", "bg_color": "#FFF8DC"})
         self._bold = book.add_format({"bold": True})
         self._date = book.add_format({"num_format": "yyyy-mm-dd"})
         self._datetime = book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
@@ -82,9 +99,29 @@ class _Sheet:
         self._cells.freeze_panes(1, 0)
         for index, column in enumerate(columns):
             is_wide = column.name in text_names or column.kind == "datetime"
-            width = _WIDE_COLUMNS.get(column.name, _WIDE_COLUMNS["text"] if is_wide else _COLUMN_WIDTH)
+            width = _WIDTHS.get(column.name, _WIDTHS["text"] if is_wide else _COLUMN_WIDTH)
             self._cells.set_column(index, index, width)
             self._write_text(0, index, column.name, self._bold)
+
+    def style_for_review(self, columns: Sequence[Column]) -> None:
+        """Wrap the sentences, and tint the reviewer's columns. It must come before the rows."""
+        self._cells.freeze_panes(1, _FROZEN_COLUMNS)
+        styles = dict.fromkeys([VERDICT, CORRECTED_LABEL, CORRECTED_CONCEPT], self._to_fill)
+        for name, style in (styles | {"sentence": self._wrapped}).items():
+            if Column(name) in columns:
+                index = columns.index(Column(name))
+                self._cells.set_column(index, index, _WIDTHS.get(name, _COLUMN_WIDTH), style)
+
+    def add_menus(self, columns: Sequence[Column], last_row: int, labels: Collection[str]) -> None:
+        """Add filters, and drop-downs that also let the reviewer type something else."""
+        self._cells.autofilter(0, 0, last_row, len(columns) - 1)
+        for name, choices in ((VERDICT, list(_VERDICTS)), (CORRECTED_LABEL, sorted(labels))):
+            # Excel keeps the list as one quoted text with commas, in which a quote could begin a formula.
+            is_plain = all(choice.isprintable() and not {*choice} & {*',"'} for choice in choices)
+            if is_plain and len(",".join(choices)) <= _LONGEST_DROP_DOWN:
+                index = columns.index(Column(name))
+                menu = {"validate": "list", "source": choices, "show_error": False}
+                self._cells.data_validation(1, index, last_row, index, menu)
 
     def write_cell(self, row: int, column: int, value: Any) -> None:
         if value is None or value == "":

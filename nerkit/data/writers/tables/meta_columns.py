@@ -1,4 +1,4 @@
-"""The columns that a table of entities has for their concepts and attributes."""
+"""The columns that a table of entities has for their concepts and attributes, and for their reviewer."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -6,11 +6,21 @@ from typing import Any
 
 from nerkit.data.document import Entity
 from nerkit.data.entity_meta import attributes_of, concepts_of
-from nerkit.data.io.cells import ATTRIBUTE_PREFIX, CONCEPT_COLUMNS, ID_SEPARATOR
+from nerkit.data.io.cells import (
+    ATTRIBUTE_PREFIX,
+    CONCEPT_COLUMNS,
+    CORRECTED_CONCEPT,
+    CORRECTED_LABEL,
+    ID_SEPARATOR,
+    SENTENCE_START,
+    STATUS,
+    STATUSES,
+    VERDICT,
+)
 from nerkit.data.writers.tables.columns import Column
 
 Key = str
-"""One of `CONCEPT_COLUMNS`, or an attribute's name with `ATTRIBUTE_PREFIX` in front."""
+"""The name of one of nerkit's own columns, or an attribute's name with `ATTRIBUTE_PREFIX` in front."""
 
 
 @dataclass
@@ -23,6 +33,8 @@ class MetaColumns:
         attributes: The names of all attributes.
         flags: Those that have been true or false.
         choices: Those that have been a text.
+        are_predicted: Whether they are a model's answers, which someone may review.
+        has_status: Whether any has been accepted, or sent to review.
     """
 
     has_concepts: bool = False
@@ -30,10 +42,16 @@ class MetaColumns:
     attributes: set[str] = field(default_factory=set)
     flags: set[str] = field(default_factory=set)
     choices: set[str] = field(default_factory=set)
+    are_predicted: bool = False
+    has_status: bool = False
 
     def add(self, entity: Entity) -> dict[Key, Any]:
         """Make room for an entity's concepts and attributes, and return its cells."""
         cells: dict[Key, Any] = {}
+        if entity.meta.get(STATUS) in STATUSES:
+            self.has_status = True
+            cells[STATUS] = entity.meta[STATUS]
+        self.are_predicted |= entity.score is not None
         if (concepts := concepts_of(entity)) is not None:
             self.has_concepts = True
             self.has_other_concepts |= len(concepts) > 1
@@ -52,6 +70,8 @@ class MetaColumns:
     def include(self, other: "MetaColumns") -> None:
         self.has_concepts |= other.has_concepts
         self.has_other_concepts |= other.has_other_concepts
+        self.are_predicted |= other.are_predicted
+        self.has_status |= other.has_status
         self.attributes |= other.attributes
         self.flags |= other.flags
         self.choices |= other.choices
@@ -78,6 +98,13 @@ class MetaColumns:
             is_free = name not in taken and not name.startswith(ATTRIBUTE_PREFIX)
             columns[key] = Column(name if is_free else key, "text" if name in self.choices else "boolean")
         return columns
+
+    def review_columns(self) -> dict[Key, Column]:
+        """The model's status, empty columns for the reviewer, and the offset of the sentence."""
+        names = [STATUS] if self.has_status else []
+        if self.are_predicted:
+            names += [VERDICT, CORRECTED_LABEL, *[CORRECTED_CONCEPT] * self.has_concepts, SENTENCE_START]
+        return {name: Column(name, "integer" if name == SENTENCE_START else "text") for name in names}
 
     def cell(self, key: Key, cells: Mapping[Key, Any]) -> Any:
         """One of the ``cells`` that `add` gave. A flag that an entity lacks is false."""

@@ -9,8 +9,17 @@ from typing import Any, BinaryIO, ClassVar, Literal, NamedTuple, TextIO
 
 from overrides import override
 
-from nerkit.data.document import Document, Entity
-from nerkit.data.io.cells import ENTITIES, ENTITY_META, LONGEST_REPEATED, SUMMARY, as_json_value, as_text
+from nerkit.data.document import Document, Entity, Span
+from nerkit.data.io.cells import (
+    CONTEXT,
+    ENTITIES,
+    ENTITY_META,
+    LONGEST_REPEATED,
+    SENTENCE_START,
+    SUMMARY,
+    as_json_value,
+    as_text,
+)
 from nerkit.data.io.problems import DataError, excerpt
 from nerkit.data.records import to_record
 from nerkit.data.structure import Layout
@@ -22,7 +31,7 @@ logger = logging.getLogger(__name__)
 
 RowUnit = Literal["entities", "documents"]
 
-# The columns of concepts and attributes go between these two groups.
+# The columns of concepts and attributes go between these two groups, and the reviewer's after the sentence.
 _FIRST_COLUMNS = (
     Column("document"),
     Column("label"),
@@ -34,16 +43,14 @@ _FIRST_COLUMNS = (
 )
 _LAST_COLUMNS = (Column("sentence"), Column(ENTITY_META))
 
-# A sentence that is too long to repeat is cut down to so many characters on each side of its entity.
-_CONTEXT = 200
-
 _ENCODER = json.JSONEncoder(ensure_ascii=False, default=as_json_value)
 
 
 class Entry(NamedTuple):
     """What a document gives the table: nerkit's own cells for each row, and what the others are made of.
 
-    In a table of entities, ``described`` has what `MetaColumns.add` gave for each row.
+    In a table of entities, ``described`` has what `MetaColumns.add` gave for each row, and the offset of
+    its sentence.
     """
 
     rows: list[list[Any]]
@@ -156,17 +163,24 @@ class TableWriter(DatasetWriter):
         is_shortened = short_text is not text or any(
             short_meta[key] is not value for key, value in document.meta.items()
         )
-        described = list(map(self.meta_columns.add, document.entities or ()))
-        return Entry(
-            _entity_rows(document, name), document.id, short_text, short_meta, described
-        ), is_shortened
+        layout = Layout(document)
+        rows, described = [], []
+        for entity in document.entities or ():
+            sentence_start, sentence_end = _sentence_around(entity, layout)
+            rows.append(
+                _entity_row(entity, name, _shown(entity, document.text, sentence_start, sentence_end))
+            )
+            described.append(self.meta_columns.add(entity) | {SENTENCE_START: sentence_start})
+        return Entry(rows, document.id, short_text, short_meta, described), is_shortened
 
     def _write_entries(self, entries: Iterator[Entry], stream: TextIO) -> None:
         inputs = self.input_columns
-        of_meta = {}
+        of_meta, of_review = {}, {}
         if self.rows == "entities":
-            of_meta = self.meta_columns.columns(beside=[*_FIRST_COLUMNS, *_LAST_COLUMNS])
-            own = [*_FIRST_COLUMNS, *of_meta.values(), *_LAST_COLUMNS]
+            of_review = self.meta_columns.review_columns()
+            last = [_LAST_COLUMNS[0], *of_review.values(), _LAST_COLUMNS[1]]
+            of_meta = self.meta_columns.columns(beside=[*_FIRST_COLUMNS, *last])
+            own = [*_FIRST_COLUMNS, *of_meta.values(), *last]
             columns = [*own, *inputs.columns(beside=own)]
         else:
             columns = self.document_columns()
@@ -179,6 +193,7 @@ class TableWriter(DatasetWriter):
                     row[len(_FIRST_COLUMNS) : len(_FIRST_COLUMNS)] = [
                         column.typed(self.meta_columns.cell(key, values)) for key, column in of_meta.items()
                     ]
+                    row[-1:-1] = [values.get(key) for key in of_review]
                 cells = [
                     column.typed(inputs.cell(column.source, id, text, meta))
                     for column in columns
@@ -216,16 +231,11 @@ def bytes_of(stream: TextIO) -> BinaryIO:
     return stream.buffer
 
 
-def _entity_rows(document: Document, name: str) -> list[list[Any]]:
-    layout = Layout(document)
-    rows = []
-    for entity in document.entities or ():
-        fragments = ";".join(f"{start} {end}" for start, end in entity.fragments)
-        sentence = _sentence_of(entity, document.text, layout)
-        meta = _ENCODER.encode(entity.meta) if entity.meta else None
-        place = [entity.start, entity.end, fragments]
-        rows.append([name, entity.label, entity.text, *place, entity.score, sentence, meta])
-    return rows
+def _entity_row(entity: Entity, document_name: str, sentence: str) -> list[Any]:
+    fragments = ";".join(f"{start} {end}" for start, end in entity.fragments)
+    meta = _ENCODER.encode(entity.meta) if entity.meta else None
+    place = [entity.start, entity.end, fragments]
+    return [document_name, entity.label, entity.text, *place, entity.score, sentence, meta]
 
 
 def _shortened(cell: Any) -> Any:
@@ -234,8 +244,8 @@ def _shortened(cell: Any) -> Any:
     return cell if len(text) <= LONGEST_REPEATED else f"{text[:LONGEST_REPEATED]}…"
 
 
-def _sentence_of(entity: Entity, text: str, layout: Layout) -> str:
-    """The sentence that holds the entity, or all those that it runs through. A long one is cut down."""
+def _sentence_around(entity: Entity, layout: Layout) -> Span:
+    """The sentence that holds the entity, or all those that it runs through."""
     start, end = entity.start, entity.end
     for number in range(layout.sentence_of(entity), len(layout.sentences)):
         sentence_start, sentence_end = layout.sentences[number]
@@ -243,15 +253,20 @@ def _sentence_of(entity: Entity, text: str, layout: Layout) -> str:
             break
         if sentence_end > entity.start:
             start, end = min(start, sentence_start), max(end, sentence_end)
+    return start, end
+
+
+def _shown(entity: Entity, text: str, start: int, end: int) -> str:
+    """The entity's sentence, cut down if it is long. ``readers/rows/excerpts.py`` undoes the same steps."""
     if end - start <= LONGEST_REPEATED:
         return text[start:end]
     parts = []
     shown_until = start
     for fragment_start, fragment_end in entity.fragments:
-        if fragment_start - _CONTEXT > shown_until:
+        if fragment_start - CONTEXT > shown_until:
             parts.append("…")
-            shown_until = fragment_start - _CONTEXT
-        context_end = min(end, fragment_end + _CONTEXT)
+            shown_until = fragment_start - CONTEXT
+        context_end = min(end, fragment_end + CONTEXT)
         parts.append(text[shown_until:context_end])
         shown_until = context_end
     return "".join(parts) + ("…" if shown_until < end else "")

@@ -1,0 +1,50 @@
+"""Finding the columns that a table of predictions has for its reviewer."""
+
+from collections.abc import Iterable
+
+from nerkit.data.io.cells import (
+    CORRECTED_CONCEPT,
+    CORRECTED_LABEL,
+    SENTENCE_START,
+    STATUS,
+    STATUSES,
+    VERDICT,
+    Row,
+    as_text,
+)
+from nerkit.data.readers.rows.head import Head, plain_name
+
+_FILLED_BY_REVIEWER = (VERDICT, CORRECTED_LABEL, CORRECTED_CONCEPT)
+
+
+def review_columns(head: Head, document_column: int | None) -> dict[str, int]:
+    """The position of each such column, by the name that nerkit gives it. Other tables have none."""
+    found: dict[str, int] = {}
+    for column, cell in enumerate(head.cells):
+        name = plain_name(cell).replace(" ", "_")
+        # An input's column may differ from nerkit's own only in its case.
+        if name in (*_FILLED_BY_REVIEWER, SENTENCE_START) and (name not in found or cell == name):
+            found[name] = column
+    # An input or an attribute may be called "verdict" too, so that name alone is not enough.
+    if found.keys() == {VERDICT} and not _is_about_entities(head, found[VERDICT], document_column):
+        return {}
+    if found and STATUS in head.names:
+        column = head.names.index(STATUS)
+        if all(cell in STATUSES for cell in head.values(column)):
+            found[STATUS] = column
+    return found
+
+
+def has_verdicts(rows: Iterable[Row], columns: dict[str, int]) -> bool:
+    """Whether the reviewer has filled in any cell."""
+    own = [columns[name] for name in _FILLED_BY_REVIEWER if name in columns]
+    return any(as_text(cells[column]).strip() for _, cells in rows for column in own if column < len(cells))
+
+
+def _is_about_entities(head: Head, column: int, document_column: int | None) -> bool:
+    """Whether the column is no attribute that was written, and differs between the rows of a document."""
+    rows = [cells for _, cells in head.below if len(cells) >= len(head.cells)]
+    if document_column is None or any(f'"{VERDICT}":' in as_text(cell) for cells in rows for cell in cells):
+        return False
+    pairs = {(as_text(cells[document_column]), as_text(cells[column])) for cells in rows}
+    return len(pairs) > len({document for document, _ in pairs})
