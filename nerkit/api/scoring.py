@@ -1,5 +1,6 @@
 """Scoring predictions, and models."""
 
+import logging
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -11,11 +12,20 @@ from nerkit.data.readers.predictions import read_sides
 from nerkit.errors import NerkitError
 from nerkit.metrics.linking import seen_in
 from nerkit.metrics.pairing import pair_documents
-from nerkit.metrics.scoring import score_documents, standard_metrics, with_concepts_and_attributes
+from nerkit.metrics.scoring import (
+    NO_RECALL,
+    REVIEWED_DOCUMENTS,
+    score_documents,
+    standard_metrics,
+    with_concepts_and_attributes,
+    without_false_recall,
+)
 from nerkit.reporting.progress import counted
 
 if TYPE_CHECKING:
     from nerkit.prediction.predictor import Predictor
+
+logger = logging.getLogger(__name__)
 
 
 @for_python
@@ -53,7 +63,7 @@ def score(
     predictions = predictions_of(predicted, gold, how, predicted_format, predicted_options)
     predicted_name = path_of(predicted) or "the prediction"
     pairs = pair_documents(documents_of(gold, how), predictions, gold_path or "the gold data", predicted_name)
-    return score_documents(counted(pairs, "Scoring"), chosen_metrics)
+    return _for_the_user(score_documents(counted(pairs, "Scoring"), chosen_metrics))
 
 
 @for_python
@@ -119,4 +129,10 @@ def evaluate(
         located = load(located, device=device, threshold=threshold, precision=precision, selector=selector)
     if given_entities:
         return evaluating.evaluate_given(located, gold, metrics, has_seen)
-    return evaluating.evaluate(located, gold, chosen_metrics, how.labels, threshold, has_seen)
+    return _for_the_user(evaluating.evaluate(located, gold, chosen_metrics, how.labels, threshold, has_seen))
+
+
+def _for_the_user(scores: dict[str, Any]) -> dict[str, Any]:
+    if REVIEWED_DOCUMENTS in scores:
+        logger.warning(NO_RECALL)
+    return without_false_recall(scores)

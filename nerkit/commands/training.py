@@ -29,6 +29,7 @@ def train(config: str, *, recover: bool = False, dry_run: bool = False, **shared
     from rich.console import Console
 
     from nerkit.config.loading import load_config
+    from nerkit.metrics.scoring import without_false_recall
     from nerkit.reporting.scores import print_scores
 
     # Once now, so that a syntax error need not wait for torch.
@@ -43,7 +44,7 @@ def train(config: str, *, recover: bool = False, dry_run: bool = False, **shared
         if metrics["memory"]:
             typer.echo("\n".join(describe_memory(metrics["memory"])))
     elif split := next((split for split in ("test", "validation") if split in metrics), None):
-        print_scores(metrics[split], Console(), f"Scores on {split}")
+        print_scores(without_false_recall(metrics[split]), Console(), f"Scores on {split}")
 
 
 @command("folder", "variable_grid", "override_grid", "device")

@@ -1,8 +1,9 @@
 """Lining predicted documents up with gold ones."""
 
 import logging
+import re
 from bisect import bisect_left
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import zip_longest
@@ -30,6 +31,10 @@ def pair_documents(
     golds = list(gold)
     if not golds:
         raise NerkitError(f"{gold_name} has no documents, so there is nothing to score.")
+    if all(document.has_only_verdicts for document in golds):
+        predicted = list(predicted)
+        if reviewed_pairs := _pair_with_excerpts(golds, predicted):
+            return reviewed_pairs
     predictions = _in_gold_order(golds, list(predicted), gold_name, predicted_name)
     pairs = []
     respaced = 0
@@ -58,6 +63,30 @@ def pair_documents(
             f"{respaced:,}",
             f"{len(pairs):,}",
         )
+    return pairs
+
+
+def _pair_with_excerpts(
+    golds: Sequence[Document], predictions: Sequence[Document]
+) -> list[tuple[Document, Document]]:
+    """Pair the documents of a reviewed table with the whole texts that it came from, if all are there.
+
+    Such a table lacks some documents, numbers those without an id, and has line breaks for unknown text.
+    """
+    by_name = defaultdict(list)
+    for number, prediction in enumerate(predictions, 1):
+        if prediction.entities is not None:
+            by_name[prediction.id or str(number)].append(prediction)
+
+    def has_excerpts(text: str, excerpts: str) -> bool:
+        return all(text.startswith(line[0], line.start()) for line in re.finditer(".+", excerpts))
+
+    pairs = []
+    for truth in golds:
+        whole = next((own for own in by_name[truth.id or ""] if has_excerpts(own.text, truth.text)), None)
+        if whole is None or len(whole.text) < len(truth.text):
+            return []
+        pairs.append((replace(truth, text=whole.text), whole))
     return pairs
 
 

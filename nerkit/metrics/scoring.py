@@ -1,5 +1,6 @@
 """Running metrics over pairs of gold and predicted documents."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -13,6 +14,13 @@ from nerkit.metrics.exact_match import ExactMatch
 from nerkit.metrics.linking import EndToEnd, HasSeen, Linking
 
 STANDARD = ("exact_match", "by_structure", "by_length", "by_sentence_length", "overlap_match", "calibration")
+
+REVIEWED_DOCUMENTS = "reviewed_documents"
+NO_RECALL = (
+    "A reviewer's verdicts cannot measure recall or F1, since nobody looked for what was missed. Precision "
+    "is over the predictions that have a verdict. For recall, score fully annotated documents alone."
+)
+_RESTS_ON_RECALL = re.compile("recall|f1|average_precision")
 
 
 def standard_metrics(extra: Iterable[str] = ()) -> list[Metric]:
@@ -47,6 +55,8 @@ def score_documents(
     """The merged results of exact match and the other metrics.
 
     If any gold document is partly annotated, ``unscored_predictions`` counts what `scorable` left out.
+    If any has only a reviewer's verdicts, ``reviewed_documents`` counts those. Recall and F1 then only say
+    how far the predictions agree with the verdicts, so show a user `without_false_recall`.
 
     Args:
         pairs: Each gold document with its prediction.
@@ -58,6 +68,7 @@ def score_documents(
     if not any(isinstance(metric, ExactMatch) for metric in metrics):
         metrics.insert(0, ExactMatch())
     unscored = []
+    reviewed_count = 0
     for number, (gold, predicted) in enumerate(pairs, 1):
         if gold.entities is None:
             name = f"number {number}" if gold.id is None else repr(gold.id)
@@ -65,6 +76,7 @@ def score_documents(
                 f"Gold document {name} is not annotated, so there is nothing to score against. "
                 'Give annotated data; in jsonl, a text with nothing in it has "entities": [].'
             )
+        reviewed_count += gold.has_only_verdicts
         if predicted.entities is None:
             predicted = replace(predicted, entities=[])
         chosen = predicted if apply_threshold is None else apply_threshold(predicted)
@@ -84,7 +96,28 @@ def score_documents(
                 )
     if unscored:
         scores["unscored_predictions"] = sum(unscored)
+    if reviewed_count:
+        scores[REVIEWED_DOCUMENTS] = reviewed_count
     return scores
+
+
+def without_false_recall(scores: dict[str, Any]) -> dict[str, Any]:
+    """The scores, with None for all that rests on recall if any gold document has only verdicts.
+
+    The entities that a model missed were never shown to the reviewer, so its recall would seem perfect.
+    """
+    return _recall_emptied(scores) if scores.get(REVIEWED_DOCUMENTS) else scores
+
+
+def _recall_emptied(scores: dict[str, Any]) -> dict[str, Any]:
+    emptied: dict[str, Any] = {}
+    for key, value in scores.items():
+        # A label may have any name, so only the key of a single figure is taken for a measure's.
+        if isinstance(value, dict) and key != "average_precision":
+            emptied[key] = _recall_emptied(value)
+        else:
+            emptied[key] = None if _RESTS_ON_RECALL.search(str(key)) else value
+    return emptied
 
 
 def scorable(gold: Document, predicted: Document) -> Document:

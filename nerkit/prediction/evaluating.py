@@ -21,7 +21,7 @@ from nerkit.metrics.by_attribute import ON_FOUND_SPANS
 from nerkit.metrics.by_meta import ByMeta
 from nerkit.metrics.exact_match import ExactMatch
 from nerkit.metrics.linking import EndToEnd, HasSeen
-from nerkit.metrics.scoring import score_documents, with_concepts_and_attributes
+from nerkit.metrics.scoring import REVIEWED_DOCUMENTS, score_documents, with_concepts_and_attributes
 from nerkit.prediction.predictor import Predictor
 from nerkit.reporting.progress import counted
 from nerkit.runs.folder import RunFolder
@@ -80,6 +80,7 @@ def evaluate_given(
     chosen = _with_metrics_of_meta(named, predictor, has_seen)
     # The spans are right by definition, and a figure that includes them would pass for a result.
     span_keys = {*ExactMatch().compute(), EndToEnd.key, ON_FOUND_SPANS, "unscored_predictions"}
+    span_keys.add(REVIEWED_DOCUMENTS)
     scores = {key: value for key, value in score_documents(pairs, chosen).items() if key not in span_keys}
     if not scores and not metrics:
         raise NerkitError(

@@ -18,6 +18,7 @@ _NamedRows = list[tuple[str, Mapping[str, Any]]]
 _RATES = ("precision", "recall", "f1")
 _COUNTS = ("gold", "predicted", "correct")
 _HEADINGS = ("precision", "recall", "F1", *_COUNTS)
+_NOT_MEASURED = "n/a"
 _ONLY_IN_JSON = (("calibration", "bins"), ("calibration", "predicted"))
 _ACCURACY_KEYS = ("accuracy", "mentions", "correct")
 _OVERALL = {"overlap_match": "relaxed (overlap)", "end_to_end": "end to end (with concept)"}
@@ -127,7 +128,10 @@ def _words(key: str) -> str:
 
 
 def _is_row(value: Any) -> bool:
-    return isinstance(value, Mapping) and all(isinstance(value.get(rate), int | float) for rate in _RATES)
+    """Whether it has the three rates. One that the data cannot measure is None."""
+    return isinstance(value, Mapping) and all(
+        isinstance(value.get(rate, ""), int | float | None) for rate in _RATES
+    )
 
 
 def _is_empty(row: Mapping[str, Any]) -> bool:
@@ -152,7 +156,7 @@ def _groups(scores: Mapping[str, Any]) -> Iterator[tuple[str, _NamedRows]]:
 
 
 def _figures(row: Mapping[str, Any], count_format: str = ",") -> list[str]:
-    rates = [f"{100 * row[rate]:.2f}" for rate in _RATES]
+    rates = [_NOT_MEASURED if row[rate] is None else f"{100 * row[rate]:.2f}" for rate in _RATES]
     counts = [
         format(row[key], count_format) if isinstance(row.get(key), int | float) else "" for key in _COUNTS
     ]
@@ -165,6 +169,8 @@ def _accuracy_figures(row: Mapping[str, Any], count_format: str = ",") -> list[s
 
 
 def _shown(value: Any) -> str:
+    if value is None:
+        return _NOT_MEASURED
     return f"{value:.4g}" if isinstance(value, float) else json.dumps(value, ensure_ascii=False, default=str)
 
 

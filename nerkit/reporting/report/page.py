@@ -12,7 +12,12 @@ from nerkit.metrics.analysis.resampling import SAMPLES
 from nerkit.metrics.calibration import Calibration
 from nerkit.metrics.linking import HasSeen
 from nerkit.metrics.overlap_match import OverlapMatch
-from nerkit.metrics.scoring import score_documents, with_concepts_and_attributes
+from nerkit.metrics.scoring import (
+    NO_RECALL,
+    REVIEWED_DOCUMENTS,
+    score_documents,
+    with_concepts_and_attributes,
+)
 from nerkit.reporting.pages import render_page
 from nerkit.reporting.progress import counted
 from nerkit.reporting.report import charts
@@ -30,6 +35,7 @@ def render_report(systems: Sequence[System], data_name: str, has_seen: HasSeen |
     labels = sorted({label for scores in overall for label in scores["by_label"]})
     meta_kinds = dict.fromkeys(kind for scores in overall for kind in meta_error_kinds(scores))
     errors, shown = _analyse(systems, overall, with_values=bool(meta_kinds))
+    has_recall = REVIEWED_DOCUMENTS not in overall[0]
     return render_page(
         "report",
         {"labels": labels, "passages": shown},
@@ -42,7 +48,8 @@ def render_report(systems: Sequence[System], data_name: str, has_seen: HasSeen |
         rows=score_rows(systems, overall),
         linking=list(map(linking_rows, overall)),
         learning=charts.learning_curves(systems),
-        thresholds=charts.threshold_charts(systems, overall),
+        thresholds=charts.threshold_charts(systems, overall) if has_recall else [],
+        no_recall="" if has_recall else NO_RECALL,
         calibration=charts.calibration_charts(overall),
         frame=charts,
         errors=errors,
