@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import pytest
 
+from nerkit import Coverage
 from nerkit.data.writers.opening import write_documents
 from tests.browser import MARKUP
 from tests.cli import output_of, refusal_of
@@ -111,6 +112,34 @@ def test_candidates_extend_the_curve_below_the_threshold(page, show, tmp_path):
     assert "as predicted: precision 97.3, recall 90.0, F1 93.5" in titles
 
 
+def visible_curves(page):
+    return page.locator("#thresholds figure:visible").locator("circle title").all_text_contents()
+
+
+def test_the_curves_can_be_of_one_label(page, show, tmp_path):
+    show(make_run(tmp_path / "a", FLAWED), make_run(tmp_path / "b", predictions({0: (JOINT, MUSCLE)})))
+    of_all_labels = visible_curves(page)
+    page.select_option("#curve-label", label="Drug")
+    # A misses one of the 40 drugs and finds a wrong one, and B misses one.
+    assert visible_curves(page) == [
+        *(f"{cut}: precision 97.5, recall 97.5, F1 97.5" for cut in ("threshold 0.90", "as predicted")),
+        *(f"{cut}: precision 100.0, recall 97.5, F1 98.7" for cut in ("threshold 0.90", "as predicted")),
+        "threshold 0.90: precision 97.5, recall 97.5, F1 97.5",
+        "threshold 0.90: precision 100.0, recall 97.5, F1 98.7",
+        "40 predictions, mean score 0.90: 98% are right",
+        "39 predictions, mean score 0.90: 100% are right",
+    ]
+    page.select_option("#curve-label", label="all")
+    assert visible_curves(page) == of_all_labels
+
+
+def test_a_run_with_a_new_label_is_compared_on_the_labels_that_old_test_data_has(page, show, tmp_path):
+    marked = [replace(gold, annotated_only=Coverage(["ADR", "Drug"])) for gold in GOLD]
+    with_new_label = predictions({0: (DRUG, JOINT, MUSCLE, ("Patient", "me"))})
+    show(make_run(tmp_path / "a", predictions({})), make_run(tmp_path / "b", with_new_label, marked))
+    assert "+0.0 points" in page.inner_text("#verdict")
+
+
 def test_two_runs_are_compared_document_by_document(page, show, tmp_path):
     better = predictions({0: (DRUG, MUSCLE)})
     show(make_run(tmp_path / "a", FLAWED), make_run(tmp_path / "b", better[::-1], GOLD[::-1]))
@@ -142,6 +171,8 @@ def test_markup_is_text_everywhere(page, show, tmp_path):
     assert json.loads(page.text_content("details pre")) == {MARKUP: MARKUP}
     page.select_option("#label", label=MARKUP)
     assert len(shown(page)) == 2
+    page.select_option("#curve-label", label=MARKUP)
+    assert page.inner_text("[data-curve-label]:visible") == "No prediction has this label."
 
 
 @pytest.mark.parametrize("entities", [(), (DRUG,)])

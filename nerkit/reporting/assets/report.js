@@ -79,6 +79,13 @@ function filter() {
   drawMore();
 }
 
+// A report without scores, or with only one label, offers no choice of curves.
+function showCurves() {
+  const chosen = byId("curve-label")?.value ?? "";
+  for (const view of document.querySelectorAll("[data-curve-label]")) view.hidden = view.dataset.curveLabel !== chosen;
+}
+
+byId("curve-label")?.addEventListener("input", showCurves);
 byId("filters").addEventListener("input", () => {
   filter();
   byId("documents").scrollIntoView();
@@ -93,4 +100,6 @@ for (const link of document.querySelectorAll("[data-kind]")) {
     filter();
   });
 }
-window.addEventListener("pageshow", filter); // By now the browser has put back any earlier choices.
+// By then the browser has put back any earlier choices.
+window.addEventListener("pageshow", filter);
+window.addEventListener("pageshow", showCurves);

@@ -1,18 +1,24 @@
 """The report's line charts, as coordinates for its SVG."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from nerkit.data.document import Document
 from nerkit.metrics.analysis.thresholds import counts_by_threshold
-from nerkit.reporting.report.systems import System
+from nerkit.metrics.calibration import Calibration
+from nerkit.metrics.scoring import score_documents
+from nerkit.reporting.report.systems import Pairs, System
 
 LEFT, RIGHT, TOP, BOTTOM = 60, 408, 10, 220
 
 
 @dataclass(frozen=True)
 class Point:
+    """The ``title`` shows under the pointer. A point without one only shapes its line."""
+
     x: float
     y: float
     title: str
@@ -63,14 +69,53 @@ def learning_curves(systems: Sequence[System]) -> list[Chart]:
     return [Chart(title, "epoch", name, lines, whole_x=True) for title, name, lines in curves if any(lines)]
 
 
-def threshold_charts(systems: Sequence[System], overall: Sequence[dict[str, Any]]) -> list[Chart]:
+def threshold_charts(systems: Sequence[System], is_one_label: bool = False) -> list[Chart]:
+    """Precision against recall, F1 by threshold, and calibration. There are none without scores."""
+    made = [score_documents(system.pairs, [Calibration()]) for system in systems]
+    curves = _curves(systems, made, is_one_label)
+    return curves + _calibration(made) if curves else []
+
+
+def threshold_charts_by_label(systems: Sequence[System], labels: Sequence[str]) -> list[list[Chart]]:
+    """The `threshold_charts` of each label's entities alone."""
+    predictions = [_by_label(system.pairs) for system in systems]
+    candidates = [_by_label(system.candidates or []) for system in systems]
+    charts = []
+    for label in labels:
+        narrowed = [
+            System(system.name, own_predictions[label], own_candidates[label])
+            for system, own_predictions, own_candidates in zip(systems, predictions, candidates, strict=True)
+        ]
+        charts.append(threshold_charts(narrowed, is_one_label=True))
+    return charts
+
+
+def _by_label(pairs: Pairs) -> defaultdict[str, Pairs]:
+    """For each label, the pairs that have it on either side, with only those entities."""
+
+    def only(label: str, document: Document) -> Document:
+        return Document(
+            document.text, [entity for entity in document.entities or () if entity.label == label]
+        )
+
+    by_label: defaultdict[str, Pairs] = defaultdict(list)
+    for gold, predicted in pairs:
+        for label in {entity.label for side in (gold, predicted) for entity in side.entities or ()}:
+            by_label[label].append((only(label, gold), only(label, predicted)))
+    return by_label
+
+
+def _curves(systems: Sequence[System], overall: Sequence[dict[str, Any]], is_one_label: bool) -> list[Chart]:
     """Precision against recall, with a ring at the predictions as they were made, and F1 by threshold."""
     trade_offs, f1s = [], []
     for system, made in zip(systems, overall, strict=True):
         trade_off, f1 = [], []
-        for cut, counts in counts_by_threshold(system.candidates or system.pairs).items():
+        by_threshold = counts_by_threshold(system.candidates or system.pairs)
+        for position, (cut, counts) in enumerate(by_threshold.items()):
             scores = counts.scores()
-            title = f"threshold {cut:.2f}: {_rates(scores)}"
+            # A title at every threshold of every label would be most of the file.
+            is_titled = not is_one_label or position == 0 or round(100 * cut) % 5 == 0 or cut > 0.95
+            title = f"threshold {cut:.2f}: {_rates(scores)}" if is_titled else ""
             trade_off.append(Point(100 * scores["recall"], 100 * scores["precision"], title))
             f1.append(Point(cut, 100 * scores["f1"], title))
         if trade_off:
@@ -86,7 +131,7 @@ def threshold_charts(systems: Sequence[System], overall: Sequence[dict[str, Any]
     ]
 
 
-def calibration_charts(overall: Sequence[dict[str, Any]]) -> list[Chart]:
+def _calibration(overall: Sequence[dict[str, Any]]) -> list[Chart]:
     """How often the predictions in each range of scores are right."""
 
     def point(row: dict[str, Any]) -> Point:

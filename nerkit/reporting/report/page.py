@@ -36,6 +36,8 @@ def render_report(systems: Sequence[System], data_name: str, has_seen: HasSeen |
     meta_kinds = dict.fromkeys(kind for scores in overall for kind in meta_error_kinds(scores))
     errors, shown = _analyse(systems, overall, with_values=bool(meta_kinds))
     has_recall = REVIEWED_DOCUMENTS not in overall[0]
+    thresholds = charts.threshold_charts(systems) if has_recall else []
+    has_label_views = bool(thresholds) and len(labels) > 1
     return render_page(
         "report",
         {"labels": labels, "passages": shown},
@@ -48,9 +50,9 @@ def render_report(systems: Sequence[System], data_name: str, has_seen: HasSeen |
         rows=score_rows(systems, overall),
         linking=list(map(linking_rows, overall)),
         learning=charts.learning_curves(systems),
-        thresholds=charts.threshold_charts(systems, overall) if has_recall else [],
+        thresholds=thresholds,
+        thresholds_by_label=charts.threshold_charts_by_label(systems, labels) if has_label_views else [],
         no_recall="" if has_recall else NO_RECALL,
-        calibration=charts.calibration_charts(overall),
         frame=charts,
         errors=errors,
         configs=[json.dumps(s.config, indent=2, ensure_ascii=False).split("\n") for s in systems],

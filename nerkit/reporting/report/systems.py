@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from nerkit.data.document import Document
+from nerkit.data.document import Coverage, Document, Entity
 from nerkit.data.readers.opening import Reading
 from nerkit.data.readers.predictions import read_predictions
 from nerkit.errors import NerkitError, suggest
@@ -45,7 +45,7 @@ def system_of(name: str, predicted: Iterable[Document], gold_name: str, gold: It
 def read_runs(runs: list[str], split: str | None, reading: Reading) -> tuple[list[System], str]:
     """The runs with their documents in one order, and the split that was read."""
     split = _choose_split(runs, split)
-    first, *others = (_read_run(run, split, reading) for run in runs)
+    first, *others = _on_shared_labels([_read_run(run, split, reading) for run in runs])
     return [first, *(_align(other, first) for other in others)], split
 
 
@@ -87,6 +87,35 @@ def _read_run(run: str, split: str, reading: Reading) -> System:
         config=_read_object(folder.config),
         unseen_linking=linking.get("unseen"),
     )
+
+
+def _on_shared_labels(systems: list[System]) -> list[System]:
+    """The runs, scored in each text only on the labels that all of them took to be annotated there.
+
+    A run with a new label leaves it unscored in old test data, of which an earlier run records nothing.
+    """
+    if len(systems) < 2:
+        return systems
+    shared: dict[tuple[str, tuple[Entity, ...]], set[str]] = {}
+    for gold in (gold for system in systems for gold, _ in system.pairs):
+        if gold.annotated_only and (labels := gold.annotated_only.labels) is not None:
+            shared.setdefault((gold.text, tuple(gold.entities or ())), set(labels)).intersection_update(
+                labels
+            )
+
+    def narrowed(gold: Document, predicted: Document) -> tuple[Document, Document]:
+        if (labels := shared.get((gold.text, tuple(gold.entities or ())))) is not None:
+            gold = replace(gold, annotated_only=replace(gold.annotated_only or Coverage(), labels=[*labels]))
+        return gold, scorable(gold, predicted)
+
+    return [
+        replace(
+            system,
+            pairs=[narrowed(*pair) for pair in system.pairs],
+            candidates=system.candidates and [narrowed(*pair) for pair in system.candidates],
+        )
+        for system in systems
+    ]
 
 
 def _align(second: System, first: System) -> System:
