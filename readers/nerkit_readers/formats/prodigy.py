@@ -20,7 +20,7 @@ _VIEWS_WITHOUT_SPANS = ("classification", "choice", "text", "text_input")
 
 @DatasetReader.register("prodigy")
 class ProdigyReader(CharacterJsonReader):
-    """Prodigy's JSON Lines: ``text`` and ``spans``. Rejected and ignored tasks and spans are left out."""
+    """Prodigy's JSON Lines: ``text`` and ``spans``. A yes or a no to a span is a verdict on it alone."""
 
     @classmethod
     @override
@@ -41,7 +41,7 @@ class ProdigyReader(CharacterJsonReader):
                 document = Document(text, id=name(record, "id"), meta=meta)
                 if self.purpose == "tagging" and record.get("answer") in _NOT_ACCEPTED:
                     yield document
-                elif _is_kept(record, "task", place):
+                elif _rejects_one_span(record) or _is_kept(record, "task", place):
                     yield self._annotated(document, record, place)
 
     def _annotated(self, document: Document, record: dict[str, Any], place: Place) -> Document:
@@ -52,21 +52,37 @@ class ProdigyReader(CharacterJsonReader):
         if spans is None:
             return document
         tokens = take(record, "tokens", list, [])
-        mentions = [_mention(span, tokens, place) for span in spans if _is_kept(span, "span", place)]
-        entities = locate(document.text, mentions, self.offsets)
         # A yes or no to a suggested span says nothing of the rest of the text.
-        has_verdicts = len(mentions) < len(spans) and view not in _MANUAL_VIEWS
+        has_verdicts = view not in _MANUAL_VIEWS and any(_answer(span) in _NOT_ACCEPTED for span in spans)
         if not spans or not (view in _BINARY_VIEWS or has_verdicts):
-            return replace(document, entities=entities)
-        if not entities:
+            mentions = [_mention(span, tokens, place) for span in spans if _is_kept(span, "span", place)]
+            return replace(document, entities=locate(document.text, mentions, self.offsets))
+        judged = [span for span in spans if _answer(span) == "reject" or _is_kept(span, "span", place)]
+        reviewed = locate(document.text, [_mention(span, tokens, place) for span in judged], self.offsets)
+        if not reviewed:
             return document
-        judged = Coverage(stretches=[entity.fragments[0] for entity in entities])
-        return replace(document, entities=entities, annotated_only=judged)
+        confirmed = [
+            # The score was the model's, and a yes makes it certain.
+            replace(entity, score=None)
+            for span, entity in zip(judged, reviewed, strict=True)
+            if "reject" not in (_answer(span), _answer(record))
+        ]
+        return replace(document, entities=confirmed, annotated_only=Coverage(stretches=[], reviewed=reviewed))
+
+
+def _answer(item: Any) -> str | None:
+    return take(item, "answer", str, None)
+
+
+def _rejects_one_span(record: dict[str, Any]) -> bool:
+    """Whether the task was a no to a single suggestion. Of several spans, it would not say which is wrong."""
+    is_binary = record.get("_view_id") in _BINARY_VIEWS
+    return is_binary and _answer(record) == "reject" and len(take(record, "spans", list, [])) == 1
 
 
 def _is_kept(item: Any, kind: str, place: Place) -> bool:
     """A task has an answer, and so has each of its spans where binary decisions were merged."""
-    answer = take(item, "answer", str, None)
+    answer = _answer(item)
     if answer in _NOT_ACCEPTED:
         place.warn(f"{kind} not accepted", f"a {kind} is left out: its answer is '{answer}'.")
         return False

@@ -70,10 +70,11 @@ def test_prodigy_leaves_out_what_was_not_accepted_and_counts_token_ends_inclusiv
     assert (found(documents), kinds(problems)) == ([("X", "bad rash")], ["task not accepted"])
 
 
-def test_prodigy_leaves_out_a_rejected_span(tmp_path):
+def test_prodigy_keeps_a_rejected_span_apart(tmp_path):
     spans = [{"start": 0, "end": 3, "label": "X", "answer": "reject"}, {"start": 4, "end": 8, "label": "X"}]
     documents, problems = read(write(tmp_path, {"a.jsonl": json_lines({"text": "bad rash", "spans": spans})}))
-    assert (found(documents), kinds(problems)) == ([("X", "rash")], ["span not accepted"])
+    assert (found(documents), kinds(problems)) == ([("X", "rash")], [])
+    assert [entity.text for entity in documents[0].rejected] == ["bad"]
 
 
 def test_doccano_objects(tmp_path):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from nerkit import Coverage
+from nerkit import Coverage, Entity
 from nerkit.data import DataError
 from nerkit.data.readers.opening import Reading
 from tests.readers.formats.test_argilla import DRUG, flattened, nested, token_classification
@@ -28,7 +28,7 @@ def saved(tmp_path):
         {"data": {"text": "a rash"}, "annotations": [], "drafts": [{"result": [RASH]}]},
         {"text": "a rash", "annotation_id": None, "annotator": "", "lead_time": None},
         {"text": "a rash", "_task_hash": 1, "_view_id": "choice", "answer": "accept"},
-        {"text": "a rash", "spans": [SPAN | {"answer": "reject"}], "answer": "accept"},
+        {"text": "a rash", "spans": [SPAN | {"answer": "ignore"}], "answer": "accept"},
         nested(DRUG) | {"status": "pending"},
         token_classification(DRUG, "Edited"),
     ],
@@ -57,12 +57,24 @@ def test_argilla_asks_where_the_spans_fit_another_field(saved):
         read(saved(nested(DRUG, fields={"text": "An unrelated heading", "post": FIRST})))
 
 
-@pytest.mark.parametrize(("view", "known"), [("ner", Coverage(stretches=[(2, 6)])), ("ner_manual", None)])
+@pytest.mark.parametrize(
+    ("view", "known"), [("ner", Coverage(None, [], [Entity("X", [(2, 6)])])), ("ner_manual", None)]
+)
 def test_a_yes_to_one_span_says_nothing_of_the_rest(saved, view, known):
     (document,), _ = read(
         saved({"text": "a rash, an itch", "spans": [SPAN], "_view_id": view, "answer": "accept"})
     )
     assert (found([document]), document.annotated_only) == ([("X", "rash")], known)
+
+
+@pytest.mark.parametrize(
+    "task",
+    [{"spans": [SPAN], "answer": "reject"}, {"spans": [SPAN | {"answer": "reject"}], "answer": "accept"}],
+)
+def test_a_no_to_one_span_rejects_only_that_entity(saved, task):
+    (document,), _ = read(saved({"text": "a rash, an itch", "_view_id": "ner", **task}))
+    assert (document.entities, document.rejected) == ([], [Entity("X", [(2, 6)])])
+    assert document.has_only_verdicts
 
 
 @pytest.mark.parametrize(
