@@ -121,6 +121,19 @@ def test_rows_and_columns_may_be_moved_added_and_deleted(tmp_path, name, yes, no
         assert not document.covers(Entity("ADR", [(24, 28)])) and not document.meta
 
 
+def test_headings_digits_and_accents_may_be_respelled(tmp_path):
+    meta = {"concepts": ["10033371"], "attributes": {"grade": "high"}}
+    [row] = written(tmp_path, [Document("A café rash", [Entity("ADR", [(2, 11)], 0.5, meta)])])
+    row |= {
+        "verdict": "yes",
+        "concepts": "10,033,371",
+        "text": "cafe\u0301 rash",
+        "sentence": "A cafe\u0301 rash",
+    }
+    [document] = nerkit.read(saved(tmp_path, [{k.replace("_", " ").title(): v for k, v in row.items()}]))
+    assert [(entity.text, entity.meta) for entity in document.entities] == [("café rash", meta)]
+
+
 def test_pandas_may_save_it(tmp_path):
     pd = pytest.importorskip("pandas")
     text = "Take 007 or 2.50, NA or TRUE."
@@ -253,6 +266,16 @@ def test_it_trains_beside_full_annotations(tmp_path):
     config["data"]["train"] = str(folder)
     metrics = nerkit.train(config, tmp_path / "run", device="cpu")
     assert metrics["data"]["train"]["documents"] == 8 and metrics["validation"]["recall"] is not None
+
+
+def test_training_says_that_verdicts_are_poor_validation(tmp_path, caplog):
+    config = experiment(write_corpus(tmp_path / "gold.jsonl"), epochs=1)
+    config["data"]["validation"] = str(saved(tmp_path, filled(written(tmp_path), "yes", "no")))
+    (path := tmp_path / "config.json").write_text(json.dumps(config))
+    assert re.search(r"all \(micro\) +[\d.]+ +n/a +n/a", output_of("train", path, "-s", tmp_path / "run"))
+    assert "Validation has a reviewer's verdicts, which cannot measure recall" in caplog.text
+    card = (tmp_path / "run" / "model" / "README.md").read_text()
+    assert "| n/a | n/a |" in card and "type: recall" not in card
 
 
 def test_scores_on_verdicts_have_a_precision_and_no_recall(tmp_path, caplog):

@@ -1,6 +1,7 @@
 """Putting a text together from the sentences in nerkit's table of entities."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -131,7 +132,7 @@ def is_quote_of(cell: Any, pieces: Sequence[tuple[int, str]], fragments: Sequenc
         return False
     written = " ".join(" ".join(words).split())
     read = " ".join(as_text(cell).split())
-    if written in (read, unescape_formula(read)):
+    if _composed(written) in map(_composed, (read, unescape_formula(read))):
         return bool(written)
     if written.lower() in ("true", "false"):
         return read.lower() == written.lower()
@@ -143,15 +144,19 @@ def is_quote_of(cell: Any, pieces: Sequence[tuple[int, str]], fragments: Sequenc
     return not read and written in _MISSING
 
 
+def _composed(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
+
+
 def _digits(number: str) -> str:
     """What is left of "007", "1,000", "2.50" or "5%" in whichever way a spreadsheet saves it."""
     return re.sub(r"\D", "", number).strip("0")
 
 
 def spellings_of(cell: str) -> list[str]:
-    """The cell, and what it may have been before a spreadsheet changed its line ends or kept its escape."""
+    """The cell, and what it may have been before its line ends, accents or escape were saved another way."""
     with_line_feeds = cell.replace("\r\n", "\n")
-    spellings = [cell, with_line_feeds, with_line_feeds.replace("\n", "\r\n"), cell.strip()]
+    spellings = [cell, with_line_feeds, with_line_feeds.replace("\n", "\r\n"), cell.strip(), _composed(cell)]
     return list(dict.fromkeys([*spellings, *map(unescape_formula, spellings)]))
 
 

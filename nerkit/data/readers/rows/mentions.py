@@ -31,7 +31,7 @@ from nerkit.data.readers.rows.columns import (
 from nerkit.data.readers.rows.excerpts import is_cut, text_from_excerpts
 from nerkit.data.readers.rows.head import Head, is_empty
 from nerkit.data.readers.rows.meta_cells import MetaCells, score_in
-from nerkit.data.readers.rows.review_columns import has_verdicts, review_columns
+from nerkit.data.readers.rows.review_columns import has_verdicts, review_columns, with_our_names
 from nerkit.data.readers.rows.reviewed import WHOLE_TEXT, ReviewedTable
 
 _QUOTE_NAME = re.compile(r"text|mention|(entity|span|mention) text")
@@ -53,8 +53,10 @@ class MentionTable:
         def first(*patterns: str | re.Pattern[str]) -> int | None:
             return next((column for pattern in patterns for column in head.named(re.compile(pattern))), None)
 
-        self._head, self._options = head, options
         self._document = first(_DOCUMENT_NAME)
+        if review_columns(head, self._document):
+            head = with_our_names(head)
+        self._head, self._options = head, options
         self._review = review_columns(head, self._document)
         # A reviewer may have deleted some columns, and the verdicts must count all the same.
         self._is_ours = set(head.names) >= ({"label", "text"} if len(self._review) > 1 else _OUR_NAMES)
@@ -157,7 +159,7 @@ class MentionTable:
     def _reviewed(self, id_column: int | None, rows: Sequence[Row]) -> Iterator[Document]:
         names = self._head.names
         if self._quote is None:
-            raise DataError("a table with verdicts needs the entities' words, in a column 'mention'.")
+            raise DataError("the table has verdicts but not the entities' words. Restore its column 'text'.")
         columns = {
             "document": id_column,
             "label": self._label,

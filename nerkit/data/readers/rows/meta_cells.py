@@ -14,6 +14,7 @@ from nerkit.data.mentions.concepts import is_concept
 from nerkit.data.readers.rows.head import Head, plain_name
 
 _IDS_NAME = re.compile(r"concepts?|concept ids?|cuis?")
+_IN_THOUSANDS = re.compile(r"\d{1,3}([,.'\s]\d{3})+")
 _WHOLE_NUMBER = re.compile(r"^(\d{4,})\.0$")
 # A spreadsheet saves CSV with the booleans of its own language.
 _TRUE_OR_FALSE = dict.fromkeys(["true", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"], True)
@@ -72,8 +73,13 @@ class MetaCells:
         }
         for name in sorted(written):
             # It has the prefix where one of nerkit's own columns has its name.
-            if column_name := next((own for own in (ATTRIBUTE_PREFIX + name, name) if own in names), None):
-                self._attributes[name] = names.index(column_name)
+            for spelling in (ATTRIBUTE_PREFIX + name, name):
+                alike = [
+                    column for column, own in enumerate(names) if plain_name(own) == plain_name(spelling)
+                ]
+                if alike:
+                    self._attributes[name] = names.index(spelling) if spelling in names else alike[0]
+                    break
         if any("concepts" in meta for meta in metas):
             self._concept = {name: names.index(name) for name in CONCEPT_COLUMNS if name in names}
 
@@ -135,7 +141,9 @@ def _add_concepts(meta: dict[str, Any], cells: dict[str, Any]) -> None:
 
 
 def _is_same_id(cell: str, written: str) -> bool:
-    """A spreadsheet that takes an id for a number drops its zeros, and pandas may add a point."""
+    """A spreadsheet that takes an id for a number drops its zeros or groups its digits."""
+    if written.isdecimal() and _IN_THOUSANDS.fullmatch(cell):
+        cell = re.sub(r"\D", "", cell)
     if cell != written and re.fullmatch(r"[\d.]+", written) and re.fullmatch(r"[\d.,]+", cell):
         with suppress(InvalidOperation):
             return Decimal(cell.replace(",", ".")) == Decimal(written)

@@ -1,10 +1,13 @@
 """Finding the columns that a table of predictions has for its reviewer."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from nerkit.data.io.cells import (
+    CONCEPT_COLUMNS,
     CORRECTED_CONCEPT,
     CORRECTED_LABEL,
+    ENTITY_META,
     SENTENCE_START,
     STATUS,
     STATUSES,
@@ -15,6 +18,17 @@ from nerkit.data.io.cells import (
 from nerkit.data.readers.rows.head import Head, plain_name
 
 _FILLED_BY_REVIEWER = (VERDICT, CORRECTED_LABEL, CORRECTED_CONCEPT)
+_OUR_NAMES = (
+    "document",
+    "label",
+    "text",
+    "fragments",
+    "score",
+    "sentence",
+    STATUS,
+    ENTITY_META,
+    *CONCEPT_COLUMNS,
+)
 
 
 def review_columns(head: Head, document_column: int | None) -> dict[str, int]:
@@ -33,6 +47,16 @@ def review_columns(head: Head, document_column: int | None) -> dict[str, int]:
         if all(cell in STATUSES for cell in head.values(column)):
             found[STATUS] = column
     return found
+
+
+def with_our_names(head: Head) -> Head:
+    """The head with nerkit's own spellings, if a reviewer has tidied them up, as in "Entity Meta"."""
+    cells = list(head.cells)
+    for column, cell in enumerate(cells):
+        name = plain_name(cell).replace(" ", "_")
+        if name in _OUR_NAMES and name not in cells:
+            cells[column] = name
+    return replace(head, cells=cells)
 
 
 def has_verdicts(rows: Iterable[Row], columns: dict[str, int]) -> bool:
