@@ -138,7 +138,11 @@ def _describe(report: dict[str, Any], output: Path, what: str) -> str:
 
 
 def _scores(scores: dict[str, Any]) -> str:
+    from nerkit.metrics.scoring import REVIEWED_DOCUMENTS
+
     precision, recall, f1 = (100 * scores[key] for key in ("precision", "recall", "f1"))
+    if REVIEWED_DOCUMENTS in scores:
+        return f"precision is {precision:.1f}, and its verdicts cannot measure recall"
     return f"precision is {precision:.1f}, recall {recall:.1f} and F1 {f1:.1f}"
 
 

@@ -31,7 +31,7 @@ def pair_documents(
     golds = list(gold)
     if not golds:
         raise NerkitError(f"{gold_name} has no documents, so there is nothing to score.")
-    if all(document.has_only_verdicts for document in golds):
+    if all(document.annotated_only and document.annotated_only.stretches == () for document in golds):
         predicted = list(predicted)
         if reviewed_pairs := _pair_with_excerpts(golds, predicted):
             return reviewed_pairs

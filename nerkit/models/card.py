@@ -9,6 +9,7 @@ import yaml
 
 from nerkit.config import Configurable
 from nerkit.errors import NerkitError
+from nerkit.metrics.scoring import without_false_recall
 from nerkit.models.folder import CARD
 
 if TYPE_CHECKING:
@@ -144,7 +145,7 @@ def _model_index(settings: CardSettings, scores: Sequence[Scores]) -> list[dict[
         {
             "task": {"type": _TASK, "name": "Named entity recognition"},
             "dataset": {"type": dataset, "name": dataset, "split": split},
-            "metrics": [{"type": metric, "value": round(float(values[metric]), 4)} for metric in _METRICS],
+            "metrics": [{"type": metric, "value": round(rate, 4)} for metric, rate in _rates(values).items()],
         }
         for split, values, _ in scores
     ]
@@ -191,9 +192,16 @@ def _decision(decision: "Decision", fitted_on: int, was_given: bool, is_kept: bo
         yield "No calibration was fitted to this model's scores, so do not read them as probabilities."
 
 
+def _rates(values: Mapping[str, Any]) -> dict[str, float]:
+    """Those of precision, recall and F1 that the data can measure."""
+    measured = without_false_recall(dict(values))
+    return {metric: float(measured[metric]) for metric in _METRICS if measured[metric] is not None}
+
+
 def _table(scores: Sequence[Scores]) -> str:
     rows = ["| split | entities | precision | recall | F1 |", "|---|---|---|---|---|"]
     for split, values, _ in scores:
-        percentages = " | ".join(f"{100 * values[metric]:.1f}" for metric in _METRICS)
+        rates = _rates(values)
+        percentages = " | ".join(f"{100 * rates[name]:.1f}" if name in rates else "n/a" for name in _METRICS)
         rows.append(f"| {split} | {values['gold']:,} | {percentages} |")
     return "\n".join(rows)

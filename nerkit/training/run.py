@@ -229,6 +229,12 @@ def _require_validation_entities(splits: Splits) -> None:
             "The validation data has no entities, so it cannot choose an epoch or a threshold. "
             "Give other data, or none to hold some out."
         )
+    if any(document.has_only_verdicts for document in splits["validation"]):
+        logger.warning(
+            "Validation has a reviewer's verdicts, which cannot measure recall. Each epoch's recall and F1 "
+            "are only over the entities that were judged, and will be too high. Give fully annotated "
+            "documents to validate on."
+        )
 
 
 def _copy_stages(origins: Sequence[str | Path | None], path: Path) -> ModelFolder:
