@@ -42,7 +42,7 @@ nav:
   - python.md
   - Data: [data.md, formats.md]
   - Training: [training.md, configs.md, evaluating.md]
-  - Using a model: [predicting.md, deploying.md]
+  - Using a model: [predicting.md, reviewing.md, deploying.md]
   - Methods: [methods.md, results.md]
   - Extending: [extending.md, architecture.md]
   - Reference: [components.md, api.md, glossary.md]
