@@ -121,6 +121,15 @@ def test_rows_and_columns_may_be_moved_added_and_deleted(tmp_path, name, yes, no
         assert not document.covers(Entity("ADR", [(24, 28)])) and not document.meta
 
 
+def test_a_few_columns_are_enough_and_other_tables_may_have_their_names(tmp_path):
+    kept = ("label", "text", "start", "end", "sentence", "verdict")
+    [row] = [{name: row[name] for name in kept} for row in filled(written(tmp_path), "no")[:1]]
+    assert verdicts_in(saved(tmp_path, [row])) == [[], [(None, *ASPIRIN[1:])]]
+    post = {"text": TEXT, "label": "spam", "verdict": "no", "corrected_label": "ham"}
+    [document] = nerkit.read(saved(tmp_path, [post]))
+    assert (document.text, document.entities, document.meta["verdict"]) == (TEXT, None, "no")
+
+
 def test_headings_digits_and_accents_may_be_respelled(tmp_path):
     meta = {"concepts": ["10033371"], "attributes": {"grade": "high"}}
     [row] = written(tmp_path, [Document("A café rash", [Entity("ADR", [(2, 11)], 0.5, meta)])])

@@ -59,7 +59,9 @@ class MentionTable:
         self._head, self._options = head, options
         self._review = review_columns(head, self._document)
         # A reviewer may have deleted some columns, and the verdicts must count all the same.
-        self._is_ours = set(head.names) >= ({"label", "text"} if len(self._review) > 1 else _OUR_NAMES)
+        names = set(head.names)
+        is_tidied = bool(self._review and names & {"sentence", "fragments"}) and names >= {"label", "text"}
+        self._is_ours = is_tidied or names >= _OUR_NAMES
         self._is_escaped = self._is_ours and is_csv
         self._label, self._score, self._fragments = first(*LABEL_NAMES), first("score"), first("fragments")
         self._start, self._end = first(START_NAME), first(END_NAME)

@@ -1,5 +1,6 @@
 """Finding the columns that a table of predictions has for its reviewer."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -15,6 +16,7 @@ from nerkit.data.io.cells import (
     Row,
     as_text,
 )
+from nerkit.data.readers.rows.columns import START_NAME
 from nerkit.data.readers.rows.head import Head, plain_name
 
 _FILLED_BY_REVIEWER = (VERDICT, CORRECTED_LABEL, CORRECTED_CONCEPT)
@@ -39,10 +41,14 @@ def review_columns(head: Head, document_column: int | None) -> dict[str, int]:
         # An input's column may differ from nerkit's own only in its case.
         if name in (*_FILLED_BY_REVIEWER, SENTENCE_START) and (name not in found or cell == name):
             found[name] = column
+    # Without offsets the rows are no entities, and these columns may judge whole texts.
+    has_offsets = bool(head.named(START_NAME) or head.named(re.compile("fragments")))
+    if not has_offsets or not (VERDICT in found or found.keys() >= {CORRECTED_LABEL, SENTENCE_START}):
+        return {}
     # An input or an attribute may be called "verdict" too, so that name alone is not enough.
     if found.keys() == {VERDICT} and not _is_about_entities(head, found[VERDICT], document_column):
         return {}
-    if found and STATUS in head.names:
+    if STATUS in head.names:
         column = head.names.index(STATUS)
         if all(cell in STATUSES for cell in head.values(column)):
             found[STATUS] = column
@@ -66,7 +72,11 @@ def has_verdicts(rows: Iterable[Row], columns: dict[str, int]) -> bool:
 
 
 def _is_about_entities(head: Head, column: int, document_column: int | None) -> bool:
-    """Whether the column is no attribute that was written, and differs between the rows of a document."""
+    """Whether a column called "verdict" is the reviewer's, where nerkit's others for review are missing."""
+    names = list(map(plain_name, head.cells))
+    # nerkit leaves that name to another column only in a table of gold, whose scores are all empty.
+    if {"text", "sentence"} <= set(names) and ("score" not in names or head.values(names.index("score"))):
+        return True
     rows = [cells for _, cells in head.below if len(cells) >= len(head.cells)]
     if document_column is None or any(f'"{VERDICT}":' in as_text(cell) for cells in rows for cell in cells):
         return False
