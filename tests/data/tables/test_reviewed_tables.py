@@ -154,6 +154,14 @@ def test_pandas_may_save_it(tmp_path):
         assert nerkit.read(path)[0].entities[0].text == nerkit.read(frame)[0].entities[0].text == word
 
 
+def test_carriage_returns_survive_a_workbook_that_went_through_pandas(tmp_path):
+    pd = pytest.importorskip("pandas")
+    found = annotated("A bad\r\nrash and itch", ("ADR", "bad\r\nrash", 0.5), ("ADR", "itch", 0.5))
+    nerkit.write([found], path := tmp_path / "found.xlsx")
+    pd.read_excel(path, engine="openpyxl").assign(verdict="y").to_csv(back := tmp_path / "back.csv")
+    assert [entity for document in nerkit.read(back) for entity in document.entities] == found.entities
+
+
 def test_what_the_reviewer_did_not_see_is_not_confirmed(tmp_path):
     rows = filled(written(tmp_path), "", "yes")
     without = [{k: v for k, v in row.items() if k not in ("concepts", "grade")} for row in rows]

@@ -17,6 +17,8 @@ Excerpt = tuple[tuple[int, str], ...]
 
 # pandas reads these as missing, and saves them as empty cells.
 _MISSING = {"NA", "N/A", "n/a", "NULL", "null", "None", "NaN", "nan"}
+# A workbook stores a carriage return as _x000D_, and pandas leaves it so.
+_WORKBOOK_ESCAPE = re.compile("_x(00[01][0-9A-F]|005F)_")
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d([eE][-+]?\d+)?%?")
 _DATE = re.compile(r"\d+([-/.:]\d+){1,2}|\d+-[A-Z][a-z]{2}|[A-Z][a-z]{2}-\d+")
 
@@ -132,7 +134,7 @@ def is_quote_of(cell: Any, pieces: Sequence[tuple[int, str]], fragments: Sequenc
         return False
     written = " ".join(" ".join(words).split())
     read = " ".join(as_text(cell).split())
-    if _composed(written) in map(_composed, (read, unescape_formula(read))):
+    if written == read or written in (" ".join(own.split()) for own in spellings_of(as_text(cell))):
         return bool(written)
     if written.lower() in ("true", "false"):
         return read.lower() == written.lower()
@@ -144,19 +146,22 @@ def is_quote_of(cell: Any, pieces: Sequence[tuple[int, str]], fragments: Sequenc
     return not read and written in _MISSING
 
 
-def _composed(text: str) -> str:
-    return unicodedata.normalize("NFC", text)
-
-
 def _digits(number: str) -> str:
     """What is left of "007", "1,000", "2.50" or "5%" in whichever way a spreadsheet saves it."""
     return re.sub(r"\D", "", number).strip("0")
 
 
 def spellings_of(cell: str) -> list[str]:
-    """The cell, and what it may have been before its line ends, accents or escape were saved another way."""
+    """The cell, and what it may have been before its line ends, accents or escapes were saved another way."""
     with_line_feeds = cell.replace("\r\n", "\n")
-    spellings = [cell, with_line_feeds, with_line_feeds.replace("\n", "\r\n"), cell.strip(), _composed(cell)]
+    spellings = [
+        cell,
+        with_line_feeds,
+        with_line_feeds.replace("\n", "\r\n"),
+        cell.strip(),
+        unicodedata.normalize("NFC", cell),
+    ]
+    spellings.append(_WORKBOOK_ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), cell))
     return list(dict.fromkeys([*spellings, *map(unescape_formula, spellings)]))
 
 
