@@ -323,10 +323,6 @@ class DataSettings(Configurable):
             if fit := fit_to_validate({number: documents_of(number) for number in numbers}):
                 return fit
         if judged := {n: documents_of(n) for n in range(len(sources)) if can_spare_one(documents_of(n))}:
-            logger.warning(
-                "There are only a reviewer's verdicts to hold out, which cannot show what a model misses. "
-                "The recall on validation will be too high. Give fully annotated validation data."
-            )
             return judged
         paths = " and ".join(source.path for source in sources)
         raise NerkitError(

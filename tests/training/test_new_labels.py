@@ -234,12 +234,10 @@ def test_a_model_s_answers_and_matches_are_held_out_only_for_want_of_gold(tmp_pa
     assert [len(document.entities) for document in held_out(tmp_path, OLD[:1], soft)] == [1, 1]
 
 
-def test_verdicts_are_held_out_only_for_want_of_anything_else(tmp_path, caplog):
+def test_verdicts_are_held_out_only_for_want_of_anything_else(tmp_path):
     judged = verdicts(range(20), DRUG)
     assert held_out(tmp_path, judged, OLD) == held_out(tmp_path, judged + OLD) == hold_out(OLD, 0.1, 1)
-    assert not caplog.text
     assert held_out(tmp_path, judged) == hold_out(judged, 0.1, 1)
-    assert "cannot show what a model misses" in caplog.text
 
 
 def test_the_card_says_whose_answers_validation_is_and_gold_needs_no_teacher_to_be_found_again(tmp_path):
