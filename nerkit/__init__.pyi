@@ -5,6 +5,7 @@ from .api.annotating import mark as mark
 from .api.annotating import match as match
 from .api.annotating import suggest as suggest
 from .api.building import build as build
+from .api.building import calibrate as calibrate
 from .api.building import ensemble as ensemble
 from .api.building import terms as terms
 from .api.configuring import components as components

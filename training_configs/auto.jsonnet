@@ -11,7 +11,7 @@ function(train, validation=null, test=null, format=null,
   data: br(train, validation, test, format, options=options).data,
 
   // The model's decoder, selector and attributes, and the trainer's discontinuous_threshold, augmenters and
-  // tune are left out below, and so are chosen. To decide one yourself, give it here or with -o.
+  // keep_epoch are left out below, and so are chosen. To decide one yourself, give it here or with -o.
   choose_from_data: true,
 
   model: {

@@ -46,7 +46,7 @@ class Teachers:
             logger.info("Asking the teacher %s about %s documents.", teacher, f"{len(texts):,}")
             source = open_source(model, Runtime(self.device), as_one_of_several=True)
             # The student learns only the spans and their scores. It is given the stages as they are.
-            predictor = Predictor(source, source.saved_decision(model))
+            predictor = Predictor(source, replace(source.saved_decision(model), promise=None))
             tag = partial(predictor.pipe, threshold=_LOWEST_SCORE)
             # The teacher's silence about a label that it does not know is no evidence against that label.
             known = Coverage(predictor.labels)

@@ -9,6 +9,8 @@ from typing import Any, cast, get_args
 from nerkit.advice import for_python
 from nerkit.api.data import Data, documents_of, reading_from
 from nerkit.building.blueprint import Blueprint, check_blueprint
+from nerkit.building.calibrating import refit
+from nerkit.building.held_out import annotated, unseen_documents
 from nerkit.building.making import make_model
 from nerkit.config import building
 from nerkit.config.loading import load_config, name_in_errors
@@ -16,13 +18,16 @@ from nerkit.data.readers.opening import files_on_disk
 from nerkit.data.readers.terminologies.opening import read_terminology
 from nerkit.data.readers.terms import terms_of_concepts, terms_of_entities
 from nerkit.errors import NerkitError, suggest
+from nerkit.metrics.criterion import Match
 from nerkit.outputs import check_output
+from nerkit.prediction.predictor import Predictor
 from nerkit.printable import printable
 from nerkit.runs.fingerprints import fingerprint
 from nerkit.runs.given import GivenDocuments
 from nerkit.scratch import scratch_folder
 from nerkit.sources.base import Runtime, Source
 from nerkit.sources.terms.source import TermSource
+from nerkit.stages.saving import open_stages
 from nerkit.text.folding import Case, is_acronym
 
 logger = logging.getLogger(__name__)
@@ -104,6 +109,53 @@ def ensemble(
         "members": len(members),
         **make_model(blueprint, source, folder, validation=documents, force=force),
     }
+
+
+@for_python
+def calibrate(
+    model: str | os.PathLike[str],
+    data: Data,
+    output: str | os.PathLike[str],
+    *,
+    min_precision: float | None = None,
+    match: str = "exact",
+    device: str | None = None,
+    force: bool = False,
+    **reading: Any,
+) -> dict[str, Any]:
+    """Copy a model with its scores and thresholds fitted to new gold, and return what ``--json`` prints.
+
+    Args:
+        model: A run folder, a model folder or a name on the Hugging Face Hub.
+        data: Annotated documents that the model did not learn: a path, documents or a table.
+        output: A new folder for the model.
+        min_precision: Give each entity a ``status``, so that those to ``accept`` have this precision.
+        match: What is right: the ``exact`` span, an ``overlap``, or with ``full`` concept and attributes too.
+        device: Where to run the model.
+        force: Replace the output, even if it has content.
+        **reading: How to read the data: the keywords of `nerkit.read`, such as ``format``.
+
+    Returns:
+        `build`'s report, with the ``calibration_error`` on the data and, for a promise, its ``acceptance``.
+    """
+    if match not in get_args(Match):
+        raise NerkitError(f"--match cannot be '{match}'. {suggest(match, get_args(Match))}")
+    if min_precision is not None and not 0 < min_precision < 1:
+        raise NerkitError(
+            f"--min-precision is {min_precision:g}. Give a number above 0 and under 1, such as 0.9 for 90%."
+        )
+    if match == "full" and min_precision is None:
+        raise NerkitError("--match full says what a promise covers. Add --min-precision, or leave it out.")
+    config = {"source": {"type": "model", "path": os.fspath(model)}}
+    blueprint = building.build(Blueprint, config)
+    folder = _output(output, force, [data], config)
+    gold = annotated(list(documents_of(data, reading_from(**reading))), "given")
+    source = _open(blueprint, device, folder, force)
+    [original] = source.parts
+    assert source.own_decision is not None
+    predictor = Predictor(source, source.own_decision, open_stages(original))
+    fitted = refit(predictor, unseen_documents(original.path, gold), cast(Match, match), min_precision)
+    return make_model(blueprint, source, folder, fitted=fitted, force=force)
 
 
 @for_python

@@ -27,6 +27,14 @@ def annotated(documents: Sequence[Document], split: str) -> list[Document]:
     return usable
 
 
+def unseen_documents(model: Path, documents: list[Document]) -> list[Document]:
+    """The documents that a model was not trained on. If there are none, raise an error that says why."""
+    unseen, cause = _unseen([model], documents)
+    if not unseen:
+        raise NerkitError(f"{cause}, so it would seem surer than it is. Give documents that it has not seen.")
+    return unseen
+
+
 def unseen_validation(models: Sequence[Path], documents: list[Document]) -> list[Document]:
     """The documents that no member was trained on. If there are none, raise an error that says why."""
     unseen, cause = _unseen(models, documents)

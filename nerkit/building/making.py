@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from nerkit.atomic import write_json
 from nerkit.building.blueprint import Blueprint
@@ -12,6 +12,7 @@ from nerkit.config.building import build
 from nerkit.config.checking import check
 from nerkit.data.document import Document
 from nerkit.decision.decision import Decision
+from nerkit.decision.fitting import Fitting
 from nerkit.errors import NerkitError
 from nerkit.features.overlaps import OverlapCounts
 from nerkit.metrics.scoring import score_documents
@@ -32,6 +33,14 @@ from nerkit.stages.saving import fit_stages, inherit_stages, new_stages, open_st
 logger = logging.getLogger(__name__)
 
 
+class Fitted(NamedTuple):
+    """A decision, the documents that it has just been fitted to, if any, and what to report of it there."""
+
+    decision: Decision
+    gold: Sequence[Document]
+    report: dict[str, Any]
+
+
 def make_model(
     blueprint: Blueprint,
     source: Source,
@@ -39,6 +48,7 @@ def make_model(
     *,
     train: Sequence[Document] | None = None,
     validation: Sequence[Document] | None = None,
+    fitted: Fitted | None = None,
     force: bool = False,
 ) -> dict[str, Any]:
     """Fit a decision and the stages, write the model whole or not at all, and return `nerkit.build`'s report.
@@ -49,6 +59,7 @@ def make_model(
         output: The new folder.
         train: Documents for the stages.
         validation: Documents for the decision and the stages.
+        fitted: The model's decision, if the caller has fitted it.
         force: Replace ``output``, even if it has content.
     """
     train = [] if train is None else annotated(train, "training")
@@ -73,12 +84,11 @@ def make_model(
         folder = ModelFolder(draft)
         # First, since a run that is still training may replace one of the parts at any moment.
         manifest = source.write(folder, blueprint.source.config)
-        if source.own_decision is None:
-            gold = _validation_for(source, validation)
-            decision, scores = _fit_decision(source, selector, gold)
-        else:
-            decision, gold, scores = source.own_decision, [], {}
-            decision = decision.with_selector(selector) if blueprint.selector else decision
+        if fitted is None and source.own_decision is None:
+            fitted = _fit_decision(source, selector, _validation_for(source, validation))
+        elif fitted is None:
+            fitted = Fitted(_kept_decision(source, selector if blueprint.selector else None, stages), [], {})
+        decision, gold, scores = fitted
         if not folder.vocabulary.exists():
             overlaps = overlap_counts and overlap_counts.to_json()
             write_json(folder.vocabulary, {"labels": source.labels, "overlaps": overlaps})
@@ -104,7 +114,7 @@ def make_model(
             labels=source.labels,
             decision=decision,
             fitted_on=len(gold),
-            threshold_was_given=selector_config.get("threshold") is not None,
+            threshold_was_given=selector_config.get("threshold") == decision.selector.threshold is not None,
             scores=[Scores("validation", scores["validation"])] if gold else [],
             stages=stage_names,
             plugins=folder.manifest["plugins"],
@@ -128,23 +138,33 @@ def _validation_for(source: Source, given: list[Document] | None) -> list[Docume
     return shared_validation(models) if models else []
 
 
-def _fit_decision(
-    source: Source, selector: Selector, gold: list[Document]
-) -> tuple[Decision, dict[str, Any]]:
+def _kept_decision(source: Source, other_selector: Selector | None, stages: Sequence[Stage]) -> Decision:
+    """The decision of a source that has its own. Its promise holds only for what it was measured on."""
+    decision = source.own_decision
+    assert decision is not None
+    if stages and decision.promise and decision.promise.criterion.reads_meta:
+        decision = decision.accepting_nothing("with the new stages")
+    return decision.with_selector(other_selector) if other_selector else decision
+
+
+def _fit_decision(source: Source, selector: Selector, gold: list[Document]) -> Fitted:
     """The decision, and if there is gold to fit it to, its scores there and each part's own."""
     if not gold:
-        return source.unfitted_decision(selector), {}
+        return Fitted(source.unfitted_decision(selector), [], {})
     # A label that the gold lacks was not annotated. To count it as wrong would drag all scores down.
     labels = {entity.label for document in gold for entity in document.entities or ()}
     second_threshold = any(part.manifest.get("discontinuous_threshold") for part in source.parts)
     predictor = Predictor(source, Decision(selector))
-    fitted = validate(predictor, gold, tune=True, second_threshold=second_threshold, labels=labels)
+    untuned = source.unfitted_decision(selector).thresholds.continuous
+    fitted = validate(
+        predictor, gold, Fitting(second_threshold=second_threshold, untuned=untuned), labels=labels
+    )
     scores: dict[str, Any] = {"validation": fitted.scores}
     for number, part in enumerate(source.parts):
         pairs = zip(gold, (own.by_part[number] for own in fitted.candidates), strict=True)
         alone = {"model": str(part.path), **score_documents(pairs, [])}
         scores.setdefault("member_validation", []).append(alone)
-    return fitted.decision, scores
+    return Fitted(fitted.decision, gold, scores)
 
 
 def _shared_selector(parts: Sequence[ModelFolder]) -> dict[str, Any]:

@@ -9,7 +9,16 @@ from contextlib import contextmanager, suppress
 import typer
 
 from nerkit.atomic import WriteError, is_out_of_room
-from nerkit.commands import annotating, building, configuring, data, predicting, scoring, training
+from nerkit.commands import (
+    annotating,
+    building,
+    calibrating,
+    configuring,
+    data,
+    predicting,
+    scoring,
+    training,
+)
 from nerkit.errors import NerkitError
 from nerkit.printable import printable_lines
 from nerkit.scratch import remove_abandoned_scratch
@@ -28,7 +37,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (
-    *(training.train, predicting.predict, scoring.evaluate),
+    *(training.train, predicting.predict, scoring.evaluate, calibrating.calibrate),
     *(building.build, building.ensemble, building.terms, annotating.suggest, building.export, training.sweep),
     *(scoring.score, scoring.report, configuring.validate, configuring.components, configuring.configs),
     *(annotating.audit, predicting.serve),

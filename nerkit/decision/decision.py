@@ -1,15 +1,19 @@
-"""The one owner of the selector, the calibration and the thresholds."""
+"""The one owner of the selector, the calibration, the thresholds and the promise."""
 
 import copy
+import logging
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from nerkit.data.document import Document, Entity
 from nerkit.decision.calibration import Calibration, Thresholds, check_threshold
 from nerkit.decision.candidates import Candidates
+from nerkit.decision.promise import Promise
 from nerkit.decision.selecting import select
 from nerkit.models.folder import ModelFolder
 from nerkit.modules.selectors.base import Selector
+
+logger = logging.getLogger(__name__)
 
 UNTUNED_THRESHOLD = 0.5
 # Candidates are never collected under the first. The near misses that a trace shows reach down to the second.
@@ -27,11 +31,13 @@ class Decision:
         selector: Settles conflicts between candidates. Its ``threshold`` is that of continuous entities.
         calibration: Turns the raw scores into probabilities.
         discontinuous_threshold: That of discontinuous entities, if they have one of their own.
+        promise: Gives each entity its ``status``. A predictor applies it last, since it may read a concept.
     """
 
     selector: Selector
     calibration: Calibration = field(default_factory=Calibration)
     discontinuous_threshold: float | None = None
+    promise: Promise | None = None
 
     @classmethod
     def load(cls, folder: ModelFolder) -> "Decision":
@@ -41,7 +47,8 @@ class Decision:
         with folder.reading():
             selector.threshold = manifest["threshold"]
             lines = {kind: tuple(line) for kind, line in manifest["calibration"].items()}
-            return cls(selector, Calibration(**lines), manifest.get("discontinuous_threshold"))
+            promise = Promise.from_json(manifest["promise"]) if manifest.get("promise") else None
+            return cls(selector, Calibration(**lines), manifest.get("discontinuous_threshold"), promise)
 
     def to_json(self) -> dict[str, Any]:
         """Its keys in a model's manifest. The selector's own config is among the model's."""
@@ -49,6 +56,7 @@ class Decision:
             "threshold": self.selector.threshold,
             "discontinuous_threshold": self.discontinuous_threshold,
             "calibration": asdict(self.calibration),
+            "promise": self.promise and self.promise.to_json(),
         }
 
     @property
@@ -65,11 +73,22 @@ class Decision:
 
     def with_selector(self, selector: Selector) -> "Decision":
         """A copy with another selector. The thresholds stay, unless that selector has one of its own."""
-        changed = replace(self, selector=selector)
+        changed = replace(self.accepting_nothing("with another selector"), selector=selector)
         if selector.threshold is not None:
             return changed.with_threshold(selector.threshold)
         changed = changed.with_threshold(self.thresholds.continuous)
         return replace(changed, discontinuous_threshold=self.discontinuous_threshold)
+
+    def accepting_nothing(self, change: str) -> "Decision":
+        """A copy for a model that has changed since its promise was made. Every entity goes to review."""
+        if self.promise is None or not self.promise.thresholds:
+            return self
+        logger.warning(
+            "The promised precision was not measured %s, so every entity's status will be review. To promise "
+            "it anew, run 'nerkit calibrate' on the changed model.",
+            change,
+        )
+        return replace(self, promise=replace(self.promise, thresholds={}))
 
     def floor(self, trace: bool = False) -> float:
         """The raw score down to which a source must give candidates for this decision."""

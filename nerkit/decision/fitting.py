@@ -1,7 +1,8 @@
 """Fitting a decision's calibration and thresholds to validation data."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -10,26 +11,54 @@ import numpy as np
 from nerkit.data.document import Document, Entity
 from nerkit.decision.calibration import Calibration, Thresholds, logit
 from nerkit.decision.candidates import Candidates
-from nerkit.decision.decision import Decision
+from nerkit.decision.decision import UNTUNED_THRESHOLD, Decision
+from nerkit.decision.platt import ANY_SOURCE, Line, Prior, fit_line, prior_near
+from nerkit.metrics.criterion import EXACT, Criterion
 from nerkit.modules.selectors.base import Selector
 
 CANDIDATE_FLOOR = 0.02
 """Entities are collected down to this score, for fitting and for the report's curves."""
 
+ENOUGH_TO_TUNE = 150
+"""On fewer validation entities than this, the epoch or the threshold with the best F1 is mostly luck."""
+
 _THRESHOLDS = np.arange(5, 96) / 100
 # The standard deviation of the Gaussian that smooths F1 over neighbouring thresholds.
 _SMOOTHING = 0.05
-_PRIOR_SCORES = np.array([0.05, 0.25, 0.5, 0.75, 0.95])
-_PRIOR_WEIGHT = 4.0
-_LEAST_SLOPE = 0.2
 _LOWEST_DISCONTINUOUS_THRESHOLD = 0.15
-_IDENTITY = (1.0, 0.0)
+# With this many discontinuous gold entities, their threshold goes half of the way from the common one.
+_HALF_WAY = 50
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fitting:
+    """How to fit a decision.
+
+    Attributes:
+        calibrate: Whether to fit a calibration, or to leave the scores raw.
+        second_threshold: Whether discontinuous entities may get a lower threshold of their own.
+        priors: What the calibration is likely to be.
+        untuned: The raw score that stays the threshold where the data is too little to choose another.
+        criterion: What counts as right.
+    """
+
+    calibrate: bool = True
+    second_threshold: bool = False
+    priors: Sequence[Prior] = (ANY_SOURCE,)
+    untuned: float = UNTUNED_THRESHOLD
+    criterion: Criterion = EXACT
 
 
 class _Outcome(NamedTuple):
     score: float
     discontinuous: bool
     right: bool
+    document: int
+
+
+def count_to_tune_on(gold: Sequence[Document]) -> int:
+    """The entities that count towards `ENOUGH_TO_TUNE`."""
+    return len(_entities_to_find(gold))
 
 
 def fitting_floor(selector: Selector) -> float:
@@ -38,12 +67,7 @@ def fitting_floor(selector: Selector) -> float:
 
 
 def fit_decision(
-    selector: Selector,
-    gold: Sequence[Document],
-    candidates: Sequence[Candidates],
-    *,
-    calibrate: bool,
-    second_threshold: bool,
+    selector: Selector, gold: Sequence[Document], candidates: Sequence[Candidates], how: Fitting
 ) -> Decision:
     """Fit a decision to the candidates that a source found in validation data.
 
@@ -51,69 +75,110 @@ def fit_decision(
         selector: The decision's selector. If it has a threshold already, no threshold is tuned.
         gold: The validation documents. Of a partly annotated one, only what was annotated counts.
         candidates: Those of each document, down to `fitting_floor`.
-        calibrate: Whether to fit a calibration, or to leave the scores raw.
-        second_threshold: Whether discontinuous entities may get a lower threshold of their own.
+        how: What to fit.
     """
     lenient = Decision(selector).with_threshold(CANDIDATE_FLOOR)
     found = [lenient(document, own) for document, own in zip(gold, candidates, strict=True)]
-    decision = Decision(selector, fit_calibration(gold, found) if calibrate else Calibration())
+    calibration = fit_calibration(gold, found, how.priors, how.criterion) if how.calibrate else Calibration()
+    decision = Decision(selector, calibration)
     if selector.threshold is not None:
         return decision
-    found = [_calibrated(document, decision.calibration) for document in found]
+    found = [_calibrated(document, calibration) for document in found]
     # A lower threshold would admit candidates that were not collected, and would seem to cost nothing.
-    lowest = decision.calibration(CANDIDATE_FLOOR, discontinuous=False)
-    threshold = best_threshold(gold, found, lowest)
-    own_threshold = discontinuous_threshold(gold, found, threshold) if second_threshold else None
-    return replace(decision.with_threshold(threshold), discontinuous_threshold=own_threshold)
+    lowest = calibration(CANDIDATE_FLOOR, discontinuous=False)
+    untuned = calibration(how.untuned, discontinuous=False)
+    common = best_threshold(gold, found, lowest, untuned, how.criterion)
+    own = discontinuous_threshold(gold, found, common, how.criterion) if how.second_threshold else None
+    return replace(decision.with_threshold(common), discontinuous_threshold=own)
 
 
-def fit_calibration(gold: Sequence[Document], found: Sequence[Document]) -> Calibration:
-    """The calibration under which the scores in ``found`` are the chances of being in ``gold``."""
-    outcomes = _outcomes(gold, found)
-    return Calibration(
-        continuous=_fit_line([outcome for outcome in outcomes if not outcome.discontinuous]),
-        discontinuous=_fit_line([outcome for outcome in outcomes if outcome.discontinuous]),
-    )
+def fit_calibration(
+    gold: Sequence[Document],
+    found: Sequence[Document],
+    priors: Sequence[Prior] = (ANY_SOURCE,),
+    criterion: Criterion = EXACT,
+) -> Calibration:
+    """The calibration under which the scores in ``found`` are the chances of being right."""
+
+    def line_of(outcomes: Sequence[_Outcome], priors: Sequence[Prior]) -> Line:
+        log_odds = np.array([logit(outcome.score) for outcome in outcomes], float)
+        right = np.array([outcome.right for outcome in outcomes], float)
+        return fit_line(log_odds, right, np.array([outcome.document for outcome in outcomes], int), priors)
+
+    outcomes = _outcomes(gold, found, criterion)
+    if not outcomes:
+        return Calibration()
+    discontinuous = [outcome for outcome in outcomes if outcome.discontinuous]
+    if not discontinuous or sum(outcome.right for outcome in outcomes) < ENOUGH_TO_TUNE:
+        # There is too little to tell the two kinds apart.
+        shared = line_of(outcomes, priors)
+        return Calibration(shared, shared)
+    line = line_of([outcome for outcome in outcomes if not outcome.discontinuous], priors)
+    return Calibration(line, line_of(discontinuous, [prior_near(line)]))
 
 
-def best_threshold(gold: Sequence[Document], found: Sequence[Document], lowest: float = 0.0) -> float:
+def best_threshold(
+    gold: Sequence[Document],
+    found: Sequence[Document],
+    lowest: float = 0.0,
+    untuned: float = UNTUNED_THRESHOLD,
+    criterion: Criterion = EXACT,
+) -> float:
     """The threshold with the best F1, smoothed so that luck on a few entities does not choose it.
 
-    ``lowest`` is the score down to which ``found`` is complete. No threshold under it is chosen.
+    Args:
+        gold: The validation documents.
+        found: Their candidates, as entities with the scores that the threshold will be applied to.
+        lowest: The score down to which ``found`` is complete. No threshold under it is chosen.
+        untuned: With too few entities to tune on, this stays unless another is better beyond chance.
+        criterion: What counts as right.
     """
-    outcomes = _outcomes(gold, found)
+    outcomes = _searched(_outcomes(gold, found, criterion), gold)
     scores = np.array([outcome.score for outcome in outcomes], float)  # (found,)
     right = np.array([outcome.right for outcome in outcomes], bool)  # (found,)
     if not right.any():
-        return 0.5
-    gold_count = len(_covered_entities(gold))
-    kept = scores >= _THRESHOLDS[:, None]  # (thresholds, found)
-    f1 = 2 * (kept & right).sum(1) / (gold_count + kept.sum(1))  # (thresholds,)
+        return untuned
+    gold_count = count_to_tune_on(gold)
 
+    def f1_at(thresholds: np.ndarray) -> np.ndarray:
+        kept = scores >= thresholds[:, None]  # (thresholds, found)
+        return np.asarray(2 * (kept & right).sum(1) / np.maximum(gold_count + kept.sum(1), 1))
+
+    f1 = f1_at(_THRESHOLDS)  # (thresholds,)
     distances = (_THRESHOLDS[:, None] - _THRESHOLDS) / _SMOOTHING  # (thresholds, thresholds)
     weights = np.exp(-(distances**2) / 2)
     smoothed = weights @ f1 / weights.sum(1)
     # Among thresholds that do equally well, take the one nearest to a half.
     tie_break = 1e-4 * abs(_THRESHOLDS - 0.5)
     is_known = min(lowest, _THRESHOLDS[-1]) <= _THRESHOLDS
-    return float(_THRESHOLDS[np.where(is_known, smoothed - tie_break, -1).argmax()])
+    best = np.where(is_known, smoothed - tie_break, -1).argmax()
+
+    gain = f1[best] - f1_at(np.array([untuned]))[0]
+    # Twice the largest standard error that a rate on so many entities can have.
+    chance = 1 / math.sqrt(max(gold_count, 1))
+    # A source whose scores are all alike, and all under the lowest threshold, would otherwise lose them.
+    if f1[best] == 0 or (gold_count < ENOUGH_TO_TUNE and gain <= chance):
+        return untuned
+    return float(_THRESHOLDS[best])
 
 
 def discontinuous_threshold(
-    gold: Sequence[Document], found: Sequence[Document], common: float
+    gold: Sequence[Document], found: Sequence[Document], common: float, criterion: Criterion = EXACT
 ) -> float | None:
     """A threshold under the ``common`` one, if the F1 of discontinuous entities alone asks for it.
 
     With calibrated scores, F1 is highest at a threshold of half that F1. A search among so few entities
-    would be less steady.
+    would be less steady. The fewer they are, the nearer the result stays to the common threshold.
     """
-    outcomes = [outcome for outcome in _outcomes(gold, found) if outcome.discontinuous]
-    outcomes.sort(key=lambda outcome: -outcome.score)
-    gold_count = sum(entity.discontinuous for entity in _covered_entities(gold))
+    outcomes = _searched(_outcomes(gold, found, criterion), gold)
+    outcomes = sorted((own for own in outcomes if own.discontinuous), key=lambda outcome: -outcome.score)
+    gold_count = sum(entity.discontinuous for entity in _entities_to_find(gold))
     right_so_far = accumulate(outcome.right for outcome in outcomes)
     best_f1 = max((2 * right / (gold_count + kept) for kept, right in enumerate(right_so_far, 1)), default=0)
-    threshold = max(round(best_f1 / 2, 2), _LOWEST_DISCONTINUOUS_THRESHOLD)
-    return threshold if best_f1 and threshold < common else None
+    own = max(best_f1 / 2, _LOWEST_DISCONTINUOUS_THRESHOLD)
+    trust = gold_count / (gold_count + _HALF_WAY)
+    lowering = round(trust * (common - own), 2)
+    return round(common - lowering, 4) if best_f1 and lowering > 0 else None
 
 
 def above(document: Document, thresholds: Thresholds) -> Document:
@@ -127,40 +192,25 @@ def _calibrated(document: Document, calibration: Calibration) -> Document:
     return replace(document, entities=entities)
 
 
-def _covered_entities(gold: Sequence[Document]) -> list[Entity]:
-    return [entity for document in gold for entity in filter(document.covers, document.entities or ())]
+def _entities_to_find(gold: Sequence[Document]) -> list[Entity]:
+    """The gold entities over which recall is counted."""
+    searched = (document for document in gold if not document.has_only_verdicts)
+    return [entity for document in searched for entity in filter(document.covers, document.entities or ())]
 
 
-def _outcomes(gold: Sequence[Document], found: Sequence[Document]) -> list[_Outcome]:
+def _searched(outcomes: Sequence[_Outcome], gold: Sequence[Document]) -> list[_Outcome]:
+    """The outcomes that bear on F1. A reviewer's verdicts can calibrate, but say nothing of recall."""
+    return [outcome for outcome in outcomes if not gold[outcome.document].has_only_verdicts]
+
+
+def _outcomes(gold: Sequence[Document], found: Sequence[Document], criterion: Criterion) -> list[_Outcome]:
     """What was found in the annotated parts.
 
     Elsewhere a candidate can be shown right but never wrong. To count it would inflate every score.
     """
     outcomes = []
-    for truth, document in zip(gold, found, strict=True):
-        expected = set(truth.entities or ())
+    for number, (truth, document) in enumerate(zip(gold, found, strict=True)):
+        right = criterion.right(truth, document)
         covered = filter(truth.covers, document.entities or ())
-        outcomes += [_Outcome(e.score or 0, e.discontinuous, e in expected) for e in covered]
+        outcomes += [_Outcome(e.score or 0, e.discontinuous, e in right, number) for e in covered]
     return outcomes
-
-
-def _fit_line(outcomes: Sequence[_Outcome]) -> tuple[float, float]:
-    """The slope and the intercept of Platt scaling."""
-    # Imported here, since it takes a second and only training needs it.
-    from sklearn.linear_model import LogisticRegression
-
-    if not outcomes:
-        return _IDENTITY
-    scores = [outcome.score for outcome in outcomes]
-    right = [outcome.right for outcome in outcomes]
-    weights = [1.0] * len(outcomes)
-    # Made-up outcomes that are right as often as their scores say steady the line when data is scarce.
-    for is_right, shares in ((True, _PRIOR_SCORES), (False, 1 - _PRIOR_SCORES)):
-        scores += list(_PRIOR_SCORES)
-        right += [is_right] * len(_PRIOR_SCORES)
-        weights += list(_PRIOR_WEIGHT * shares)
-    fitted = LogisticRegression(C=1e4).fit([[logit(score)] for score in scores], right, weights)
-    slope = float(fitted.coef_[0, 0])
-    intercept = float(fitted.intercept_[0])
-    # Scores that say next to nothing are left alone: such a line would flatten or reverse their order.
-    return (round(slope, 4), round(intercept, 4)) if slope >= _LEAST_SLOPE else _IDENTITY

@@ -114,21 +114,18 @@ def _part_of_entity(read: Callable[[Entity], Any], span: Span) -> Any:
     return None if entity is None else read(entity)
 
 
-def _concept_name(entity: Entity) -> Any:
-    return entity.meta.get("concept_name")
-
-
-def _concept_score(entity: Entity) -> Any:
-    return entity.meta.get("concept_score")
+def _of_meta(key: str, entity: Entity) -> Any:
+    return entity.meta.get(key)
 
 
 Span.set_extension("nerkit", getter=_entity_of, force=True)
 # Every pipeline gets these, so a plain name such as "concepts" would take another library's.
 for _name, _read in {
     "nerkit_concepts": concepts_of,
-    "nerkit_concept_name": _concept_name,
-    "nerkit_concept_score": _concept_score,
+    "nerkit_concept_name": partial(_of_meta, "concept_name"),
+    "nerkit_concept_score": partial(_of_meta, "concept_score"),
     "nerkit_attributes": attributes_of,
+    "nerkit_status": partial(_of_meta, "status"),
 }.items():
     Span.set_extension(_name, getter=partial(_part_of_entity, _read), force=True)
 

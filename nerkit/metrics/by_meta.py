@@ -10,7 +10,7 @@ from nerkit.metrics.base import Metric
 from nerkit.metrics.counts import Counts, SliceMetric
 
 # Other metrics score these.
-_SCORED_ELSEWHERE = ("concepts", "concept_name", "concept_score", "attributes")
+_SCORED_ELSEWHERE = ("concepts", "concept_name", "concept_score", "attributes", "status")
 
 
 @Metric.register("by_meta")

@@ -8,6 +8,7 @@ from typing import Any
 from nerkit.config.building import build
 from nerkit.data.document import Document
 from nerkit.errors import NerkitError
+from nerkit.metrics.acceptance import Acceptance
 from nerkit.metrics.base import Metric
 from nerkit.metrics.by_attribute import ByAttribute
 from nerkit.metrics.exact_match import ExactMatch
@@ -31,12 +32,12 @@ def standard_metrics(extra: Iterable[str] = ()) -> list[Metric]:
 def with_concepts_and_attributes(
     metrics: Sequence[Metric], has_seen: HasSeen | None = None, attribute_names: Iterable[str] = ()
 ) -> list[Metric]:
-    """Add the metrics of concepts and attributes, which report nothing on data that has none.
+    """Add the metrics of concepts, attributes and status, which report nothing on data that has none.
 
     They are not in `STANDARD`, since a new default in a config would stop older runs from being recovered.
     """
     metrics = list(metrics)
-    for kind in (Linking, EndToEnd, ByAttribute):
+    for kind in (Linking, EndToEnd, ByAttribute, Acceptance):
         if not any(isinstance(metric, kind) for metric in metrics):
             metrics.append(kind())
     for metric in metrics:

@@ -14,11 +14,14 @@ from nerkit.models.folder import CARD
 
 if TYPE_CHECKING:
     from nerkit.decision.decision import Decision
+    from nerkit.decision.promise import Promise
 
 _TASK = "token-classification"
 _METRICS = ("precision", "recall", "f1")
 _MARKUP = re.compile(r"[^\w .,/-]|_")
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
+_DECISION_TITLE = "## Thresholds and calibration"
+_PROMISE_TITLE = "## Promised precision"
 _LOAD_HERE = 'nerkit.load(".")  # Run this in the model\'s folder, or give its name on the Hub.'
 
 
@@ -98,22 +101,29 @@ def model_card(
     for title, names in (("Labels", labels), ("Stages, in order", stages)):
         if names:
             paragraphs.append(f"{title}: {', '.join(map(as_text, names))}")
-    paragraphs += ["## Use", *_use(settings.name, plugins), "## Thresholds and calibration"]
+    paragraphs += ["## Use", *_use(settings.name, plugins), _DECISION_TITLE]
     paragraphs.append(" ".join(_decision(decision, fitted_on, threshold_was_given, made_from is not None)))
+    if decision.promise:
+        paragraphs.append(_promise_section(decision.promise))
     if scores:
         paragraphs += ["## Exact-match scores", _table(scores), *(own.caveat for own in scores)]
     paragraphs.append("The licences of the data and of any model that this one was made from apply.")
     if made_from:
         # Its scores in the metadata, and its example, are those of another model.
-        prose = re.sub(r"(?ms)\A---\n.*?^---\n|^## Use\n.*?^```\n", "", made_from).strip()
+        prose = re.sub(r"(?ms)\A---\n.*?^---\n|^## Use\n.*?^```\n", "", made_from)
+        # A promise, and a decision that has been fitted again, are true only as this card gives them.
+        outdated = f"{_PROMISE_TITLE}|{_DECISION_TITLE}" if fitted_on else _PROMISE_TITLE
+        prose = re.sub(rf"(?m)^(> )*({outdated})\n.*\n.+\n.*\n", "", prose).strip()
         paragraphs += ["## The model that it was made from", re.sub(r"(?m)^", "> ", prose)]
     return "\n\n".join(filter(None, paragraphs)) + "\n"
 
 
-def exported_card(original: str, precision: str) -> str:
+def exported_card(original: str, precision: str, decision: "Decision") -> str:
     """The original's card, which its owner may have edited, without what is not true of an export."""
     card = re.sub(r"(?m)^model-index:\n([ -] .*\n)*", "", original)
     card = re.sub(r'(?m)(?<=^predictor = )nerkit\.load\(".*', _LOAD_HERE, card)
+    if promise := decision.promise:
+        card = re.sub(rf"(?m)^{_PROMISE_TITLE}\n\n.+", lambda _: _promise_section(promise), card)
     return (
         f"{card}\n## This export\n\nThis is an export for ONNX Runtime, in {precision}. nerkit's `onnx` "
         "extra installs that. The thresholds and any scores above are the original's.\n"
@@ -178,7 +188,7 @@ def _decision(decision: "Decision", fitted_on: int, was_given: bool, is_kept: bo
     yield f"An entity is kept if its score reaches {common}{second}."
     data = f"{fitted_on:,} validation document(s)"
     if fitted_on and not was_given:
-        yield f"That was tuned for F1 on {data}, so the scores on validation lean high."
+        yield f"That was fitted to {data}, so the scores on validation may lean high."
     elif is_kept and not was_given:
         yield "That comes from the model that this one was made from."
     else:
@@ -189,7 +199,24 @@ def _decision(decision: "Decision", fitted_on: int, was_given: bool, is_kept: bo
         where = data if fitted_on else "the earlier model's validation data"
         yield f"The scores of {kinds} entities were calibrated by Platt scaling on {where}."
     else:
-        yield "No calibration was fitted to this model's scores, so do not read them as probabilities."
+        yield (
+            "**Its scores are not probabilities**, since no calibration was fitted to them. "
+            "`nerkit calibrate` fits one to annotated documents."
+        )
+
+
+def _promise_section(promise: "Promise") -> str:
+    if not promise.thresholds:
+        return f"{_PROMISE_TITLE}\n\nNothing is promised, so the status of every entity is review."
+    thresholds = ", ".join(f"{as_text(label)} from {score}" for label, score in promise.thresholds.items())
+    rank = "its score, times that of its concept," if promise.criterion.concept else "its score"
+    criterion = as_text(str(promise.criterion))
+    return (
+        f"{_PROMISE_TITLE}\n\nAn entity's status is accept if {rank} is high enough for its label: "
+        f"{thresholds}. All others are to review. With 95% confidence for each label, at least "
+        f"{100 * promise.precision:g}% of the accepted entities are right in {criterion}, "
+        "on text like that which the model was calibrated on."
+    )
 
 
 def _rates(values: Mapping[str, Any]) -> dict[str, float]:

@@ -20,8 +20,9 @@ from nerkit.errors import ConfigError, NerkitError
 from nerkit.features.overlaps import OverlapCounts
 from nerkit.modules.selectors.base import Selector
 
-FORMAT_VERSION = 3
-"""Version 2 adds stages, and 3 learned attributes. A model is written in the lowest version that holds it."""
+FORMAT_VERSION = 4
+# From a key of the manifest to the version that added it. A model is written in the lowest that holds it.
+_VERSIONS = {"stages": 2, "attributes": 3, "promise": 4}
 MANIFEST = "nerkit.json"
 CARD = "README.md"
 _MEMBERS = "members"
@@ -115,7 +116,7 @@ class ModelFolder:
         # The members of an ensemble have manifests of their own.
         weights = [path for path in weights if not path.is_relative_to(self.path / _MEMBERS)]
         checksums = {path.relative_to(self.path).as_posix(): file_digest(path) for path in weights}
-        version = 3 if contents.get("attributes") else 2 if contents.get("stages") else 1
+        version = max((version for key, version in _VERSIONS.items() if contents.get(key)), default=1)
         versions = {"format_version": version, "nerkit_version": __version__}
         # The versions stand first in the file, and replace any that were copied.
         self.manifest = {**versions, **contents, **versions, "sha256": checksums}

@@ -15,6 +15,7 @@ from nerkit.data.writers.opening import write_documents
 from nerkit.decision.calibration import Thresholds, check_threshold
 from nerkit.decision.fitting import CANDIDATE_FLOOR, above
 from nerkit.errors import NerkitError
+from nerkit.metrics.acceptance import Acceptance
 from nerkit.metrics.average_precision import AveragePrecision
 from nerkit.metrics.base import Metric
 from nerkit.metrics.by_attribute import ON_FOUND_SPANS
@@ -96,9 +97,13 @@ def _with_metrics_of_meta(
     has_seen: HasSeen | None = None,
     rename: Mapping[str, str] | None = None,
 ) -> list[Metric]:
-    """Add the metrics of concepts and attributes, and tell them what the model has learned."""
+    """Add the metrics of concepts, attributes and status, and tell them what the model has learned."""
     has_seen = has_seen or _seen_by_stages(predictor, rename or {})
-    return with_concepts_and_attributes(metrics, has_seen, predictor.attribute_names)
+    metrics = with_concepts_and_attributes(metrics, has_seen, predictor.attribute_names)
+    for metric in metrics:
+        if isinstance(metric, Acceptance) and predictor.decision.promise:
+            metric.criterion = predictor.decision.promise.criterion
+    return metrics
 
 
 def _seen_by_stages(predictor: Predictor, rename: Mapping[str, str]) -> HasSeen:
@@ -143,7 +148,7 @@ def _with_near_misses(
         return
     # A stage may look at an entity's neighbours, so it is shown only those that `predict` would show it.
     found, again = tee(found)
-    described = predictor.run_stages(above(document, thresholds) for document in again)
+    described = predictor.after_decision(above(document, thresholds) for document in again)
     for chosen, document in zip(described, found, strict=True):
         # Of two equal entities, a document keeps the first.
         yield replace(chosen, entities=[*(chosen.entities or ()), *(document.entities or ())])

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from nerkit.data.document import Document
 from nerkit.decision.candidates import Candidates
 from nerkit.decision.decision import Decision
-from nerkit.decision.fitting import fit_decision, fitting_floor
+from nerkit.decision.fitting import Fitting, fit_decision, fitting_floor
 from nerkit.metrics.scoring import score_documents
 from nerkit.prediction.predictor import Predictor
 from nerkit.reporting.progress import counted
@@ -24,10 +24,8 @@ class Validated(NamedTuple):
 def validate(
     predictor: Predictor,
     gold: Sequence[Document],
+    how: Fitting | None,
     *,
-    tune: bool,
-    calibrate: bool = True,
-    second_threshold: bool = False,
     labels: Collection[str] | None = None,
     collect: Callable[[float], list[Candidates]] | None = None,
 ) -> Validated:
@@ -36,9 +34,7 @@ def validate(
     Args:
         predictor: Its selector stays, whether or not the rest of its decision is fitted.
         gold: The validation documents.
-        tune: Whether to fit the decision. The next three say how.
-        calibrate: Whether to fit a calibration, or to leave the scores raw.
-        second_threshold: Whether discontinuous entities may get a lower threshold of their own.
+        how: How to fit the decision, or None to keep the predictor's own.
         labels: Fit only to the candidates with these labels. By default, to all.
         collect: Gives the gold's candidates down to a floor, where several processes share that work.
     """
@@ -48,16 +44,14 @@ def validate(
 
     collect = collect or collect_here
     decision = predictor.decision
-    floor = fitting_floor(decision.selector) if tune else decision.floor()
+    floor = fitting_floor(decision.selector) if how else decision.floor()
     candidates = collect(floor)
-    if tune:
+    if how:
         judged = [
             replace(own, found=[c for c in own.found if labels is None or c.label in labels])
             for own in candidates
         ]
-        decision = fit_decision(
-            decision.selector, gold, judged, calibrate=calibrate, second_threshold=second_threshold
-        )
+        decision = fit_decision(decision.selector, gold, judged, how)
         if decision.floor() < floor:
             # The threshold of discontinuous entities may admit candidates that were not collected.
             candidates = collect(decision.floor())

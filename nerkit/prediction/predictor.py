@@ -87,7 +87,12 @@ class Predictor:
         decision = self.decision if threshold is None else self.decision.with_threshold(threshold)
         found = self.candidates(texts, decision.floor(trace), trace)
         decided = (decision(document, candidates) for document, candidates in found)
-        return self.run_stages(decided) if self.stages else decided
+        return self.after_decision(decided)
+
+    def after_decision(self, decided: Iterator[Document]) -> Iterator[Document]:
+        """Run the stages on the chosen entities, and give each its status if a precision is promised."""
+        described = self.run_stages(decided) if self.stages else decided
+        return map(self.decision.promise, described) if self.decision.promise else described
 
     def candidates(
         self, texts: Iterable[str | Document], floor: float, trace: bool = False

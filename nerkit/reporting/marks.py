@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from nerkit.data.document import Document, Entity, Span
 from nerkit.data.entity_meta import attributes_of
 from nerkit.data.entity_words import attribute_in_words, concept_in_words
+from nerkit.data.io.cells import STATUS
 
 COLOURS = 8
 _LONGEST_CONCEPT_NAME = 32
@@ -40,6 +41,8 @@ def entity_marks(document: Document, colours: Mapping[str, int] | None = None) -
 def _mark(entity: Entity, colour: int) -> Mark:
     attributes = {name: value for name, value in attributes_of(entity).items() if value is not False}
     in_words = [attribute_in_words(name, value) for name, value in attributes.items()]
+    if entity.meta.get(STATUS) == "review":
+        in_words.append("to review")
     return Mark(
         entity.fragments,
         ", ".join([caption(entity.label, entity.score), *in_words]),

@@ -21,6 +21,7 @@ _HEADINGS = ("precision", "recall", "F1", *_COUNTS)
 _NOT_MEASURED = "n/a"
 _ONLY_IN_JSON = (("calibration", "bins"), ("calibration", "predicted"))
 _ACCURACY_KEYS = ("accuracy", "mentions", "correct")
+_ACCEPTANCE_KEYS = ("predicted", "accepted", "share", "precision")
 _OVERALL = {"overlap_match": "relaxed (overlap)", "end_to_end": "end to end (with concept)"}
 _GROUPS = {
     "by_attribute": "attribute",
@@ -58,12 +59,39 @@ def print_scores(scores: Mapping[str, Any], console: Console, title: str = "") -
     others = Table.grid(padding=(0, 2))
     others.add_column(overflow="fold")
     others.add_column(overflow="fold")
-    for name, value in _other_values(scores, ()):
+    for name, value in _other_values(_without_acceptance_rows(scores), ()):
         others.add_row(Text(printable(name)), Text(printable(_shown(value))))
-    for number, part in enumerate(part for part in (table, linking, others) if part.row_count):
+    accepted = [acceptance_table(scores["acceptance"])] if _has_acceptance(scores) else []
+    for number, part in enumerate(part for part in (table, linking, *accepted, others) if part.row_count):
         if number:
             console.print()
         console.print(part)
+
+
+def acceptance_table(acceptance: Mapping[str, Any]) -> Table:
+    """How many entities of each label have the status ``accept``, and how many of those are right."""
+    by_label = acceptance["by_label"]
+    has_thresholds = all("threshold" in row for row in by_label.values())
+    table = _table("", [*_ACCEPTANCE_KEYS, *["threshold"] * has_thresholds])
+    for name, row in [("all", acceptance), *by_label.items()]:
+        cells = [f"{row['predicted']:,}", f"{row['accepted']:,}", f"{100 * row['share']:.1f}"]
+        cells.append(f"{100 * row['precision']:.1f}" if row["accepted"] else "")
+        if has_thresholds:
+            cells.append("" if row.get("threshold") is None else f"{row['threshold']:.3f}")
+        table.add_row(Text(printable(name)), *cells, style="bold" if row is acceptance else "")
+    return table
+
+
+def _has_acceptance(scores: Mapping[str, Any]) -> bool:
+    # A user's own metric may report something else under this key.
+    acceptance = scores.get("acceptance")
+    return isinstance(acceptance, Mapping) and acceptance.keys() >= {*_ACCEPTANCE_KEYS, "by_label"}
+
+
+def _without_acceptance_rows(scores: Mapping[str, Any]) -> Mapping[str, Any]:
+    if not _has_acceptance(scores):
+        return scores
+    return {**scores, "acceptance": {"criterion": scores["acceptance"]["criterion"]}}
 
 
 def _table(corner: str, headings: Sequence[str], title: str = "") -> Table:

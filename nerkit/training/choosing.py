@@ -9,6 +9,7 @@ import torch
 from nerkit.data.document import Document, count_entities
 from nerkit.data.entity_meta import concepts_of
 from nerkit.data.io.problems import excerpt
+from nerkit.decision.fitting import ENOUGH_TO_TUNE, count_to_tune_on
 from nerkit.runs.splits import Splits
 from nerkit.training.inputs.attributes import survey_attributes, tell_of_unlearned
 from nerkit.training.inputs.repeats import without_scored_texts
@@ -17,12 +18,8 @@ logger = logging.getLogger(__name__)
 
 # With a smaller share of discontinuous entities, a decoder that looks for them finds mostly wrong ones.
 _DISCONTINUOUS_SHARE = 0.01
-# A threshold that is tuned on fewer entities than this overfits them.
-_ENOUGH_FOR_A_THRESHOLD = 150
 # With fewer training entities than this, a model soon memorizes them.
 _FEW_ENTITIES = 2000
-# Whoever sets one of these has decided what validation is used for.
-_TUNING_KEYS = ("trainer.tune", "trainer.calibrate", "trainer.discontinuous_threshold", "trainer.patience")
 _SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 _BASE_SIZE_ENCODERS = ("FacebookAI/roberta-base", "google-bert/bert-base-cased")
 
@@ -94,34 +91,48 @@ def _choices(config: dict[str, Any], splits: Splits, leaves_open: Callable[[str]
     if config["model"]["attributes"] is None and leaves_open("model.attributes"):
         yield from _attribute_head(splits)
 
-    # A student of soft scores does not memorize them, and still needs to be calibrated on validation.
+    # A student of soft scores does not memorize them.
     if in_training < _FEW_ENTITIES and not any(source.soft for source in splits.sources):
         reason = (
             f"Chose to swap mentions between sentences, since training has only {in_training:,} entities."
         )
         yield Choice("trainer.augmenters", [{"type": "mention_replacement", "rate": 0.5}], reason)
 
-        in_validation = count_entities(splits["validation"])
-        if in_validation < _ENOUGH_FOR_A_THRESHOLD and all(map(leaves_open, _TUNING_KEYS)):
-            reason = (
-                f"Chose to keep the last epoch and to tune no threshold, since validation has "
-                f"{in_validation:,} entities, and tuning takes {_ENOUGH_FOR_A_THRESHOLD}."
-            )
-            yield Choice("trainer.tune", False, reason)
-            return
+    if config["trainer"]["tune"]:
+        yield from _use_of_validation(config, splits, leaves_open, needs_gaps)
 
+
+def _use_of_validation(
+    config: dict[str, Any], splits: Splits, leaves_open: Callable[[str], bool], needs_gaps: bool
+) -> Iterator[Choice]:
     trainer = config["trainer"]
-    if needs_gaps and trainer["tune"] and trainer["calibrate"] and leaves_open("model.selector.threshold"):
-        count = _count_discontinuous(splits["validation"])
-        is_enough = count >= _ENOUGH_FOR_A_THRESHOLD
-        chosen = (
-            "a second threshold for discontinuous entities" if is_enough else "one threshold for all entities"
-        )
+    in_validation = count_to_tune_on(splits["validation"])
+    # Whoever asks for early stopping, or for tuning in so many words, wants the best epoch.
+    if in_validation < ENOUGH_TO_TUNE and leaves_open("trainer.patience") and leaves_open("trainer.tune"):
         reason = (
-            f"Chose {chosen}, since validation has {count:,} discontinuous ones, and tuning their own "
-            f"takes {_ENOUGH_FOR_A_THRESHOLD}."
+            f"Chose to keep the last epoch, since validation has {in_validation:,} entities, and choosing "
+            f"one takes {ENOUGH_TO_TUNE}."
         )
-        yield Choice("trainer.discontinuous_threshold", is_enough, reason)
+        yield Choice("trainer.keep_epoch", "last", reason)
+
+    calibrates = trainer["calibrate"]
+    has_gold = config["data"]["validation"] is not None or not all(own.soft for own in splits.sources)
+    if not has_gold and leaves_open("trainer.calibrate") and not trainer["discontinuous_threshold"]:
+        calibrates = False
+        reason = (
+            "Chose to leave the scores as they are learned, since validation has only another model's "
+            "answers. To calibrate them on annotated documents, run 'nerkit calibrate'."
+        )
+        yield Choice("trainer.calibrate", False, reason)
+
+    selector = config["model"]["selector"]
+    is_tuned = selector.get("threshold") is None and leaves_open("model.selector.threshold")
+    if needs_gaps and calibrates and is_tuned:
+        reason = (
+            "Chose a second threshold for discontinuous entities. Validation has "
+            f"{_count_discontinuous(splits['validation']):,}, and with few it stays near the common one."
+        )
+        yield Choice("trainer.discontinuous_threshold", True, reason)
 
 
 def _attribute_head(splits: Splits) -> Iterator[Choice]:

@@ -9,6 +9,7 @@ import numpy as np
 from nerkit.atomic import replacing, write_json
 from nerkit.data.document import Document
 from nerkit.data.readers.opening import read_documents
+from nerkit.decision.fitting import ENOUGH_TO_TUNE, count_to_tune_on
 from nerkit.metrics.analysis.resampling import f1_intervals
 from nerkit.models.card import Scores, as_text, model_card
 from nerkit.models.folder import ModelFolder
@@ -23,10 +24,6 @@ from nerkit.runs.splits import Splits
 from nerkit.training.experiment import Experiment
 
 logger = logging.getLogger(__name__)
-
-# Validation is too small to tune on if it has fewer entities than this, or a wider interval of F1.
-_FEWEST_ENTITIES = 100
-_WIDEST_INTERVAL = 0.1
 
 
 def finish(
@@ -101,7 +98,7 @@ def _how_it_was_trained(
         yield "It is a student: some or all of those entities are another model's answers."
     if experiment.data.validation is None:
         yield "No validation data was given, so some of the training data was held out for that."
-    if trainer["tune"]:
+    if experiment.trainer.build().keeps_best:
         yield f"Epoch {metrics['best_epoch']} was kept, since it had the best F1 on validation."
     else:
         yield "The last epoch was kept."
@@ -131,30 +128,33 @@ def _caveat(experiment: Experiment, split: str, metrics: dict[str, Any]) -> str:
 
 def _use_of_validation(experiment: Experiment) -> str:
     """What the run chose on its validation data, and so how far the score there can be trusted."""
-    trainer = experiment.trainer.config
-    if trainer["tune"]:
+    trainer = experiment.trainer.build()
+    if trainer.keeps_best:
         return (
-            "The epoch and the threshold were chosen partly by luck, and the score flatters them. "
-            "-o trainer.tune=false keeps the last epoch instead."
+            "The epoch was chosen partly by luck, and the score flatters it. "
+            "-o trainer.keep_epoch=last keeps the last epoch instead."
         )
-    if trainer["patience"] is not None:
+    if trainer.patience is not None:
         return "With trainer.patience, it still decided when training stopped, partly by luck."
+    if trainer.tune and trainer.calibrate:
+        return "The calibration leans on what is usual, and 'nerkit calibrate' can fit it to more documents."
     return "Nothing was chosen on it, but its score is uncertain."
 
 
 def _warn_if_too_small(
     gold: Sequence[Document], predicted: Iterable[Document], consequence: str, is_a_fold: bool
 ) -> None:
+    entity_count = count_to_tune_on(gold)
+    # Verdicts alone have no F1, and a warning of their own.
+    if entity_count >= ENOUGH_TO_TUNE or all(document.has_only_verdicts for document in gold):
+        return
     counts = []
     for truth, answer in zip(gold, predicted, strict=True):
         expected = set(filter(truth.covers, truth.entities or ()))
         found = set(filter(truth.covers, answer.entities or ()))
         counts.append([[len(expected), len(found), len(expected & found)]])
     by_document = np.array(counts, float)  # (documents, 1, 3)
-    entity_count = int(by_document[:, 0, 0].sum())
     low, high = f1_intervals(by_document)[0]
-    if entity_count >= _FEWEST_ENTITIES and high - low <= _WIDEST_INTERVAL:
-        return
     # Documents are what is resampled, so one alone has no interval.
     interval = f" The 95% interval of its F1 is {100 * low:.0f} to {100 * high:.0f}." if len(gold) > 1 else ""
     advice = (
@@ -163,9 +163,10 @@ def _warn_if_too_small(
         else "For a steadier figure, cross-validate with 'nerkit sweep --folds 5'."
     )
     logger.warning(
-        "Validation is too small to tune on, with %s entities in %s document(s).%s %s %s",
+        "Validation is too small to tune on, with %s entities in %s document(s) where that takes %d.%s %s %s",
         f"{entity_count:,}",
         f"{len(gold):,}",
+        ENOUGH_TO_TUNE,
         interval,
         consequence,
         advice,

@@ -40,8 +40,8 @@ from nerkit.training.loop.trainer import Trainer
 from nerkit.training.memory import estimate_memory
 from nerkit.training.recovery import first_release
 from nerkit.training.recovery.identity import (
-    began_with_spans_alone,
     data_rules_of,
+    earlier_choices,
     identity_of,
     refuse_changes,
 )
@@ -118,15 +118,16 @@ def train(
         origins = [request.start_from, *(own.teacher for own in data.sources)]
         stages = _copy_stages(origins, scratch / "stages")
         if resolved["choose_from_data"]:
-            closed = {"model.attributes", "stages"} if recover and began_with_spans_alone(place) else set()
+            made = earlier_choices(place) if recover else {}
+            made = {key: value for key, value in made.items() if request.leaves_open(key)}
             choices = choose_from_data(
                 resolved,
                 marked,
                 own_device,
-                lambda key: key not in closed and request.leaves_open(key),
+                lambda key: key not in made and request.leaves_open(key),
                 stages.stage_names(),
             )
-            resolved = request.with_choices(choices)
+            resolved = request.with_choices(made | choices)
 
         # A run that is recovered must be the one that the folder holds.
         hashes = {split: data.describe(as_read, split) for split in as_read}

@@ -42,7 +42,7 @@ def test_validation_data_calibrates_any_source():
     )
     assert "precision is 50.0, recall 100.0" in output_of("build", name, "--output", "model")
     assert nerkit.load("model")("rash").entities[0].score == pytest.approx(0.5, abs=0.05)
-    assert "tuned for F1 on 200 validation" in Path("model/README.md").read_text()
+    assert "fitted to 200 validation" in Path("model/README.md").read_text()
 
 
 def test_not_even_force_replaces_what_a_model_is_made_from():

@@ -15,7 +15,7 @@ from nerkit.config.building import build
 from nerkit.data.records import from_record, to_record
 from nerkit.decision.candidates import Candidate, Candidates
 from nerkit.decision.decision import Decision
-from nerkit.decision.fitting import fit_decision
+from nerkit.decision.fitting import Fitting, fit_decision
 from nerkit.features.targets import Targets
 from nerkit.modules.selectors.threshold import ThresholdSelector
 from nerkit.runs.fingerprints import fingerprint
@@ -124,9 +124,7 @@ def test_a_decision_is_fitted_to_the_annotated_part_alone():
 
     def fitted(gold, found):
         candidates = [Candidates(found)] * 20
-        decision = fit_decision(
-            ThresholdSelector(), [gold] * 20, candidates, calibrate=True, second_threshold=False
-        )
+        decision = fit_decision(ThresholdSelector(), [gold] * 20, candidates, Fitting())
         return decision.to_json()
 
     assert fitted(HALF, inside + outside) == fitted(annotated(TEXT, ("Drug", "aspirin")), inside)

@@ -12,7 +12,7 @@ from nerkit.config.building import build
 from nerkit.decision.calibration import Calibration
 from nerkit.decision.candidates import Candidate, Candidates
 from nerkit.decision.decision import Decision
-from nerkit.decision.fitting import CANDIDATE_FLOOR, fit_decision
+from nerkit.decision.fitting import CANDIDATE_FLOOR, Fitting, fit_decision
 from nerkit.modules.decoders.decoded import Decoded
 from nerkit.modules.selectors.base import Selector
 from nerkit.modules.selectors.flat import FlatSelector
@@ -77,10 +77,10 @@ def test_a_selector_of_ones_own_is_shown_the_near_misses():
 
 def test_fitting_tunes_only_a_threshold_that_is_not_given():
     gold = [nerkit.Document(TEXT, [nerkit.Entity("Gene", [(4, 7)]), nerkit.Entity("ADR", [(29, 40)])])]
-    how = {"calibrate": False, "second_threshold": False}
-    tuned = fit_decision(build(Selector, "threshold"), gold, [Candidates(FOUND)], **how)
+    how = Fitting(calibrate=False)
+    tuned = fit_decision(build(Selector, "threshold"), gold * 75, [Candidates(FOUND)] * 75, how)
     assert [text for text, _ in found_with(tuned)] == ["TNF", "muscle pain"]
-    fixed = fit_decision(build(Selector, {"threshold": 0.3}), gold, [Candidates(FOUND)], **how)
+    fixed = fit_decision(build(Selector, {"threshold": 0.3}), gold * 75, [Candidates(FOUND)] * 75, how)
     assert fixed.thresholds == (0.3, 0.3)
 
 
@@ -90,7 +90,7 @@ def test_no_threshold_is_chosen_under_the_scores_that_were_collected():
     gold = [nerkit.Document("a " * 200, [nerkit.Entity("X", [span]) for span in spans[:100] + spans[100::2]])]
     found = [Candidate("X", (span,), 0.99 if number < 100 else 0.021) for number, span in enumerate(spans)]
     selector = build(Selector, "threshold")
-    decision = fit_decision(selector, gold, [Candidates(found)], calibrate=True, second_threshold=False)
+    decision = fit_decision(selector, gold, [Candidates(found)], Fitting())
     assert decision.floor() >= 0.99 * CANDIDATE_FLOOR
 
 

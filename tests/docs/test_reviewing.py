@@ -31,3 +31,12 @@ def test_the_way_back(tmp_path, monkeypatch):
     output_of(*train, "--var", f"encoder={encoder}", "--var", "epochs=1", "-s", "runs/second")
     assert not any(d.has_only_verdicts for d in nerkit.read("runs/second/predictions/validation.gold.jsonl"))
     assert "found.xlsx" in Path("runs/second/metrics.json").read_text("utf-8")
+
+
+def test_promising_a_precision(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    nerkit.build({"source": {"type": "terms", "terms": [["rash", "ADR"]]}}, "runs/auto")
+    gold = [nerkit.Document(f"rash {number}", [nerkit.Entity("ADR", [(0, 4)])]) for number in range(40)]
+    nerkit.write(gold, "notes/test/gold.jsonl")
+    assert "100% of the entities are accepted" in output_of(*shlex.split(blocks("reviewing.md", "sh")[0])[1:])
+    assert nerkit.load("models/promised")("A rash.").entities[0].meta["status"] == "accept"

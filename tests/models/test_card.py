@@ -13,6 +13,7 @@ from nerkit.config.plugins import include_package
 from nerkit.decision.calibration import Calibration
 from nerkit.decision.decision import Decision
 from nerkit.models.card import CardSettings, Scores, exported_card, model_card
+from nerkit.modules.selectors.threshold import ThresholdSelector
 from tests.tiny import AWKWARD, experiment, write_corpus
 
 TEST = Scores("test", {"gold": 1200, "precision": 0.75, "recall": 0.5, "f1": 0.6})
@@ -76,10 +77,10 @@ def test_a_path_or_an_address_is_refused(card, tmp_path):
 @pytest.mark.parametrize(
     ("facts", "expected"),
     [
-        ({}, "That was not tuned. No calibration"),
+        ({}, "That was not tuned. **Its scores are not probabilities"),
         (
             {"fitted_on": 9},
-            "tuned for F1 on 9 validation document(s), so the scores on validation lean high. No",
+            "fitted to 9 validation document(s), so the scores on validation may lean high. **Its",
         ),
         (
             {"fitted_on": 9, "threshold_was_given": True, "calibration": Calibration((2.0, 0.0))},
@@ -99,7 +100,7 @@ def test_a_tuned_run(tiny_run, tiny_encoder):
     card = ModelCard.load(tiny_run / "model" / "README.md")
     metrics = json.loads((tiny_run / "metrics.json").read_text())
     assert f"Epoch {metrics['best_epoch']} was kept, since it had the best F1" in card.text
-    assert f"reaches {metrics['threshold']}. That was tuned for F1 on 7 validation" in card.text
+    assert f"reaches {metrics['threshold']}. That was fitted to 7 validation" in card.text
     assert "were calibrated" in card.text
     assert "| test | 14 | 100.0 | 100.0 | 100.0 |" in card.text
     assert "7 of the 7 test documents were in the training data" in card.text
@@ -112,7 +113,7 @@ def test_a_run_that_tunes_nothing_on_held_out_data(tiny_corpus, tmp_path):
     config["data"]["validation"] = None
     card = trained_card(config | {"card": {"license": "mit"}}, tmp_path)
     assert "was held out for that. The last epoch was kept." in card.text
-    assert "reaches 0.5. That was not tuned. No calibration" in card.text
+    assert "reaches 0.5. That was not tuned. **Its scores are not probabilities" in card.text
     assert (card.data.license, card.data.datasets) == ("mit", None)
     assert {result.dataset_split for result in card.data.eval_results} == {"validation"}
     # Another card does not make it another run.
@@ -124,7 +125,7 @@ def test_a_fine_tuned_student_with_no_gold(tiny_run, tmp_path):
     config = experiment(None, epochs=1, start_from=str(tiny_run), calibrate=False)
     config["data"]["train"] = [{"path": texts, "teacher": str(tiny_run)}]
     card = trained_card(config, tmp_path / "run")
-    for fact in ("It is fine-tuned", "It is a student", "measure agreement with it", "No calibration"):
+    for fact in ("It is fine-tuned", "It is a student", "measure agreement with it", "not probabilities"):
         assert fact in card.text
     assert card.data.eval_results is None
     assert str(tiny_run) not in card.content
@@ -156,7 +157,11 @@ def test_components_of_a_script_cannot_be_imported():
 
 
 def test_an_export_keeps_the_licence_but_does_not_pass_for_the_original():
-    card = ModelCard(exported_card(card_of(SETTINGS, scores=[TEST], plugins=["mine"]), "int8"))
+    card = ModelCard(
+        exported_card(
+            card_of(SETTINGS, scores=[TEST], plugins=["mine"]), "int8", Decision(ThresholdSelector())
+        )
+    )
     assert (card.data.license, card.data.eval_results) == ("mit", None)
     assert 'import mine\n\npredictor = nerkit.load(".")' in example_in(card.text)
     assert "in int8" in card.text and "are the original's" in card.text

@@ -117,6 +117,7 @@ def test_so_do_those_that_the_first_release_joined(with_list, light_run, tmp_pat
     stored = shutil.copytree(with_list, tmp_path / "stored")
     manifest = json.loads((stored / "nerkit.json").read_text())
     manifest |= {"source": {"type": "ensemble", "members": 2}, "threshold": None}
+    del manifest["promise"]
     if was_fitted:
         # As it was fitted to scores that the list had halved.
         manifest |= {"threshold": 0.4, "calibration": {"continuous": [2, 2], "discontinuous": [1, 0]}}

@@ -107,6 +107,7 @@ def scores(answers):
         *(f"v1-sources/{name}" for name in ("gaps", "standalone", "standalone-int8", "terms", "ensemble")),
         "v2-linker/terms",
         *(f"v3-attributes/{name}" for name in ("network", "standalone")),
+        "v4-promise/terms",
     ],
 )
 def test_the_other_kinds_of_model_predict_the_same(model):

@@ -177,6 +177,6 @@ def test_recovery_notices_changed_attributes(tiny_encoder, tmp_path):
 def test_a_run_of_a_release_without_heads_is_recovered_without_one(tiny_encoder, tmp_path):
     run_auto(CORPUS * 3, tiny_encoder, tmp_path, overrides={"model.attributes": None})
     config = json.loads((tmp_path / "config.json").read_text())
-    del config["model"]["attributes"]
+    del config["model"]["attributes"], config["trainer"]["keep_epoch"]
     (tmp_path / "config.json").write_text(json.dumps(config))
     assert not run_auto(CORPUS * 3, tiny_encoder, tmp_path, recover=True)

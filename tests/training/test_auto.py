@@ -5,6 +5,8 @@ import json
 import pytest
 
 import nerkit
+from nerkit.decision.calibration import Calibration
+from nerkit.decision.fitting import ENOUGH_TO_TUNE
 from nerkit.training.loop.checkpoints import Progress
 from tests.tiny import AWKWARD, experiment
 
@@ -42,11 +44,36 @@ def test_what_the_user_decides_is_not_chosen(tiny_encoder, tmp_path):
     assert config["trainer"]["discontinuous_threshold"] and config["trainer"]["tune"]
 
 
-def test_with_few_entities_it_augments_and_tunes_nothing(tiny_encoder, tmp_path, caplog):
-    config = train(AWKWARD, tiny_encoder, tmp_path, **{"trainer.epochs": 2})
-    assert [augmenter["type"] for augmenter in config["trainer"]["augmenters"]] == ["mention_replacement"]
-    assert not config["trainer"]["tune"]
-    assert "Nothing was chosen on it" in caplog.text and "The 95% interval of its F1" in caplog.text
+def test_with_few_entities_it_augments_keeps_the_last_epoch_and_calibrates(
+    tiny_encoder, tmp_path, caplog, monkeypatch
+):
+    monkeypatch.setattr(Progress, "best_epoch", 1)
+    trainer = train(AWKWARD, tiny_encoder, tmp_path, **{"trainer.epochs": 2})["trainer"]
+    assert [augmenter["type"] for augmenter in trainer["augmenters"]] == ["mention_replacement"]
+    assert (trainer["keep_epoch"], trainer["discontinuous_threshold"]) == ("last", True)
+    assert json.loads((tmp_path / "metrics.json").read_text())["best_epoch"] == 2
+    assert nerkit.load(tmp_path).decision.calibration != Calibration()
+    assert "too small to tune on" in caplog.text and "The 95% interval of its F1" in caplog.text
+
+
+@pytest.mark.parametrize("has_gold", [True, False])
+def test_a_student_follows_the_same_rule_and_is_calibrated_only_on_gold(
+    has_gold, tiny_run, tiny_encoder, tmp_path
+):
+    texts = [nerkit.Document(f"{document.text} ") for document in AWKWARD]
+    variables = {"teacher": str(tiny_run), "text": texts, "encoder": tiny_encoder, "epochs": 1, "layers": 1}
+    nerkit.train("distill", tmp_path, variables=variables | {"train": AWKWARD if has_gold else None})
+    trainer = json.loads((tmp_path / "config.json").read_text())["trainer"]
+    assert (trainer["keep_epoch"], trainer["calibrate"]) == ("last", has_gold)
+    assert ("scores are not probabilities" in (tmp_path / "model" / "README.md").read_text()) != has_gold
+
+
+def test_a_run_keeps_what_an_earlier_release_chose_for_it(tiny_encoder, tmp_path):
+    config = train(AWKWARD, tiny_encoder, tmp_path, **{"trainer.tune": False})
+    del config["trainer"]["keep_epoch"]
+    (tmp_path / "config.json").write_text(json.dumps(config))
+    variables = {"train": AWKWARD, "validation": AWKWARD, "encoder": tiny_encoder, "epochs": 1}
+    assert nerkit.train("auto", tmp_path, variables=variables, recover=True)["threshold"] == 0.5
 
 
 @pytest.mark.parametrize("repeats", [True, False])
@@ -61,11 +88,18 @@ def test_patience_is_a_choice_on_validation_even_without_tuning(tiny_encoder, tm
     assert "it still decided when training stopped" in caplog.text and "Nothing was chosen" not in caplog.text
 
 
-@pytest.mark.parametrize(("limit", "augmenter_count"), [("_FEW_ENTITIES", 0), ("_ENOUGH_FOR_A_THRESHOLD", 1)])
-def test_with_enough_entities_it_tunes(limit, augmenter_count, tiny_encoder, tmp_path, monkeypatch, caplog):
-    monkeypatch.setattr(f"nerkit.training.choosing.{limit}", 5)
-    trainer = train(AWKWARD, tiny_encoder, tmp_path)["trainer"]
-    assert trainer["tune"] and len(trainer["augmenters"]) == augmenter_count
+def test_with_enough_entities_it_chooses_the_epoch_and_does_not_warn(tiny_encoder, tmp_path, caplog):
+    for count, keep_epoch in ((ENOUGH_TO_TUNE - 1, "last"), (ENOUGH_TO_TUNE, "best")):
+        caplog.clear()
+        validation = [nerkit.Document(f"rash {n}", [nerkit.Entity("ADR", [(0, 4)])]) for n in range(count)]
+        variables = {"train": AWKWARD, "validation": validation, "encoder": tiny_encoder, "epochs": 1}
+        nerkit.train("auto", tmp_path, variables=variables, force=True)
+        assert json.loads((tmp_path / "config.json").read_text())["trainer"]["keep_epoch"] == keep_epoch
+        assert ("too small to tune on" in caplog.text) == (keep_epoch == "last")
+
+
+def test_whoever_asks_for_the_best_epoch_on_few_entities_is_warned(tiny_encoder, tmp_path, caplog):
+    assert train(AWKWARD, tiny_encoder, tmp_path, **{"trainer.tune": True})["trainer"]["keep_epoch"] == "best"
     assert "chosen partly by luck" in caplog.text
 
 

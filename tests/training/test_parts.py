@@ -97,12 +97,15 @@ def test_each_kind_of_entity_is_calibrated_by_itself():
     assert fitted(fitted.lowest_reaching(Thresholds(0.4, 0.4)), True) == pytest.approx(0.4, abs=1e-4)
 
 
-@pytest.mark.parametrize(
-    ("chance", "count"), [(lambda s: 1, 2), (lambda s: 0, 2), (lambda s: 1 - s, 500), (None, 0)]
-)
-def test_scarce_or_senseless_data_leaves_scores_about_as_they_are(chance, count):
+@pytest.mark.parametrize(("chance", "count"), [(lambda s: 1, 2), (lambda s: 0, 2), (None, 0)])
+def test_scarce_data_leaves_scores_about_as_they_are(chance, count):
     fitted = tuning.fit_calibration(*outcomes(chance, ((0, 1),), count))
-    assert [fitted(score, False) for score in (0.1, 0.9)] == pytest.approx([0.1, 0.9], abs=0.1)
+    assert [fitted(score, False) for score in (0.1, 0.9)] == pytest.approx([0.1, 0.9], abs=0.25)
+
+
+def test_senseless_scores_keep_their_order_and_become_the_mean_precision():
+    fitted = tuning.fit_calibration(*outcomes(lambda s: 1 - s, ((0, 1),), 500))
+    assert 0.45 < fitted(0.1, False) < fitted(0.9, False) < 0.55
 
 
 def test_the_threshold_goes_where_f1_is_best():

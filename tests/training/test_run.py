@@ -306,6 +306,7 @@ def test_a_threshold_of_their_own_is_saved_and_a_given_one_replaces_it(
     tiny_run, tiny_corpus, tmp_path, monkeypatch
 ):
     monkeypatch.setattr("nerkit.decision.fitting.best_threshold", lambda *_: 1.0)
+    monkeypatch.setattr("nerkit.decision.fitting._HALF_WAY", 0)
     config = experiment(
         tiny_corpus, epochs=1, start_from=str(tiny_run), optimizer={"lr": 0}, discontinuous_threshold=True
     )

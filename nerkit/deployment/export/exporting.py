@@ -68,6 +68,8 @@ def export_model(
         card = original.read_card()
     if standalone:
         refuse_untraceable(pipeline)
+    if int8:
+        decision = decision.accepting_nothing("in int8, where scores move")
     if not documents:
         logger.warning(
             "Only the encoder's states are compared. To compare entities too, give the option 'data'."
@@ -87,7 +89,7 @@ def export_model(
         if training_data:
             ModelFolder(draft).record_training_data(training_data)
         if card is not None:
-            ModelFolder(draft).card.write_text(exported_card(card, precision), "utf-8")
+            ModelFolder(draft).card.write_text(exported_card(card, precision, decision), "utf-8")
     report["warnings"] = _doubts(report)
     return report
 

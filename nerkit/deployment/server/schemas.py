@@ -43,6 +43,7 @@ class EntityMeta(BaseModel):
     concept_name: str | None = Field(default=None, description="The name of the first id.")
     concept_score: float | None = Field(default=None, description="The chance that the first id is right.")
     attributes: dict[str, bool | str] = Field(default={}, description="Flags such as negated, and choices.")
+    status: str | None = Field(default=None, description="accept or review, if a precision is promised.")
 
 
 class Entity(BaseModel):

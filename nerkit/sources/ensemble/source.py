@@ -67,7 +67,9 @@ class EnsembleSource(Voting):
     @override
     def saved_decision(self, folder: ModelFolder) -> Decision:
         decision = Decision.load(folder)
-        if folder.manifest["source"].get("abstaining") or not self.holds_a_list:
+        # A later release, whose manifest has this key, has fitted or replaced the first release's decision.
+        is_rewritten = "promise" in folder.manifest
+        if folder.manifest["source"].get("abstaining") or is_rewritten or not self.holds_a_list:
             return decision
         # The first release fitted this ensemble to scores that the list's silence had lowered.
         selector = folder.new_selector()

@@ -46,9 +46,9 @@ class Progress:
         """The epoch with the highest F1 on validation. A tie goes to the lower training loss."""
         return max(self.history, key=lambda record: (record["validation"]["f1"], -record["loss"]))["epoch"]
 
-    def kept_epoch(self, tune: bool) -> int:
-        """The epoch whose model is saved: the best, or the latest if validation is to choose nothing."""
-        return self.best_epoch if tune else len(self.history)
+    def kept_epoch(self, keeps_best: bool) -> int:
+        """The epoch whose model is saved: the best, or else the latest."""
+        return self.best_epoch if keeps_best else len(self.history)
 
     @property
     def stale(self) -> int:

@@ -30,7 +30,9 @@ class TrainerSettings(Configurable):
         keep_empty: The share of the sentences with no entity that an epoch shows, drawn anew each time.
         calibrate: Fit the scores to the chance of being right, on validation.
         discontinuous_threshold: Tune a second threshold, for the F1 of discontinuous entities alone.
-            It finds more of them, and may cost a few tenths of the overall F1.
+            It finds more of them, and may cost a few tenths of the overall F1. The fewer of them validation
+            has, the nearer it stays to the common one.
+        keep_epoch: The model to keep: that with the ``best`` F1 on validation, or the ``last``.
         tune: Let validation choose the epoch, the calibration and the thresholds. Without it, the last epoch
             is kept with its raw scores, at the selector's threshold or else 0.5, and validation only reports.
         start_from: A trained model to go on from. It replaces ``model`` and ``data.preprocessor``.
@@ -56,6 +58,7 @@ class TrainerSettings(Configurable):
     keep_empty: Fraction = 1.0
     calibrate: bool = True
     discontinuous_threshold: bool = False
+    keep_epoch: Literal["best", "last"] = "best"
     tune: bool = True
     start_from: str | None = None
     checkpoint_minutes: NonNegative = 5.0
@@ -64,3 +67,8 @@ class TrainerSettings(Configurable):
     lora: Lora | None = None
     workers: Count | None = None
     compile: bool = False
+
+    @property
+    def keeps_best(self) -> bool:
+        """Whether validation chooses the epoch."""
+        return self.tune and self.keep_epoch == "best"

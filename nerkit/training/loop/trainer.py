@@ -132,7 +132,9 @@ class Trainer:
         self._record(metrics)
 
     def _record(self, metrics: dict[str, Any]) -> None:
-        metrics.update(history=self.progress.history, best_epoch=self.progress.kept_epoch(self.settings.tune))
+        metrics.update(
+            history=self.progress.history, best_epoch=self.progress.kept_epoch(self.settings.keeps_best)
+        )
         if self.accelerator.is_main_process:
             with self.folder.writing("the scores"):
                 write_json(self.folder.metrics, metrics)
@@ -200,7 +202,9 @@ class Trainer:
         ended = self.progress
         started = time.monotonic()
         display.validating(ended.epoch)
-        decision, scores = validate(self.pipeline, self.validation, self.settings, self.accelerator)
+        decision, scores = validate(
+            self.pipeline, self.validation, self.settings, self.accelerator, ended.epoch
+        )
         record = {
             "epoch": ended.epoch,
             "loss": ended.loss / ended.words,
@@ -209,7 +213,7 @@ class Trainer:
             "validation": scores,
         }
         self.progress = Progress(ended.step, history=[*ended.history, record])
-        is_kept = self.progress.kept_epoch(self.settings.tune) == ended.epoch
+        is_kept = self.progress.kept_epoch(self.settings.keeps_best) == ended.epoch
         if is_kept and self.accelerator.is_main_process:
             weights = merged_weights(self.model) if self.settings.lora else None
             with self.folder.writing("the model"), replacing(self.folder.model) as draft:

@@ -77,10 +77,15 @@ def refuse_changes(folder: RunFolder, now: dict[str, Any]) -> None:
         )
 
 
-def began_with_spans_alone(folder: RunFolder) -> bool:
-    """Whether the folder holds a run of a release that could learn neither attributes nor concepts."""
+def earlier_choices(folder: RunFolder) -> dict[str, Any]:
+    """By dotted key, what an earlier release chose for the folder's run, where this one would differ."""
     recorded = _recorded_identity(folder)
-    return recorded is not None and "attributes" not in recorded["config"]["model"]
+    if recorded is None or "keep_epoch" in recorded["config"]["trainer"]:
+        return {}
+    config = check_experiment(recorded["config"], str(folder.config))
+    tuning_keys = ("tune", "keep_epoch", "calibrate", "discontinuous_threshold")
+    choices = {f"trainer.{key}": config["trainer"][key] for key in tuning_keys}
+    return choices | {"model.attributes": config["model"]["attributes"], "stages": config["stages"]}
 
 
 def data_rules_of(folder: RunFolder) -> int:

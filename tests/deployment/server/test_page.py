@@ -70,4 +70,4 @@ def test_concepts_and_attributes_have_columns_and_are_in_the_schema(page, serve)
     assert cells(page)[10:] == ["no concept", ""]
     assert page.text_content(".nk-denied") == "nausea"
     schemas = service.call("GET", "/openapi.json").json["components"]["schemas"]
-    assert schemas["EntityMeta"]["properties"].keys() == DENIED_NAUSEA.keys()
+    assert schemas["EntityMeta"]["properties"].keys() == {*DENIED_NAUSEA, "status"}

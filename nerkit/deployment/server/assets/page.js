@@ -5,7 +5,7 @@ let threshold = null; // The server's own, which the slider can only round, unti
 let timer;
 let asking = new AbortController();
 
-// What the table's last two columns say of an entity's meta. Each is shown only if some entity has its key.
+// What the table's last columns say of an entity's meta. Each is shown only if some entity has its key.
 const DETAILS = [
   {
     heading: "concept",
@@ -24,6 +24,7 @@ const DETAILS = [
       return present.map(([name, value]) => (value === true ? name : `${name}=${value}`)).join(", ");
     },
   },
+  { heading: "status", key: "status", inWords: ({ status }) => String(status) },
 ];
 
 function show(record, picture) {
@@ -31,7 +32,7 @@ function show(record, picture) {
   const rows = byId("entities").tBodies[0];
   rows.replaceChildren();
   const details = DETAILS.filter(({ key }) => record.entities.some(({ meta }) => meta?.[key]));
-  for (const detail of DETAILS) byId(detail.heading).hidden = !details.includes(detail);
+  for (const detail of DETAILS) byId(`${detail.heading}-column`).hidden = !details.includes(detail);
   for (const { label, text, fragments, score, meta } of record.entities) {
     const row = rows.insertRow();
     const characters = fragments.map((fragment) => fragment.join("–")).join(", ");
