@@ -10,7 +10,7 @@ teaches a new one of its own size, on more of the corpus's text and the same gol
 """
 
 import argparse
-import statistics
+from itertools import product
 from pathlib import Path
 
 from sampling import samples
@@ -34,8 +34,8 @@ def parse_settings() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def measure(settings: argparse.Namespace, corpus: str, config: str, seed: int) -> float:
-    """The F1, in points, of one config on one sample."""
+def measure(settings: argparse.Namespace, corpus: str, config: str, seed: int) -> list[str]:
+    """The figures of one config on one sample."""
     documents, unlabelled = samples(
         nerkit.read("train", corpus), seed, settings.words, settings.unlabelled_words
     )
@@ -52,18 +52,22 @@ def measure(settings: argparse.Namespace, corpus: str, config: str, seed: int) -
         variables |= {"teacher": str(run), "text": unlabelled}
         variables |= {"layers": None, "epochs": SELF_TRAINING_EPOCHS}
         run = run.with_name(f"{run.name}-self-trained")
-        nerkit.train("distill", run, variables=variables, overrides={"trainer.tune": False}, recover=True)
-    return 100 * float(nerkit.evaluate(run, nerkit.read(settings.split, corpus))["f1"])
+        nerkit.train("distill", run, variables=variables, recover=True)
+    scores = nerkit.evaluate(run, nerkit.read(settings.split, corpus))
+    calibration = scores["calibration"]
+    highest = calibration["bins"][-1]
+    is_sure = highest["mean_score"] >= 0.9
+    sure = f"{100 * highest['precision']:.1f} of {highest['predicted']:,}" if is_sure else "none"
+    return [f"{100 * scores['f1']:.2f}", f"{calibration['error']:.3f}", sure]
 
 
 def main() -> None:
     settings = parse_settings()
-    print(f"| corpus | config | F1 {settings.split} | by seed |\n|---|---|---|---|")
-    for corpus in settings.corpora:
-        for config in settings.configs:
-            scores = [measure(settings, corpus, config, seed) for seed in settings.seeds]
-            by_seed = ", ".join(f"{score:.1f}" for score in scores)
-            print(f"| {corpus} | {config} | {statistics.mean(scores):.1f} | {by_seed} |", flush=True)
+    print(f"| corpus | config | seed | F1 {settings.split} | calibration error | precision from 0.9 up |")
+    print("|---|---|---|---|---|---|")
+    for corpus, config, seed in product(settings.corpora, settings.configs, settings.seeds):
+        figures = measure(settings, corpus, config, seed)
+        print(f"| {corpus} | {config} | {seed} | {' | '.join(figures)} |", flush=True)
 
 
 if __name__ == "__main__":
