@@ -120,13 +120,14 @@ def _of_meta(key: str, entity: Entity) -> Any:
 
 Span.set_extension("nerkit", getter=_entity_of, force=True)
 # Every pipeline gets these, so a plain name such as "concepts" would take another library's.
-for _name, _read in {
+_PARTS: dict[str, Callable[[Entity], Any]] = {
     "nerkit_concepts": concepts_of,
     "nerkit_concept_name": partial(_of_meta, "concept_name"),
     "nerkit_concept_score": partial(_of_meta, "concept_score"),
     "nerkit_attributes": attributes_of,
     "nerkit_status": partial(_of_meta, "status"),
-}.items():
+}
+for _name, _read in _PARTS.items():
     Span.set_extension(_name, getter=partial(_part_of_entity, _read), force=True)
 
 
