@@ -7,9 +7,10 @@ from dataclasses import replace
 from typing import Any
 
 from nerkit.building.making import Fitted
-from nerkit.data.document import Coverage, Document
+from nerkit.data.document import Coverage, Document, Entity
 from nerkit.data.entity_meta import attributes_of, concepts_of
 from nerkit.data.io.problems import excerpt
+from nerkit.decision.candidates import Candidates
 from nerkit.decision.decision import Decision
 from nerkit.decision.fitting import ENOUGH_TO_TUNE, Fitting, count_to_tune_on
 from nerkit.decision.platt import ANY_SOURCE, prior_near
@@ -22,6 +23,9 @@ from nerkit.prediction.fitting import validate
 from nerkit.prediction.predictor import Predictor
 
 logger = logging.getLogger(__name__)
+
+# A sentence is not always read alone as it was in its document, so a model may miss a few of its own rows.
+_MOST_NOT_FOUND = 0.02
 
 
 def refit(
@@ -37,18 +41,17 @@ def refit(
     how = Fitting(
         second_threshold=earlier.discontinuous_threshold is not None,
         priors=(prior_near(earlier.calibration.continuous), ANY_SOURCE),
-        untuned=earlier.calibration.raw_score(earlier.thresholds.continuous),
+        untuned=earlier.calibration.raw_thresholds(earlier.thresholds),
         criterion=criterion,
     )
     decision, scores, candidates = validate(Predictor(predictor.source, Decision(selector)), gold, how)
-    if not scores["predicted"] and not any(own.found for own in candidates):
-        raise NerkitError("The model finds nothing in the data, so there is no score to calibrate.")
+    _check_candidates(gold, candidates, promises=min_precision is not None)
     if (count := count_to_tune_on(gold)) < ENOUGH_TO_TUNE:
         logger.warning(
-            "The data can measure recall on %s entities, and tuning a threshold takes %d. So the model keeps "
-            "the entities that it kept before, unless another threshold is better beyond chance.",
-            f"{count:,}",
+            "Tuning a threshold takes %d entities on which recall can be measured, and the data has %s. So "
+            "the model finds the same entities as before, unless another threshold is better beyond chance.",
             ENOUGH_TO_TUNE,
+            f"{count:,}",
         )
     predicted = list(map(decision, gold, candidates))
     report: dict[str, Any] = {"documents": len(gold), "validation": without_false_recall(scores)}
@@ -69,6 +72,34 @@ def refit(
     return Fitted(decision, gold, report)
 
 
+def _check_candidates(gold: Sequence[Document], candidates: Sequence[Candidates], promises: bool) -> None:
+    """Refuse data that judges nothing of the model's, and a promise from a review of another model."""
+    found = [{Entity(candidate.label, candidate.fragments) for candidate in own.found} for own in candidates]
+    if not any(truth.covers(entity) for truth, own in zip(gold, found, strict=True) for entity in own):
+        raise NerkitError(
+            "The model finds nothing that the data can show to be right or wrong, so there is no score to "
+            "calibrate. Give more documents, of the kind that it will tag."
+        )
+    # A corrected label leaves the place as it was.
+    is_found = [
+        entity.fragments in {candidate.fragments for candidate in own}
+        for truth, own in zip(gold, found, strict=True)
+        if truth.has_only_verdicts and truth.annotated_only
+        for entity in truth.annotated_only.reviewed
+    ]
+    if promises and is_found.count(False) > _MOST_NOT_FOUND * len(is_found):
+        raise NerkitError(
+            f"The model does not find {is_found.count(False):,} of the {len(is_found):,} reviewed entities, "
+            "so another model seems to have written the table. It would hide this one's errors in other "
+            "sentences. Have this model's own predictions reviewed, or give fully annotated documents."
+        )
+    if promises and is_found:
+        logger.warning(
+            "A promise from verdicts holds only if this very model wrote the table, and no row was deleted "
+            "for its score or its verdict."
+        )
+
+
 def _for_shared_labels(gold: Sequence[Document], model_labels: Sequence[str]) -> list[Document]:
     """The gold, cut down to the labels that both it and the model have.
 
@@ -79,15 +110,15 @@ def _for_shared_labels(gold: Sequence[Document], model_labels: Sequence[str]) ->
     shared = (present | judged) & set(model_labels)
     if not shared:
         raise NerkitError(
-            f"The data has the labels {excerpt(sorted(present))}, and the model {excerpt(model_labels)}. "
+            f"The data has the labels {_listed(present)}, and the model {_listed(model_labels)}. "
             "Give the data's labels the model's names, with --rename OLD=NEW."
         )
     if unknown := present - shared:
-        logger.warning(
-            "The model lacks the labels %s, whose entities are left out.", excerpt(sorted(unknown))
-        )
+        logger.warning("The model lacks the labels %s, whose entities are left out.", _listed(unknown))
     if absent := set(model_labels) - shared:
-        logger.warning("The data has no %s, and is taken as not annotated for that.", excerpt(sorted(absent)))
+        logger.warning(
+            "The data has no entity labelled %s, and is taken as not annotated for that.", _listed(absent)
+        )
 
     def cut_down(document: Document) -> Document:
         coverage = document.annotated_only or Coverage()
@@ -118,7 +149,7 @@ def _full_criterion(
     unchecked = ["concepts"] * (gold_has_concepts != model_has_concepts) + sorted(annotated ^ answered)
     if unchecked:
         logger.warning(
-            "The promise does not cover %s, which the data or the model lacks.", excerpt(unchecked)
+            "The promise does not cover %s, which the data or the model lacks.", _listed(unchecked)
         )
     return criterion
 
@@ -133,3 +164,7 @@ def _what_is_described(documents: Sequence[Document]) -> tuple[bool, set[str]]:
 def _calibration_error(gold: Sequence[Document], predicted: Sequence[Document]) -> float | None:
     scores = score_documents(zip(gold, predicted, strict=True), [CalibrationMetric()])
     return scores.get("calibration", {}).get("error")
+
+
+def _listed(names: Collection[str]) -> str:
+    return ", ".join(map(excerpt, sorted(names)))

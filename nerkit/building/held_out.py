@@ -8,8 +8,9 @@ from nerkit.annotation.teaching import Teachers
 from nerkit.data.document import Document
 from nerkit.data.readers.opening import read_documents
 from nerkit.errors import NerkitError
-from nerkit.runs.fingerprints import comparable_text, fingerprint, training_fingerprints
+from nerkit.runs.fingerprints import fingerprint, training_fingerprints
 from nerkit.runs.folder import RunFolder
+from nerkit.runs.same_texts import without_texts_of
 from nerkit.runs.stored_splits import read_split_again
 from nerkit.sources.locating import find_folder
 from nerkit.sources.opening import source_class
@@ -68,8 +69,7 @@ def shared_validation(models: Sequence[Path]) -> list[Document]:
 def _unseen(models: Sequence[Path], documents: list[Document]) -> tuple[list[Document], str]:
     """The documents that no member was trained on. If those have no entities, none, and the cause."""
     for model in models:
-        seen = _trained_on(model, documents)
-        unseen = [document for document in documents if comparable_text(document) not in seen]
+        unseen = without_texts_of(_trained_on(model, documents), documents)
         left_out = len(documents) - len(unseen)
         cause = f"The model {model} was trained on {left_out:,} of {len(documents):,} validation documents"
         if not _has_entities(unseen):
@@ -80,28 +80,28 @@ def _unseen(models: Sequence[Path], documents: list[Document]) -> tuple[list[Doc
     return documents, ""
 
 
-def _trained_on(model: Path, documents: Sequence[Document]) -> set[str]:
-    """The texts that a model is known to have been trained on, as `comparable_text` gives them."""
+def _trained_on(model: Path, documents: Sequence[Document]) -> Sequence[Document]:
+    """The documents that a model is known to have been trained on."""
     run = RunFolder.around(model)
     data = run.read_metrics().get("data", {}) if run.trained(model) else {}
     folder = find_folder(model)
     # A hash still tells, where the model or its training files have been moved.
     if fingerprint(documents) in {*training_fingerprints(data), *folder.training_data()}:
-        return set(map(comparable_text, documents))
+        return documents
     if not data:
         if source_class(folder).was_trained or folder.training_data():
             logger.warning("Whether %s was made from some of the validation data cannot be checked.", model)
-        return set()
+        return []
     try:
-        texts = set(map(comparable_text, read_split_again(run, "train", Teachers(run.teacher_answers))))
+        learned = read_split_again(run, "train", Teachers(run.teacher_answers))
     except (NerkitError, OSError) as error:
         logger.warning("The training data of %s cannot be checked. %s", model, error)
-        return set()
+        return []
     for split in run.predicted_splits():
         # Training leaves out the texts that its files share with these splits, and records that it did.
         if data.get(split, {}).get("trained_on") == 0:
-            texts.difference_update(map(comparable_text, read_documents(str(run.gold(split)), "jsonl")))
-    return texts
+            learned = without_texts_of(list(read_documents(str(run.gold(split)), "jsonl")), learned)
+    return learned
 
 
 def _has_entities(documents: Sequence[Document]) -> bool:

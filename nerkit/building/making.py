@@ -155,7 +155,7 @@ def _fit_decision(source: Source, selector: Selector, gold: list[Document]) -> F
     labels = {entity.label for document in gold for entity in document.entities or ()}
     second_threshold = any(part.manifest.get("discontinuous_threshold") for part in source.parts)
     predictor = Predictor(source, Decision(selector))
-    untuned = source.unfitted_decision(selector).thresholds.continuous
+    untuned = source.unfitted_decision(selector).thresholds
     fitted = validate(
         predictor, gold, Fitting(second_threshold=second_threshold, untuned=untuned), labels=labels
     )

@@ -47,11 +47,14 @@ class Calibration:
         slope, intercept = self.discontinuous if discontinuous else self.continuous
         return round(_sigmoid(slope * logit(score) + intercept), 6)
 
-    def raw_score(self, score: float, discontinuous: bool = False) -> float:
-        """The raw score that becomes this one."""
-        slope, intercept = self.discontinuous if discontinuous else self.continuous
-        return _sigmoid((logit(score) - intercept) / slope)
+    def raw_thresholds(self, thresholds: Thresholds) -> Thresholds:
+        """The raw scores that become these thresholds."""
+        raw_scores = []
+        for threshold, line in zip(thresholds, (self.continuous, self.discontinuous), strict=True):
+            slope, intercept = line
+            raw_scores.append(_sigmoid((logit(threshold) - intercept) / slope))
+        return Thresholds(*raw_scores)
 
     def lowest_reaching(self, thresholds: Thresholds) -> float:
         """The lowest raw score that reaches one of the thresholds once it is calibrated."""
-        return min(self.raw_score(thresholds.continuous), self.raw_score(thresholds.discontinuous, True))
+        return min(self.raw_thresholds(thresholds))

@@ -22,6 +22,7 @@ CANDIDATE_FLOOR = 0.02
 ENOUGH_TO_TUNE = 150
 """On fewer validation entities than this, the epoch or the threshold with the best F1 is mostly luck."""
 
+_UNTUNED = Thresholds(UNTUNED_THRESHOLD, UNTUNED_THRESHOLD)
 _THRESHOLDS = np.arange(5, 96) / 100
 # The standard deviation of the Gaussian that smooths F1 over neighbouring thresholds.
 _SMOOTHING = 0.05
@@ -38,14 +39,14 @@ class Fitting:
         calibrate: Whether to fit a calibration, or to leave the scores raw.
         second_threshold: Whether discontinuous entities may get a lower threshold of their own.
         priors: What the calibration is likely to be.
-        untuned: The raw score that stays the threshold where the data is too little to choose another.
+        untuned: The raw scores that stay the thresholds where the data is too little to choose others.
         criterion: What counts as right.
     """
 
     calibrate: bool = True
     second_threshold: bool = False
     priors: Sequence[Prior] = (ANY_SOURCE,)
-    untuned: float = UNTUNED_THRESHOLD
+    untuned: Thresholds = _UNTUNED
     criterion: Criterion = EXACT
 
 
@@ -86,9 +87,16 @@ def fit_decision(
     found = [_calibrated(document, calibration) for document in found]
     # A lower threshold would admit candidates that were not collected, and would seem to cost nothing.
     lowest = calibration(CANDIDATE_FLOOR, discontinuous=False)
-    untuned = calibration(how.untuned, discontinuous=False)
-    common = best_threshold(gold, found, lowest, untuned, how.criterion)
-    own = discontinuous_threshold(gold, found, common, how.criterion) if how.second_threshold else None
+    untuned = calibration(how.untuned.continuous, discontinuous=False)
+    common = best_threshold(gold, found, lowest, untuned, how.criterion, how.calibrate)
+    own = None
+    if how.second_threshold:
+        start = common
+        if count_to_tune_on(gold) < ENOUGH_TO_TUNE:
+            start = min(common, calibration(how.untuned.discontinuous, discontinuous=True))
+        own = discontinuous_threshold(gold, found, start, how.criterion) or (
+            start if start < common else None
+        )
     return replace(decision.with_threshold(common), discontinuous_threshold=own)
 
 
@@ -123,8 +131,12 @@ def best_threshold(
     lowest: float = 0.0,
     untuned: float = UNTUNED_THRESHOLD,
     criterion: Criterion = EXACT,
+    is_calibrated: bool = False,
 ) -> float:
     """The threshold with the best F1, smoothed so that luck on a few entities does not choose it.
+
+    With calibrated scores, F1 is highest at a threshold of half that F1. That is steadier than a search, so
+    it is taken unless the search does better beyond chance.
 
     Args:
         gold: The validation documents.
@@ -132,6 +144,7 @@ def best_threshold(
         lowest: The score down to which ``found`` is complete. No threshold under it is chosen.
         untuned: With too few entities to tune on, this stays unless another is better beyond chance.
         criterion: What counts as right.
+        is_calibrated: Whether the scores are probabilities.
     """
     outcomes = _searched(_outcomes(gold, found, criterion), gold)
     scores = np.array([outcome.score for outcome in outcomes], float)  # (found,)
@@ -153,13 +166,16 @@ def best_threshold(
     is_known = min(lowest, _THRESHOLDS[-1]) <= _THRESHOLDS
     best = np.where(is_known, smoothed - tie_break, -1).argmax()
 
-    gain = f1[best] - f1_at(np.array([untuned]))[0]
+    if gold_count < ENOUGH_TO_TUNE or f1[best] == 0:
+        expected = untuned
+    elif is_calibrated:
+        expected = max(round(float(smoothed[best]) / 2, 2), float(_THRESHOLDS[is_known][0]))
+    else:
+        return float(_THRESHOLDS[best])
+    gain = f1[best] - f1_at(np.array([expected]))[0]
     # Twice the largest standard error that a rate on so many entities can have.
     chance = 1 / math.sqrt(max(gold_count, 1))
-    # A source whose scores are all alike, and all under the lowest threshold, would otherwise lose them.
-    if f1[best] == 0 or (gold_count < ENOUGH_TO_TUNE and gain <= chance):
-        return untuned
-    return float(_THRESHOLDS[best])
+    return float(_THRESHOLDS[best]) if gain > chance else expected
 
 
 def discontinuous_threshold(
@@ -167,8 +183,7 @@ def discontinuous_threshold(
 ) -> float | None:
     """A threshold under the ``common`` one, if the F1 of discontinuous entities alone asks for it.
 
-    With calibrated scores, F1 is highest at a threshold of half that F1. A search among so few entities
-    would be less steady. The fewer they are, the nearer the result stays to the common threshold.
+    It goes towards half of that F1. The fewer they are, the nearer it stays to the common threshold.
     """
     outcomes = _searched(_outcomes(gold, found, criterion), gold)
     outcomes = sorted((own for own in outcomes if own.discontinuous), key=lambda outcome: -outcome.score)

@@ -65,6 +65,12 @@ def fit_line(log_odds: np.ndarray, right: np.ndarray, documents: np.ndarray, pri
     neighbours = (per_document**2).sum() / max(len(documents), 1) - 1
     weight = 1 / (1 + _WITHIN_A_DOCUMENT * max(neighbours, 0))
 
+    if len(log_odds) > 1 and np.ptp(log_odds) == 0:
+        # Scores that are all alike, as a list's are, say nothing of a slope, and no prior is about them.
+        precision = (weight * right.sum() + 1) / (weight * len(right) + 2)
+        slope = MEMORIZED.line[0]
+        return slope, round(math.log(precision / (1 - precision)) - slope * float(log_odds[0]), 4)
+
     def loss(point: np.ndarray, prior: Prior) -> tuple[float, np.ndarray]:
         """The negative log posterior of a log slope and a height, and its gradient."""
         slope, height = math.exp(point[0]), point[1]

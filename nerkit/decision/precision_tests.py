@@ -17,12 +17,15 @@ from scipy.special import betainc, ndtri, stdtrit
 RISK = 0.05
 """The chance that a promise is made and is false."""
 
+FEWEST_DOCUMENTS = 20
+"""Fewer documents too often miss a whole kind of document on which the model fails."""
+
 _STEPS = 50
 # From the share of the entities at which a run of tests begins, to its part of the risk.
 _STARTS = {1 / 16: 0.1, 1 / 4: 0.7, 1 / 2: 0.1, 1: 0.1}
 # A run begins no earlier than where the target allows so many errors. Before that, one error would end it.
 _ERRORS_ALLOWED_AT_A_START = 7
-_MULTIPLES = (1.25, 1.5, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 100)
+_MULTIPLES = (1.25, 1.5, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 100, 200, 400)
 
 
 @dataclass(frozen=True)
@@ -73,12 +76,15 @@ class Cuts:
         for_few_documents = (ndtri(1 - RISK) / stdtrit(np.maximum(documents - 1, 1), 1 - RISK)) ** 2
         effective = accepted / self.design_effect * for_few_documents
         right = self.precision * effective
-        p_values = np.where((documents >= 2) & (right > 0), betainc(right, effective - right + 1, target), 1)
+        p_values = np.where(
+            (documents >= FEWEST_DOCUMENTS) & (right > 0), betainc(right, effective - right + 1, target), 1
+        )
 
         fresh_risk = np.zeros(len(accepted))
         for share, part in _STARTS.items():
             count = max(share * accepted[-1], _ERRORS_ALLOWED_AT_A_START / (1 - target))
-            fresh_risk[min(int(np.searchsorted(accepted, count)), len(accepted) - 1)] += part * RISK
+            start = max(np.searchsorted(accepted, count), np.searchsorted(documents, FEWEST_DOCUMENTS))
+            fresh_risk[min(start, len(accepted) - 1)] += part * RISK
         lowest, risk = None, 0.0
         for position, p_value in enumerate(p_values):
             risk += fresh_risk[position]
@@ -95,7 +101,11 @@ class Cuts:
 
 def fewest_entities(target: float) -> int:
     """How many entities it takes to pass if all are right, and each is in a document of its own."""
-    return math.ceil(math.log(RISK) / math.log(target))
+    count = max(math.ceil(math.log(RISK) / math.log(target)), FEWEST_DOCUMENTS)
+    one_right = Cuts(*np.ones((5, 1)))
+    while one_right.lowest_passing(target, times=count) is None:
+        count += 1
+    return count
 
 
 def _correlation_within_documents(right: np.ndarray, documents: np.ndarray) -> float:

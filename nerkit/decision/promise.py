@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from nerkit.data.document import Document, Entity
-from nerkit.data.io.cells import STATUS
+from nerkit.data.io.cells import STATUS, STATUSES
 from nerkit.metrics.criterion import EXACT, Criterion
 
 
@@ -46,3 +46,14 @@ class Promise:
             for entity in document.entities or ()
         ]
         return replace(document, entities=entities)
+
+
+def without_status(document: Document) -> Document:
+    """The document without an earlier model's ``status``, which a new concept or attribute would belie."""
+    if not any(e.meta.get(STATUS) in STATUSES for e in document.entities or ()):
+        return document
+    entities = [
+        replace(entity, meta={key: value for key, value in entity.meta.items() if key != STATUS})
+        for entity in document.entities or ()
+    ]
+    return replace(document, entities=entities)

@@ -18,6 +18,8 @@ from nerkit.runs.fingerprints import comparable_text
 
 logger = logging.getLogger(__name__)
 
+_FEWEST_FOR_AN_ESTIMATE = 10
+
 
 class Judged(NamedTuple):
     """A predicted entity: its `Promise.rank`, whether it is right, and the number of its document."""
@@ -40,14 +42,14 @@ def judge(
         for entity in answer.entities or ():
             if truth.covers(entity):
                 by_label[entity.label].append(Judged(promise.rank(entity), entity in right, number))
-            elif truth.has_only_verdicts:
+            elif truth.annotated_only and truth.annotated_only.stretches == ():
                 # A reviewer may have ticked what was right and passed over the rest.
                 by_label[entity.label].append(Judged(promise.rank(entity), False, number))
                 without_verdict += 1
     if without_verdict:
         logger.warning(
-            "%s prediction(s) in the reviewed documents have no verdict, and count as wrong for the promise. "
-            "To have more accepted, give a verdict on every row of a random sample of documents.",
+            "%s prediction(s) have no verdict, and count as wrong for the promise. To have more accepted, "
+            "give a verdict on every row of a random sample of documents, and delete all other rows.",
             f"{without_verdict:,}",
         )
     return by_label
@@ -105,7 +107,8 @@ def label_threshold(
     cuts = Cuts.of(*map(np.array, zip(*eligible, strict=True)))
     position = cuts.lowest_passing(precision)
     if position is None:
-        times = cuts.times_needed(precision)
+        # A few predictions say little of the precision, and so of how much data it would take.
+        times = cuts.times_needed(precision) if len(eligible) >= _FEWEST_FOR_AN_ESTIMATE else None
         return None, None if times is None else _roughly((times - 1) * document_count)
     # The last cut has all that reaches the model's threshold, and so holds for that threshold itself.
     return lowest if position == len(cuts.thresholds) - 1 else float(cuts.thresholds[position]), None

@@ -18,8 +18,9 @@ class Acceptance(Metric):
     """
 
     def __init__(self) -> None:
-        # A model that promises a precision says what counts as right.
+        # A model that promises a precision says which, and what counts as right.
         self.criterion = EXACT
+        self.min_precision: float | None = None
         self._by_label: dict[str, Counter[str]] = defaultdict(Counter)
 
     @override
@@ -38,7 +39,8 @@ class Acceptance(Metric):
             return {}
         by_label = {label: acceptance(**self._by_label[label]) for label in sorted(self._by_label)}
         overall = acceptance(**sum(self._by_label.values(), Counter()))
-        return {"acceptance": {**overall, "criterion": str(self.criterion), "by_label": by_label}}
+        terms = {"min_precision": self.min_precision, "criterion": str(self.criterion)}
+        return {"acceptance": {**terms, **overall, "by_label": by_label}}
 
 
 def acceptance(predicted: int = 0, accepted: int = 0, correct: int = 0) -> dict[str, Any]:

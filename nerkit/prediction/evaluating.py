@@ -103,6 +103,7 @@ def _with_metrics_of_meta(
     for metric in metrics:
         if isinstance(metric, Acceptance) and predictor.decision.promise:
             metric.criterion = predictor.decision.promise.criterion
+            metric.min_precision = predictor.decision.promise.precision
     return metrics
 
 

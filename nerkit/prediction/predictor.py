@@ -3,12 +3,14 @@
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 from nerkit.data.document import Document
 from nerkit.data.readers.tables.memory import documents_if_table
 from nerkit.decision.candidates import Candidates
 from nerkit.decision.decision import Decision
+from nerkit.decision.promise import without_status
 from nerkit.errors import NerkitError
 from nerkit.prediction.groups import groups
 from nerkit.sources.base import Source
@@ -83,7 +85,8 @@ class Predictor:
                 )
             if threshold is not None or trace:
                 raise NerkitError(NOTHING_TO_DECIDE)
-            return self.run_stages(self._with_attributes(documents_if_table(texts)))
+            documents = chain.from_iterable(groups(documents_if_table(texts)))
+            return self.run_stages(self._with_attributes(map(without_status, documents)))
         decision = self.decision if threshold is None else self.decision.with_threshold(threshold)
         found = self.candidates(texts, decision.floor(trace), trace)
         decided = (decision(document, candidates) for document, candidates in found)

@@ -40,7 +40,7 @@ def _promise(promised: Mapping[str, Any]) -> Iterator[str]:
     target = f"{100 * promised['min_precision']:g}%"
     if promised["accepted"]:
         yield (
-            f"{promised['share']:.0%} of the entities are accepted, and the rest go to review. With 95% "
+            f"{promised['share']:.0%} of the entities are accepted, and any others go to review. With 95% "
             f"confidence for each label, at least {target} of the accepted ones will be right on text like "
             f"this, in {promised['criterion']}."
         )
@@ -52,10 +52,10 @@ def _promise(promised: Mapping[str, Any]) -> Iterator[str]:
         if more := row["more_documents"]:
             yield f"{label} goes to review. About {more:,} more documents like these might give a promise."
     hopeless = {label: row["predicted"] for label, row in not_promised.items() if not row["more_documents"]}
-    if rare := [label for label, count in hopeless.items() if count < fewest]:
+    if rare := [f"{label} ({count:,})" for label, count in hopeless.items() if count < fewest]:
         yield (
-            f"These go to review, since a promise takes at least {fewest:,} predictions of a label, in as "
-            f"many documents: {', '.join(rare)}."
+            f"These have too few predictions, and go to review: {', '.join(rare)}. Even if all are right, a "
+            f"promise takes {fewest:,} of a label, in as many documents."
         )
     if weak := [label for label, count in hopeless.items() if count >= fewest]:
         yield (

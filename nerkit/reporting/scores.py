@@ -59,13 +59,16 @@ def print_scores(scores: Mapping[str, Any], console: Console, title: str = "") -
     others = Table.grid(padding=(0, 2))
     others.add_column(overflow="fold")
     others.add_column(overflow="fold")
-    for name, value in _other_values(_without_acceptance_rows(scores), ()):
+    acceptance = scores["acceptance"] if _has_acceptance(scores) else None
+    not_shown = {key: value for key, value in scores.items() if not (acceptance and key == "acceptance")}
+    for name, value in _other_values(not_shown, ()):
         others.add_row(Text(printable(name)), Text(printable(_shown(value))))
-    accepted = [acceptance_table(scores["acceptance"])] if _has_acceptance(scores) else []
-    for number, part in enumerate(part for part in (table, linking, *accepted, others) if part.row_count):
+    for number, part in enumerate(part for part in (table, linking, others) if part.row_count):
         if number:
             console.print()
         console.print(part)
+    if acceptance:
+        console.print("", acceptance_table(acceptance), _acceptance_in_words(acceptance), sep="")
 
 
 def acceptance_table(acceptance: Mapping[str, Any]) -> Table:
@@ -85,13 +88,27 @@ def acceptance_table(acceptance: Mapping[str, Any]) -> Table:
 def _has_acceptance(scores: Mapping[str, Any]) -> bool:
     # A user's own metric may report something else under this key.
     acceptance = scores.get("acceptance")
-    return isinstance(acceptance, Mapping) and acceptance.keys() >= {*_ACCEPTANCE_KEYS, "by_label"}
+    return isinstance(acceptance, Mapping) and acceptance.keys() >= {
+        *_ACCEPTANCE_KEYS,
+        "min_precision",
+        "by_label",
+    }
 
 
-def _without_acceptance_rows(scores: Mapping[str, Any]) -> Mapping[str, Any]:
-    if not _has_acceptance(scores):
-        return scores
-    return {**scores, "acceptance": {"criterion": scores["acceptance"]["criterion"]}}
+def _acceptance_in_words(acceptance: Mapping[str, Any]) -> Text:
+    sentences = [f"An accepted entity is right if it has {acceptance['criterion']}."]
+    if promised := acceptance["min_precision"]:
+        under = [
+            f"{label} ({row['correct']:,} of {row['accepted']:,})"
+            for label, row in acceptance["by_label"].items()
+            if row["accepted"] and row["precision"] < promised
+        ]
+        shortfall = f"These are under it here, which on few may be chance: {', '.join(under)}."
+        sentences += [
+            f"The model promises {100 * promised:g}%.",
+            shortfall if under else "No label is under that here.",
+        ]
+    return Text(printable(" ".join(sentences)))
 
 
 def _table(corner: str, headings: Sequence[str], title: str = "") -> Table:

@@ -123,7 +123,11 @@ def _evidence(label: str, portions: Sequence[Portion]) -> _Evidence:
     with_label = set()
     for document in (document for portion in portions for document in portion.documents):
         coverage = document.annotated_only or Coverage()
-        stretches = [(0, len(document.text))] if coverage.stretches is None else coverage.stretches
+        # Verdicts cannot show that a text lacks a label, but one confirmed entity shows that it has it.
+        is_confirmed = document.has_only_verdicts and any(e.label == label for e in document.entities or ())
+        stretches = (
+            [(0, len(document.text))] if coverage.stretches is None or is_confirmed else coverage.stretches
+        )
         if stretches and (coverage.labels is None or label in coverage.labels):
             searched[document.text] = sum(end - start for start, end in stretches)
             scores = [entity.score for entity in document.entities or () if entity.label == label]

@@ -59,7 +59,9 @@ def test_a_label_is_accepted_only_where_the_data_shows_its_precision():
 
     acceptance = nerkit.evaluate("promised", "gold.jsonl")["acceptance"]
     assert (acceptance["accepted"], acceptance["precision"]) == (200, 0.98)
-    assert "98.0" in output_of("evaluate", "promised", "gold.jsonl")
+    assert "promises 90%. No label is under" in " ".join(
+        output_of("evaluate", "promised", "gold.jsonl").split()
+    )
     output_of("predict", "promised", "--text", TEXT, "--output", "found.csv")
     rows = csv.DictReader(Path("found.csv").read_text("utf-8-sig").splitlines())
     assert [row["status"] for row in rows] == ["accept", "review", "review"]
@@ -180,3 +182,50 @@ def test_a_mistake_gets_one_message_and_writes_nothing(flags, message):
     nerkit.write(notes(), "gold.jsonl")
     result = run("calibrate", "terms", "gold.jsonl", "--output", "fitted", *flags)
     assert (result.status, message in result.err, Path("fitted").exists()) == (2, True, False), result.err
+
+
+def reviewed_table(model, texts, verdict_of):
+    nerkit.predict(model, [Document(text) for text in texts], output="found.csv")
+    rows = list(csv.DictReader(Path("found.csv").read_text("utf-8-sig").splitlines()))
+    with Path("reviewed.csv").open("w", encoding="utf-8", newline="") as file:
+        writer = csv.DictWriter(file, list(rows[0]))
+        writer.writeheader()
+        writer.writerows(row | {"verdict": verdict_of(number)} for number, row in enumerate(rows))
+    return "reviewed.csv"
+
+
+@pytest.mark.parametrize(("other_verdict", "status"), [("yes", "accept"), ("", "review")])
+def test_documents_in_which_a_reviewer_ticked_nothing_count_against_a_promise(other_verdict, status):
+    texts = [f"I took aspirin {number} times." for number in range(200)]
+    table = reviewed_table("terms", texts, lambda number: "yes" if number % 3 else other_verdict)
+    nerkit.calibrate("terms", table, "promised", min_precision=0.9)
+    assert statuses("promised")[0] == status
+
+
+def test_a_review_of_another_model_gives_no_promise():
+    table = reviewed_table("terms", [f"{TEXT} {number}" for number in range(50)], lambda _: "yes")
+    nerkit.build({"source": {"type": "terms", "terms": TERMS[:2]}}, "other")
+    assert "another model" in refusal_of(
+        "calibrate", "other", table, "--min-precision", 0.9, "--output", "no"
+    )
+
+
+def test_data_that_judges_no_prediction_is_refused():
+    nerkit.write([Document("A knee, and Bufferin.", [Entity("Drug", [(12, 20)])])], "gold.jsonl")
+    assert "no score to calibrate" in refusal_of("calibrate", "terms", "gold.jsonl", "--output", "no")
+
+
+@pytest.mark.parametrize(("right", "count"), [(4, 5), (5, 10), (5, 5), (128, 128)])
+def test_a_lists_score_is_no_surer_than_the_data(right, count):
+    gold = [Document(f"aspirin {number}", [DRUG] * (number < right)) for number in range(count)]
+    nerkit.calibrate("terms", gold, "fitted")
+    assert nerkit.load("fitted")("aspirin").entities[0].score == pytest.approx(
+        (right + 1) / (count + 2), abs=0.001
+    )
+
+
+def test_given_entities_lose_the_status_that_another_model_gave_them():
+    nerkit.calibrate("terms", list(notes()), "promised", min_precision=0.9)
+    nerkit.build("negation", "staged", variables={"model": "terms"})
+    described = nerkit.load("staged")(nerkit.load("promised")(TEXT), given_entities=True)
+    assert [entity.meta.get("status") for entity in described.entities] == [None] * 3

@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 
 from nerkit import Coverage, Document, Entity
-from nerkit.decision.calibration import Calibration
+from nerkit.decision.calibration import Calibration, Thresholds
 from nerkit.decision.candidates import Candidate, Candidates
 from nerkit.decision.fitting import Fitting, discontinuous_threshold, fit_decision
 from nerkit.decision.platt import ANY_SOURCE, MEMORIZED
+from nerkit.metrics.scoring import score_documents
 from nerkit.modules.selectors.threshold import ThresholdSelector
 
 WORD, GAPPED = ((0, 1),), ((0, 1), (4, 5))
@@ -42,7 +43,7 @@ def test_calibrating_on_few_entities_does_not_change_which_are_kept():
     for seed in range(10):
         how = Fitting(priors=(MEMORIZED,))
         decision = fit_decision(ThresholdSelector(), *validation((0.25, -0.8), 40, seed), how)
-        assert decision.calibration.raw_score(decision.thresholds.continuous) == pytest.approx(0.5, abs=0.001)
+        assert decision.calibration.lowest_reaching(decision.thresholds) == pytest.approx(0.5, abs=0.001)
 
 
 def test_few_entities_still_move_a_threshold_that_would_keep_nothing():
@@ -67,4 +68,17 @@ def test_verdicts_calibrate_but_do_not_tune_the_threshold():
     verdicts = [Document(own.text, own.entities, annotated_only=judged) for own in gold]
     decision = fit_decision(ThresholdSelector(), verdicts, candidates, Fitting())
     assert decision.calibration.continuous == pytest.approx((0.5, -3.0), rel=0.25)
-    assert decision.calibration.raw_score(decision.thresholds.continuous) == pytest.approx(0.5, abs=0.01)
+    assert decision.calibration.lowest_reaching(decision.thresholds) == pytest.approx(0.5, abs=0.01)
+
+
+def test_a_second_threshold_that_a_model_has_outlasts_a_fit_to_few_entities():
+    how = Fitting(second_threshold=True, untuned=Thresholds(0.5, 0.15))
+    decision = fit_decision(ThresholdSelector(), *validation((0.5, -0.5), 40), how)
+    assert decision.calibration.raw_thresholds(decision.thresholds) == pytest.approx((0.5, 0.15), abs=0.001)
+
+
+def test_with_enough_calibrated_entities_the_threshold_is_half_of_the_f1():
+    gold, candidates = validation((0.25, -0.8), 600)
+    decision = fit_decision(ThresholdSelector(), gold, candidates, Fitting())
+    f1 = score_documents(zip(gold, map(decision, gold, candidates), strict=True), [])["f1"]
+    assert decision.thresholds.continuous == pytest.approx(f1 / 2, abs=0.015)

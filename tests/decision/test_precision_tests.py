@@ -44,13 +44,14 @@ def test_the_threshold_is_safe_and_near_the_lowest_that_would_do():
 
 def test_without_an_error_it_takes_as_many_documents_as_it_says():
     fewest = fewest_entities(TARGET)
-    for count, passes in ((fewest - 1, False), (fewest + 2, True)):
+    for count, passes in ((fewest - 1, False), (fewest, True)):
         all_right = np.ones(count), np.ones(count, bool), np.arange(count)
         assert (threshold_of(*all_right) is not None) == passes
 
 
 def test_many_entities_in_a_few_documents_promise_nothing():
     assert threshold_of(np.ones(900), np.ones(900, bool), np.arange(900) % 3) is None
+    assert threshold_of(np.ones(900), np.arange(900) > 9, np.arange(900) % 19) is None
 
 
 def test_the_amount_of_data_that_it_asks_for_is_enough():

@@ -16,6 +16,7 @@ from nerkit.data.readers.terms import Term
 from nerkit.modules.decoders.tagger import Tagger
 from nerkit.runs.absent_labels import find_absences
 from nerkit.runs.portions import Portion
+from nerkit.runs.same_texts import without_texts_of
 from nerkit.runs.splits import DataSettings
 from nerkit.training import run as training_run
 from nerkit.training.loop import checkpoints
@@ -107,9 +108,25 @@ def test_documents_that_state_their_labels_and_texts_with_no_entities_are_believ
     assert absent_in(negatives=notes(range(60)), new=NEW) == {}
 
 
-def test_verdicts_are_no_evidence_either_way():
-    assert absent_in(judged=verdicts(range(60), DRUG), new=NEW) == {}
-    assert absent_in(old=OLD, judged=verdicts(range(60), DRUG, ADR)) == {}
+def test_verdicts_can_show_that_a_label_is_there_but_not_that_it_is_absent():
+    assert absent_in(old=OLD, reviewed=verdicts(range(300, 360), DRUG, ADR)) == {"old": ["ADR"]}
+    assert absent_in(new=NEW, reviewed=verdicts(range(300, 360), DRUG)) == {}
+
+
+def test_a_review_of_the_test_documents_is_not_trained_on():
+    test = [annotated(f"Note {number}. took aspirin. Fine.", DRUG) for number in range(10, 20)]
+    judged = Coverage(stretches=[], reviewed=test[0].entities)
+    # A table has only the sentences with an entity. These are alike, but for the last.
+    excerpts = [
+        Document("\n" * 9 + sentence, test[0].entities, annotated_only=judged)
+        for sentence in ("took aspirin.", "took aspirin twice.")
+    ]
+    assert without_texts_of(test, excerpts) == excerpts[1:]
+    assert without_texts_of(excerpts, test) == []
+    config = config_for([OLD, excerpts], NEW)
+    config["data"]["test"] = test
+    data = nerkit.train(config, "run", dry_run=True)["data"]
+    assert (data["train"]["documents"], data["test"]["trained_on"]) == (len(OLD) + 1, 0)
 
 
 @pytest.mark.parametrize("train", [["data/old.jsonl", "data/new.jsonl"], "data", "data/*.jsonl"])

@@ -1,10 +1,10 @@
 """Texts that are in two splits, and would make a score look better than it is."""
 
 import logging
-from collections.abc import Sequence
 
 from nerkit.data.document import Document
 from nerkit.runs.fingerprints import comparable_text
+from nerkit.runs.same_texts import without_texts_of
 from nerkit.runs.splits import Splits
 
 logger = logging.getLogger(__name__)
@@ -18,14 +18,15 @@ def without_scored_texts(splits: Splits, quietly: bool = False) -> Splits:
     """The splits, with no training document whose text is also in test or in validation."""
     sources = list(splits.sources)
     for split in ("test", "validation"):
-        scored_texts = set(map(comparable_text, splits.get(split, ())))
         left_out = 0
         for number, source in enumerate(sources):
-            texts = set(map(comparable_text, source.documents))
-            if len(texts & scored_texts) <= _SAME_DATA * len(texts):
-                others = [
-                    document for document in source.documents if comparable_text(document) not in scored_texts
-                ]
+            others = without_texts_of(splits.get(split, ()), source.documents)
+            text_count, others_count = (
+                len(set(map(comparable_text, own))) for own in (source.documents, others)
+            )
+            # A review that is added to other data is never meant to be that same data.
+            is_review = all(document.has_only_verdicts for document in source.documents)
+            if (is_review and len(sources) > 1) or text_count - others_count <= _SAME_DATA * text_count:
                 left_out += len(source.documents) - len(others)
                 sources[number] = source._replace(documents=others)
         if left_out and not quietly:
@@ -39,9 +40,3 @@ def documents_to_tune_on(splits: Splits) -> list[Document]:
     """The validation documents, without any of a held-out fold, which must not choose its own model."""
     others = without_texts_of(splits["test"], splits["validation"])
     return others if any(document.entities for document in others) else splits["validation"]
-
-
-def without_texts_of(others: Sequence[Document], documents: Sequence[Document]) -> list[Document]:
-    """Those of the ``documents`` whose texts are not among the ``others``."""
-    texts = set(map(comparable_text, others))
-    return [document for document in documents if comparable_text(document) not in texts]

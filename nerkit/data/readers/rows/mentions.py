@@ -126,7 +126,7 @@ class MentionTable:
         id_column = self._id_column()
         rows = [(place, self._plain(cells)) for place, cells in rows if not is_empty(cells)]
         if self._review and has_verdicts(rows, self._review):
-            yield from self._reviewed(id_column, rows)
+            yield from self._reviewed(id_column, rows).documents(with_unjudged=purpose == "gold")
             return
         if self._review and rows:
             self._tell_of_no_verdicts(purpose)
@@ -158,7 +158,7 @@ class MentionTable:
                     meta.header = Header(tuple(kept), head.names[self._text], id_name)
                 yield self._document_of(own_rows, text, id, meta if self._text is not None else dict(meta))
 
-    def _reviewed(self, id_column: int | None, rows: Sequence[Row]) -> Iterator[Document]:
+    def _reviewed(self, id_column: int | None, rows: Sequence[Row]) -> ReviewedTable:
         names = self._head.names
         if self._quote is None:
             raise DataError("the table has verdicts but not the entities' words. Restore its column 'text'.")
@@ -180,8 +180,7 @@ class MentionTable:
                 "the table has verdicts but no text to learn from. Restore its column 'sentence'."
             )
         self._meta.find_by_name(rows)
-        table = ReviewedTable(self._head, rows, present | self._review, self._meta, self._fragments_in)
-        return table.documents()
+        return ReviewedTable(self._head, rows, present | self._review, self._meta, self._fragments_in)
 
     def _tell_of_no_verdicts(self, purpose: Purpose | None) -> None:
         cause = "no row has a verdict, so these entities are a model's predictions"

@@ -69,8 +69,12 @@ class ReviewedTable:
         self._meta = meta
         self._fragments_in = fragments_in
 
-    def documents(self) -> Iterator[Document]:
-        """The documents that have a verdict, in the order of their ids, however the rows were sorted."""
+    def documents(self, with_unjudged: bool = False) -> Iterator[Document]:
+        """The documents that have a verdict, in the order of their ids, however the rows were sorted.
+
+        Args:
+            with_unjudged: Give the others too, with nothing known of them, to show what was passed over.
+        """
         rows = [
             _Row(place, {name: cells[column] for name, column in self._columns.items()}, cells)
             for place, cells in self._table
@@ -101,7 +105,7 @@ class ReviewedTable:
         of_documents, of_notes = self._other_columns([own for _, _, own in texts])
         for id, text, own in texts:
             judged = [row for row in own if row.fault is None and any(row.judgement)]
-            if judged:
+            if judged or with_unjudged:
                 meta = {name: own[0].all_cells[column] for name, column in of_documents.items()}
                 yield _document(str(text), id or None, judged, meta, of_notes)
 
