@@ -26,6 +26,7 @@ NAME_THE_ENCODING = (
 )
 _LOGGED_OF_A_KIND = 5
 _MOST_CHOICES = 6
+_MOST_LISTED = 20
 
 
 def excerpt(value: object) -> str:
@@ -41,17 +42,19 @@ def option_for(option: str, *values: str) -> str:
 
 
 class DataError(NerkitError):
-    """Data that cannot be read or written."""
+    """Data that cannot be read or written. Each of the ``details`` gets a line below the message."""
 
-    def __init__(self, message: str, place: "Place | None" = None) -> None:
-        super().__init__(printable(f"{place}: {message}" if place else message))
+    def __init__(self, message: str, place: "Place | None" = None, details: Sequence[str] = ()) -> None:
+        super().__init__("\n".join(map(printable, [f"{place}: {message}" if place else message, *details])))
         self.message = message
+        self.details = list(details)
         self.place = place
 
     @override
     def respell(self, spelling: Callable[[str], str]) -> None:
         super().respell(spelling)
         self.message = spelling(self.message)
+        self.details = list(map(spelling, self.details))
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,7 +93,7 @@ class Place:
         place = located.place or self
         problems = _current.get()
         if problems is None or not problems.skip_broken:
-            raise DataError(located.message, place) from error
+            raise DataError(located.message, place, located.details) from error
         problems.add(Problem(place, BROKEN, f"skipped: {located.message}"))
         return True
 
@@ -150,8 +153,10 @@ def refuse_all(faults: Sequence[tuple[Place, str]], file: Place, advice: str) ->
         for place, message in faults:
             place.refuse(message)
     elif faults:
-        listed = " ".join(f"({number}) {message}" for number, (_, message) in enumerate(faults, 1))
-        raise DataError(f"{len(faults):,} row(s) cannot be read. {listed} {advice}", file)
+        lines = [f"  {message}" for _, message in faults[:_MOST_LISTED]]
+        if rest := len(faults) - len(lines):
+            lines.append(f"  ... and {rest:,} more. 'nerkit data check' lists them all.")
+        raise DataError(f"{len(faults):,} row(s) cannot be read.", file, [*lines, advice])
 
 
 def note_opened(path: Path, stream: BinaryIO) -> None:

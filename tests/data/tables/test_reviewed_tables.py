@@ -199,7 +199,19 @@ def test_a_new_label_is_taken_with_a_warning(tmp_path, caplog):
         ({"corrected_label": "ARD"}, "P3 (corrected_label)", "a slip for 'ADR'"),
         ({"corrected_label": "yes"}, "P3 (corrected_label)", "is no label"),
         ({"verdict": "yes", "text": "pain"}, "C3 (text)", "holds 'pain', which is not"),
-        ({"verdict": "yes", "sentence": "Took it for severe pain."}, "C3 (text)", "cell M3 (sentence)"),
+        ({"verdict": "yes", "sentence": "Took it for severe pain."}, "M3 (sentence)", "cell C3 (text)"),
+        ({"verdict": "yes", "sentence": 0}, "M3 (sentence)", "for a formula"),
+        ({"status": "reject"}, "N3 (status)", "only the row's verdict counts"),
+        ({"status": "accept"}, "N3 (status)", "only the row's verdict counts"),
+        ({"status": "wrong", "verdict": "yes"}, "N3 (status)", "only the row's verdict counts"),
+        ({"corrected_concept": "?"}, "Q3 (corrected_concept)", "no concept's id"),
+        ({"corrected_concept": "yes"}, "Q3 (corrected_concept)", "no concept's id"),
+        ({"corrected_concept": "type 2 diabetes"}, "Q3 (corrected_concept)", "no concept's id"),
+        ({"corrected_concept": "RX:9, RX:8"}, "Q3 (corrected_concept)", "Put | between them"),
+        ({"verdict": "yes", "concepts": "pain"}, "H3 (concepts)", "no concept's id"),
+        ({"verdict": "yes", "label": "ARD"}, "B3 (label)", "a slip for 'ADR'"),
+        ({"verdict": "yes", "label": "adr"}, "B3 (label)", "a slip for 'ADR'"),
+        ({"verdict": "yes", "label": "yes"}, "B3 (label)", "is no label"),
         ({"verdict": "yes", "start": 24}, "F3 (fragments)", "are not those of the fragments"),
         ({"verdict": "yes", "label": ""}, "B3 (label)", "is empty"),
     ],
@@ -210,6 +222,101 @@ def test_a_bad_cell_is_named_and_costs_only_its_row(tmp_path, caplog, edit, cell
     assert f"cell {cell} of sheet 'Sheet1'" in message and cause in message and "cell O5" in message
     assert verdicts_in(path, skip_broken=True) == [[ASPIRIN], [RASH]]
     assert f"cell {cell}" in caplog.text
+
+
+def test_a_heading_that_starts_with_verdict_holds_the_verdicts(tmp_path):
+    rows = filled(written(tmp_path), "yes", "no")
+    rows = [{"Verdict (Anna)" if k == "verdict" else k: v for k, v in row.items()} for row in rows]
+    assert verdicts_in(saved(tmp_path, rows)) == [[ASPIRIN], [PAIN]]
+    second = [row | {"Verdict (Bob)": own} for row, own in zip(rows, ["y", "yes", "", ""], strict=True)]
+    with pytest.raises(NerkitError, match=r"1 row.*\n.*cell T3 \(Verdict \(Bob\)\)"):
+        nerkit.read(saved(tmp_path, second))
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "letter"),
+    [
+        ("status", ["accept", "reject", "reject", ""], "N"),
+        ("status", ["accept", "accept", "review", ""], "N"),
+        ("OK?", ["y", "n", "", ""], "T"),
+    ],
+)
+def test_verdicts_in_another_column_are_refused(tmp_path, name, cells, letter):
+    (folder := tmp_path / "data").mkdir()
+    write_corpus(folder / "gold.jsonl")
+    path = saved(folder, [row | {name: own} for row, own in zip(written(tmp_path), cells, strict=True)])
+    for source in (path, folder):
+        message = refusal_of("data", "convert", source, tmp_path / "out.jsonl")
+        assert f"your verdicts seem to be in column {letter}" in message
+
+
+def test_flags_and_the_inputs_columns_are_not_taken_for_verdicts(tmp_path):
+    severe = Entity("ADR", [(17, 28)], 0.5, {"attributes": {"severe": True}})
+    meta = {"status": "reject", "is_spam": True, "verdict_upheld": "no"}
+    found = Document(TEXT, [Entity("Drug", [(5, 12)], 0.5), severe], "a", meta=meta)
+    rows = written(tmp_path, [found])
+    assert len(nerkit.read(saved(tmp_path, rows))[0].entities) == 2
+    assert verdicts_in(saved(tmp_path, filled(rows, "yes"))) == [[ASPIRIN], []]
+
+    with pytest.raises(NerkitError, match=r"cell H3 \(severe\).* holds 'maybe'. Write true or false"):
+        nerkit.read(saved(tmp_path, filled(rows, "", {"verdict": "yes", "severe": "maybe"})))
+    [document] = nerkit.read(saved(tmp_path, filled(rows, "", {"verdict": "yes", "severe": 0})))
+    assert document.entities[0].meta == {"attributes": {"severe": False}}
+
+
+def test_a_label_or_an_id_that_looks_like_a_slip_may_be_meant(tmp_path):
+    meant = {"verdict": "yes", "label": "ADRs", "corrected_label": "ADRs", "corrected_concept": '["a b"]'}
+    [entity] = nerkit.read(saved(tmp_path, filled(written(tmp_path), "", meant)))[0].entities
+    assert (entity.label, entity.meta["concepts"]) == ("ADRs", ["a b"])
+
+    labels = ["Grade1", "Grade1", "Grade2"]
+    named = [Entity(label, [(n, n + 1)], 0.5, {"concepts": ["New York"]}) for n, label in enumerate(labels)]
+    rows = filled(
+        written(tmp_path, [Document("abc", named)]), {"corrected_concept": "Paris, Texas"}, "y", "y"
+    )
+    entities = nerkit.read(saved(tmp_path, rows))[0].entities
+    assert [entity.label for entity in entities] == labels and entities[0].meta["concepts"] == [
+        "Paris, Texas"
+    ]
+
+
+@pytest.mark.parametrize("edited", [TEXT.replace("well", "fine"), TEXT.replace("Took", "I took"), 0, ""])
+def test_an_edited_copy_of_the_inputs_text_is_named_and_costs_only_its_row(tmp_path, edited):
+    rows = [row | {"body": TEXT} for row in filled(written(tmp_path, FOUND[:1]), "yes", "yes", "no")]
+    path = saved(tmp_path, filled(rows, {}, {"body": edited}))
+    with pytest.raises(NerkitError, match=r"1 row.*\n  cell T3 \(body\)"):
+        nerkit.read(path)
+    assert verdicts_in(path, skip_broken=True) == [[ASPIRIN], [RASH]]
+
+
+def test_a_text_that_became_a_formula_is_named(tmp_path):
+    texts = {"a": TEXT, "b": 0}
+    rows = [row | {"body": texts[row["document"]]} for row in filled(written(tmp_path), "yes")]
+    with pytest.raises(NerkitError, match=r"1 row.*\n  cell T5 \(body\).* for a formula"):
+        nerkit.read(saved(tmp_path, filled(rows, {}, {}, {}, {"sentence": 0})))
+
+
+def test_similar_texts_that_share_an_id_are_no_edits(tmp_path):
+    texts = ["A rash here. It was bad.", "A rash here. It was sad."]
+    found = [annotated(text, ("ADR", "rash", 0.5), id="1") for text in texts]
+    rows = [row | {"body": text} for row, text in zip(written(tmp_path, found), texts, strict=True)]
+    assert [document.text for document in nerkit.read(saved(tmp_path, filled(rows, "y", "y")))] == texts
+
+
+def test_an_entity_in_pieces_asks_for_the_deleted_fragments(tmp_path):
+    rows = [{k: v for k, v in row.items() if k != "fragments"} for row in filled(written(tmp_path), "yes")]
+    with pytest.raises(NerkitError, match=r"1 row.*\n  cell C5 .* Restore the column 'fragments'"):
+        nerkit.read(saved(tmp_path, rows))
+
+
+def test_many_faults_get_a_line_each_up_to_a_limit(tmp_path):
+    found = [annotated(f"Had rash{n} then", ("ADR", f"rash{n}", 0.5), id=str(n)) for n in range(30)]
+    rows = filled(written(tmp_path, found), "yes")
+    path = saved(tmp_path, [row | {"sentence": rows[n - 1]["sentence"]} for n, row in enumerate(rows)])
+    first, *cells, rest, advice = refusal_of("data", "convert", path, tmp_path / "out.jsonl").splitlines()
+    assert "30 row(s)" in first and len(cells) == 20 and all("(sentence)" in line for line in cells)
+    assert "10 more" in rest and "sorted alone" in advice
+    assert [problem["kind"] for problem in nerkit.check(path)["problems"]].count("broken record") == 30
 
 
 def test_a_cell_is_named_as_the_spreadsheet_shows_it(tmp_path):

@@ -15,6 +15,7 @@ from nerkit.data.io.cells import (
     Row,
     as_json_value,
     as_text,
+    column_letters,
     unescape_formula,
 )
 from nerkit.data.io.problems import DataError, excerpt
@@ -32,7 +33,9 @@ from nerkit.data.readers.rows.excerpts import is_cut, text_from_excerpts
 from nerkit.data.readers.rows.head import Head, is_empty
 from nerkit.data.readers.rows.meta_cells import MetaCells, score_in
 from nerkit.data.readers.rows.review_columns import has_verdicts, review_columns, with_our_names
-from nerkit.data.readers.rows.reviewed import WHOLE_TEXT, ReviewedTable
+from nerkit.data.readers.rows.reviewed import ReviewedTable
+from nerkit.data.readers.rows.reviewed_row import WHOLE_TEXT
+from nerkit.data.readers.rows.stray_verdicts import StrayVerdicts
 
 _QUOTE_NAME = re.compile(r"text|mention|(entity|span|mention) text")
 _DOCUMENT_NAME = re.compile(r"doc(ument)?( ?id)?")
@@ -129,7 +132,7 @@ class MentionTable:
             yield from self._reviewed(id_column, rows).documents(with_unjudged=purpose == "gold")
             return
         if self._review and rows:
-            self._tell_of_no_verdicts(purpose)
+            self._tell_of_no_verdicts(rows, purpose)
         ids = [None if id_column is None else as_text(cells[id_column]).strip() or None for _, cells in rows]
         # A column whose ids never repeat may number the entities, so only the text then groups the rows.
         names_documents = id_column == self._document or len(set(ids)) < len(ids)
@@ -182,14 +185,21 @@ class MentionTable:
         self._meta.find_by_name(rows)
         return ReviewedTable(self._head, rows, present | self._review, self._meta, self._fragments_in)
 
-    def _tell_of_no_verdicts(self, purpose: Purpose | None) -> None:
+    def _tell_of_no_verdicts(self, rows: Sequence[Row], purpose: Purpose | None) -> None:
+        head = self._head
+        if (column := StrayVerdicts(head, rows, self._review).column()) is not None:
+            raise DataError(
+                f"your verdicts seem to be in column {column_letters(head.first_column + column)} "
+                f"({excerpt(head.names[column])}), where they do not count. Move them to a column 'verdict', "
+                "or delete that column if it holds something else."
+            )
         cause = "no row has a verdict, so these entities are a model's predictions"
         if purpose in ("gold", "training"):
             raise DataError(
-                f"{cause}, and not gold. Fill in the column 'verdict' with yes or no, and save the table. To "
-                "take them for gold all the same, convert the table to jsonl first."
+                f"{cause}, and not gold. Write yes or no in the column 'verdict', or move your verdicts "
+                "there, and save the table. To take every row for gold, convert the table to jsonl first."
             )
-        self._head.place.warn("no verdicts", f"{cause}.")
+        head.place.warn("no verdicts", f"{cause}.")
 
     def _id_column(self) -> int | None:
         """The column that the user named, or else the first with the name of an id and one text for each."""

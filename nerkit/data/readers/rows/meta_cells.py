@@ -42,6 +42,8 @@ class MetaCells:
         self._names = names
         self._concept: dict[str, int] = {}
         self._attributes: dict[str, int] = {}
+        self._flags: set[str] = set()
+        self.written_ids: set[str] = set()
         for column, name in enumerate(names[:ours_end]):
             key = plain_name(name).replace(" ", "_")
             if column in but:
@@ -62,9 +64,11 @@ class MetaCells:
         """Go by what ``entity_meta`` holds and not by position, since a reviewer moves and adds columns."""
         wholes = [] if self._whole is None else [parse_nested(cells[self._whole]) for _, cells in rows]
         metas = [meta for meta in wholes if isinstance(meta, dict)]
-        written = {
-            name for meta in metas if isinstance(meta.get("attributes"), dict) for name in meta["attributes"]
-        }
+        attributes = [meta["attributes"] for meta in metas if isinstance(meta.get("attributes"), dict)]
+        pairs = [pair for own in attributes for pair in own.items()]
+        written = {name for name, _ in pairs}
+        choices = {name for name, value in pairs if not isinstance(value, bool)}
+        self._flags = {*written, *USUAL_FLAGS} - choices
         names = self._names
         self._attributes = {
             name: column
@@ -82,6 +86,21 @@ class MetaCells:
                     break
         if any("concepts" in meta for meta in metas):
             self._concept = {name: names.index(name) for name in CONCEPT_COLUMNS if name in names}
+        lists = [meta.get("concepts") for meta in metas]
+        if self._whole is None and self.concept_column is not None:
+            lists = [ids_in(cells[self.concept_column]) for _, cells in rows]
+        self.written_ids = {as_text(id) for ids in lists if isinstance(ids, list) for id in ids}
+
+    @property
+    def concept_column(self) -> int | None:
+        return self._concept.get("concepts")
+
+    def unclear_flag_in(self, cells: list[Any]) -> int | None:
+        """The column of a flag that is neither true nor false in this row. Call `find_by_name` first."""
+        for name, column in self._attributes.items():
+            if name in self._flags and as_text(cells[column]).strip().lower() not in ("", *_FLAG_SPELLINGS):
+                return column
+        return None
 
     def shown_in(self, cells: list[Any]) -> dict[str, Any]:
         """What a reviewer saw of a row's ``meta``: the first concept, and the attributes in columns."""
@@ -108,7 +127,7 @@ class MetaCells:
         attributes = dict(meta["attributes"]) if isinstance(meta.get("attributes"), dict) else {}
         for name, column in self._attributes.items():
             cell = as_text(cells[column]).strip()
-            spellings = _FLAG_SPELLINGS if name in USUAL_FLAGS else _TRUE_OR_FALSE
+            spellings = _FLAG_SPELLINGS if name in USUAL_FLAGS or name in self._flags else _TRUE_OR_FALSE
             value = spellings.get(cell.lower(), cell)
             if not cell:
                 attributes.pop(name, None)

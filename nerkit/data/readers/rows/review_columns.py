@@ -18,9 +18,12 @@ from nerkit.data.io.cells import (
 )
 from nerkit.data.readers.rows.columns import START_NAME
 from nerkit.data.readers.rows.head import Head, plain_name
+from nerkit.data.readers.rows.verdict_words import is_verdict_word
 
 _FILLED_BY_REVIEWER = (VERDICT, CORRECTED_LABEL, CORRECTED_CONCEPT)
-_OUR_NAMES = (
+VERDICT_HEADING = re.compile(r"verdicts?\b.*", re.DOTALL)
+_MODELS_STATUS = re.compile(rf'"{STATUS}": ?"({"|".join(STATUSES)})"')
+OUR_NAMES = (
     "document",
     "label",
     "text",
@@ -41,6 +44,8 @@ def review_columns(head: Head, document_column: int | None) -> dict[str, int]:
         # An input's column may differ from nerkit's own only in its case.
         if name in (*_FILLED_BY_REVIEWER, SENTENCE_START) and (name not in found or cell == name):
             found[name] = column
+    if VERDICT not in found and (renamed := _renamed_verdicts(head, has_others=bool(found))):
+        found[VERDICT] = renamed[0]
     # Without offsets the rows are no entities, and these columns may judge whole texts.
     has_offsets = bool(head.named(START_NAME) or head.named(re.compile("fragments")))
     if not has_offsets or not (VERDICT in found or found.keys() >= {CORRECTED_LABEL, SENTENCE_START}):
@@ -48,10 +53,8 @@ def review_columns(head: Head, document_column: int | None) -> dict[str, int]:
     # An input or an attribute may be called "verdict" too, so that name alone is not enough.
     if found.keys() == {VERDICT} and not _is_about_entities(head, found[VERDICT], document_column):
         return {}
-    if STATUS in head.names:
-        column = head.names.index(STATUS)
-        if all(cell in STATUSES for cell in head.values(column)):
-            found[STATUS] = column
+    if STATUS in head.names and _is_models_status(head, head.names.index(STATUS), found.get(VERDICT)):
+        found[STATUS] = head.names.index(STATUS)
     return found
 
 
@@ -60,7 +63,7 @@ def with_our_names(head: Head) -> Head:
     cells = list(head.cells)
     for column, cell in enumerate(cells):
         name = plain_name(cell).replace(" ", "_")
-        if name in _OUR_NAMES and name not in cells:
+        if name in OUR_NAMES and name not in cells:
             cells[column] = name
     return replace(head, cells=cells)
 
@@ -69,6 +72,26 @@ def has_verdicts(rows: Iterable[Row], columns: dict[str, int]) -> bool:
     """Whether the reviewer has filled in any cell."""
     own = [columns[name] for name in _FILLED_BY_REVIEWER if name in columns]
     return any(as_text(cells[column]).strip() for _, cells in rows for column in own if column < len(cells))
+
+
+def _renamed_verdicts(head: Head, has_others: bool) -> list[int]:
+    """The columns such as "Verdict (Anna)", but not an input's "verdict_date"."""
+    inputs_start = head.names.index(ENTITY_META) if ENTITY_META in head.names else len(head.cells)
+    return [
+        column
+        for column in head.named(VERDICT_HEADING)
+        if (has_others or column < inputs_start)
+        and (any(map(is_verdict_word, head.values(column))) or (has_others and not head.values(column)))
+    ]
+
+
+def _is_models_status(head: Head, column: int, verdict_column: int | None) -> bool:
+    """The input may have a ``status`` of its own, and the reviewer may have written over the model's."""
+    return (
+        all(cell in STATUSES for cell in head.values(column))
+        or column + 1 == verdict_column
+        or any(_MODELS_STATUS.search(as_text(cell)) for _, cells in head.below for cell in cells)
+    )
 
 
 def _is_about_entities(head: Head, column: int, document_column: int | None) -> bool:

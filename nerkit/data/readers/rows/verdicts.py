@@ -1,7 +1,5 @@
 """What a reviewer's verdict and corrections say of the entity in one row."""
 
-import difflib
-import re
 from collections.abc import Collection
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -11,29 +9,14 @@ from nerkit.data.entity_meta import concepts_of
 from nerkit.data.io.cells import CORRECTED_CONCEPT, CORRECTED_LABEL, VERDICT, as_text
 from nerkit.data.io.problems import excerpt
 from nerkit.data.readers.rows.meta_cells import ids_in
-
-# A lone x is left out, since it is a tick to some and a cross to others. The last words of the first two
-# lists are those of other languages, in which a spreadsheet also saves its booleans.
-_YES = (
-    "yes y accept accepted correct right true t 1 1.0 ok okay confirm confirmed approve approved keep good "
-    "valid tp ✓ ✔ ✅ ☑ √ 👍 ja oui si sí sim wahr vrai verdadero verdadeiro vero waar"
-)
-_NO = (
-    "no n reject rejected wrong incorrect false f 0 0.0 remove delete bad invalid fp ✗ ✘ ❌ ✖ ✕ ☒ 👎 "
-    "nein non não nee falsch faux falso onwaar"
-)
-_UNSURE = "unsure ? maybe unknown unclear uncertain notsure dontknow skip ignore review n/a na"
-_SPELLINGS = {word: verdict for verdict, words in enumerate((_YES, _NO, _UNSURE)) for word in words.split()}
-YES, NO, UNSURE = range(3)
-# White space, apostrophes, the selector that makes a tick an emoji, and punctuation after a word.
-_NOISE = re.compile(r"[\s'\u2019\u200b\ufe0f]|[.!]+\s*$|(?<=\?)\?")
-_TYPO_LIKENESS = 0.8
+from nerkit.data.readers.rows.slips import doubt_about_label, plain_label
+from nerkit.data.readers.rows.verdict_words import NO, UNSURE, YES, verdict_of, word_in
 
 
 class BadCell(ValueError):
-    """A fault of the cell in the column of this name. The message continues "the cell ..."."""
+    """A fault of the cell in the column of this name or position. The message continues "the cell ..."."""
 
-    def __init__(self, column: str, message: str) -> None:
+    def __init__(self, column: str | int, message: str) -> None:
         super().__init__(message)
         self.column = column
 
@@ -77,10 +60,10 @@ def judge(predicted: Entity, cells: dict[str, Any], labels: Collection[str]) -> 
 
 
 def _verdict_in(cell: Any) -> int | None:
-    word = _NOISE.sub("", as_text(cell).casefold())
-    if word and word not in _SPELLINGS:
+    verdict = verdict_of(cell)
+    if verdict is None and word_in(cell):
         raise BadCell(VERDICT, f"holds {excerpt(as_text(cell))}. Write yes, no or unsure")
-    return _SPELLINGS.get(word)
+    return verdict
 
 
 def _label_in(cell: Any, labels: Collection[str]) -> str | None:
@@ -88,28 +71,12 @@ def _label_in(cell: Any, labels: Collection[str]) -> str | None:
     written = as_text(cell).strip()
     if not written or written in labels:
         return written or None
-    plain = _plain(written)
-    by_spelling = {_plain(label): label for label in sorted(labels)}
-    if plain in by_spelling:
-        return by_spelling[plain]
-    if not plain or (len(plain) > 1 and plain in _SPELLINGS) or plain in ("o", "none"):
-        raise BadCell(
-            CORRECTED_LABEL, f"holds {excerpt(written)}, which is no label. Use the verdict for that"
-        )
-    # In a short label, two swapped letters are too large a share for the measure of likeness.
-    alike = [known for known in by_spelling if sorted(known) == sorted(plain)]
-    alike += difflib.get_close_matches(plain, by_spelling, n=1, cutoff=_TYPO_LIKENESS)
-    if alike:
-        raise BadCell(
-            CORRECTED_LABEL,
-            f"holds {excerpt(written)}, which looks like a slip for {excerpt(by_spelling[alike[0]])}. "
-            "If it is a label of its own, write it in the column 'label' of one row, with the verdict yes",
-        )
+    by_spelling = {plain_label(label): label for label in sorted(labels)}
+    if plain_label(written) in by_spelling:
+        return by_spelling[plain_label(written)]
+    if doubt := doubt_about_label(written, labels):
+        raise BadCell(CORRECTED_LABEL, doubt)
     return written
-
-
-def _plain(label: str) -> str:
-    return re.sub(r"[\s_?-]", "", label.casefold())
 
 
 def _are_same_ids(typed: list[str], predicted: list[str] | None) -> bool:

@@ -26,6 +26,7 @@ from nerkit.data.readers.rows.head import TOKEN_NAME, Head, Wanted, is_empty
 from nerkit.data.readers.rows.mentions import MentionTable
 from nerkit.data.readers.rows.records import AsRecords, format_of_records, record_options
 from nerkit.data.readers.rows.review_columns import has_verdicts, review_columns
+from nerkit.data.readers.rows.stray_verdicts import StrayVerdicts
 from nerkit.data.readers.rows.tokens import token_columns_of, token_documents
 
 Table = tuple[Head | None, Iterator[Row]]
@@ -92,7 +93,9 @@ class TableReader(FileReader):
         """A table of predictions is, once a reviewer has filled in a verdict."""
         with suppress(DataError), cls().open_table(file, None) as (head, rest):
             if head is not None and (columns := review_columns(head, None)):
-                return has_verdicts(chain(head.below, rest), columns)
+                rows = list(chain(head.below, rest))
+                # A table whose verdicts are in the wrong column must be refused, and not passed over.
+                return has_verdicts(rows, columns) or StrayVerdicts(head, rows, columns).column() is not None
         return False
 
     @override
