@@ -43,21 +43,28 @@ def counted(
 
 @dataclass
 class Tally:
-    """The documents and the entities that a job has given."""
+    """The documents and the entities that a job has given, and how many of those have each ``status``."""
 
     documents: int = 0
     entities: int = 0
+    accepted: int = 0
+    to_review: int = 0
 
     def of(self, documents: Iterable[Document]) -> Iterator[Document]:
         for document in documents:
             self.documents += 1
             self.entities += len(document.entities or ())
+            statuses = [entity.meta.get("status") for entity in document.entities or ()]
+            self.accepted += statuses.count("accept")
+            self.to_review += statuses.count("review")
             yield document
 
     def __str__(self) -> str:
         documents = "document" if self.documents == 1 else "documents"
         entities = "entity" if self.entities == 1 else "entities"
-        return f"{self.documents:,} {documents} with {self.entities:,} {entities}"
+        statuses = f" ({self.accepted:,} accepted, {self.to_review:,} to review)"
+        counts = f"{self.documents:,} {documents} with {self.entities:,} {entities}"
+        return counts + statuses if self.accepted or self.to_review else counts
 
 
 def _on_terminal(

@@ -62,7 +62,8 @@ def test_a_label_is_accepted_only_where_the_data_shows_its_precision():
     assert "promises 90%. No label is under" in " ".join(
         output_of("evaluate", "promised", "gold.jsonl").split()
     )
-    output_of("predict", "promised", "--text", TEXT, "--output", "found.csv")
+    told = run("predict", "promised", "--text", TEXT, "--output", "found.csv").err
+    assert "3 entities (1 accepted, 2 to review) to found.csv" in told
     rows = csv.DictReader(Path("found.csv").read_text("utf-8-sig").splitlines())
     assert [row["status"] for row in rows] == ["accept", "review", "review"]
     assert nerkit.load("promised")(TEXT)._repr_html_().count(", to review") >= 2

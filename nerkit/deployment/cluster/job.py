@@ -4,7 +4,7 @@ import json
 import logging
 import shutil
 from contextlib import ExitStack
-from dataclasses import replace
+from dataclasses import astuple, replace
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -163,4 +163,4 @@ def _finish(task: Task, count: int) -> Tally:
     (task.output / _UNFINISHED).unlink()
     # On a network file system, a worker may still hold a file open.
     shutil.rmtree(task.scratch, ignore_errors=True)
-    return Tally(sum(own.documents for own in tallies), sum(own.entities for own in tallies))
+    return Tally(*map(sum, zip(*map(astuple, tallies), strict=True)))
