@@ -1,6 +1,6 @@
 """A corpus as a whole: fetching it, checking it and dividing it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,8 @@ from nerkit.api.data import Data, StrPath, documents_of, files_of, path_of, read
 from nerkit.data.corpus.partition import partition
 from nerkit.data.corpus.survey import Survey
 from nerkit.data.document import Document
+from nerkit.data.io.files import STDIN
+from nerkit.data.io.problems import Problems
 from nerkit.data.readers.base import DatasetReader
 from nerkit.data.readers.corpus import CorpusReader, corpus_readers
 from nerkit.data.readers.opening import Reading, reader_for
@@ -17,6 +19,7 @@ from nerkit.data.writers.opening import write_splits
 from nerkit.errors import NerkitError, suggest
 from nerkit.outputs import check_output
 from nerkit.reporting.progress import counted
+from nerkit.runs.folder_labels import noting_absent_labels
 
 
 def download(name: str) -> Path:
@@ -54,8 +57,21 @@ def sources_of(data: Sequence[Data], reading: Reading) -> tuple[dict[str, Data],
 def survey_of(sources: dict[str, Data], reading: Reading) -> Survey:
     survey = Survey()
     for name, source in sources.items():
-        survey.add(name, counted(documents_of(source, reading, None, survey.problems), "Reading"))
+        documents = documents_of(source, reading, None, survey.problems)
+        survey.add(
+            name, counted(with_absent_labels_noted(source, documents, reading, survey.problems), "Reading")
+        )
     return survey
+
+
+def with_absent_labels_noted(
+    source: Data, documents: Iterator[Document], reading: Reading, problems: Problems
+) -> Iterator[Document]:
+    """Only a source of several files can show such labels. A corpus is one whole, however it is laid out."""
+    path = path_of(source)
+    if path is None or path == STDIN or reading.format in corpus_readers():
+        return documents
+    return noting_absent_labels(path, documents, problems)
 
 
 @for_python

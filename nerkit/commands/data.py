@@ -66,6 +66,8 @@ def convert(
         output (OUT): The file or folder to write, or -.
         to (NAME): The format to write. Default: by suffix, or jsonl.
     """
+    from nerkit.api.corpora import with_absent_labels_noted
+    from nerkit.data.io.problems import Problems
     from nerkit.data.readers.opening import files_on_disk
     from nerkit.data.writers.naming import format_for
     from nerkit.data.writers.opening import write_with, writer_for
@@ -74,7 +76,8 @@ def convert(
     target = None if output == "-" else Path(output).expanduser()
     writer = writer_for(target, to, rows, force=force, inputs=files_on_disk([source]))
     tally = Tally()
-    documents = tally.of(reading.read(source))
+    problems = Problems(reading.skip_broken)
+    documents = tally.of(with_absent_labels_noted(source, reading.read(source, problems), reading, problems))
     write_with(
         writer, counted(documents, "Converting") if target else documents, target, drop=drop, force=force
     )

@@ -6,12 +6,16 @@ of its mentions there is no entity, and validation would count each right answer
 
 import logging
 import math
+import re
+import shlex
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from nerkit.data.document import Coverage, Document
+from nerkit.data.readers.opening import files_on_disk
 from nerkit.printable import printable
 from nerkit.runs.portions import Portion
 
@@ -155,21 +159,40 @@ def tell_of_absences(absences: Sequence[Absence], decoder_can_mask: bool) -> Non
     if not absences:
         return
     lines = list(_lines(absences))
+    is_one = len({label for own in absences for label in own.absent}) == 1
+    those_count, them = ("That label counts", "it") if is_one else ("Those labels count", "them")
     if decoder_can_mask or all(not own.source.startswith("train") for own in absences):
-        lines.append("Those labels count as not annotated there, so finding one there is no error.")
+        lines.append(f"{those_count} as not annotated there, so finding {them} there is no error.")
     else:
         lines.append(
-            "Those labels count as not annotated there in scores. But this decoder learns only from complete "
-            "gold, so it will learn to miss them. Use a built-in decoder, or annotate them."
+            f"{those_count} as not annotated there in scores. But this decoder learns only from complete "
+            f"gold, so it will learn to miss {them}. Use a built-in decoder, or annotate {them}."
         )
-    is_inferred = any(reason != "filter" for own in absences for reason in own.absent.values())
-    if is_inferred:
+    inferred = [own for own in absences if set(own.absent.values()) != {"filter"}]
+    if inferred:
         lines.append(
-            "If one was looked for and truly never occurs, say so with: "
-            "nerkit data mark DATA OUTPUT --own-labels --annotated-label LABEL"
+            f"If {'it' if is_one else 'a label'} was looked for and truly never occurs, say so in a copy, "
+            "and use that instead:"
         )
-    level = logging.WARNING if is_inferred or not decoder_can_mask else logging.INFO
+        lines += [f"  {command}" for command in _marking_commands(inferred[:_MOST_NAMED])]
+    level = logging.WARNING if inferred or not decoder_can_mask else logging.INFO
     logger.log(level, "%s", "\n".join(map(printable, lines)))
+
+
+def _marking_commands(absences: Sequence[Absence]) -> Iterator[str]:
+    """For each portion, the command that declares it complete."""
+    outputs = set()
+    for name, absent in {own.name: own.absent for own in absences}.items():
+        stem = re.sub(r"\W+", "-", Path(name).stem).strip("-") or "data"
+        while (output := f"{stem}-complete.jsonl") in outputs or Path(output).exists():
+            stem += "-2"
+        outputs.add(output)
+        # Documents in memory have no path to paste.
+        is_on_disk = any(files_on_disk([name]))
+        words = ["nerkit", "data", "mark", name if is_on_disk else "DATA", output, "--own-labels"]
+        for label in (label for label, reason in absent.items() if reason != "filter"):
+            words += ["--annotated-label", label]
+        yield shlex.join(words)
 
 
 def _lines(absences: Sequence[Absence]) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 import json
 import random
+import shlex
 import shutil
 from dataclasses import replace
 
@@ -14,12 +15,13 @@ from nerkit.config.building import build
 from nerkit.data.corpus.partition import hold_out
 from nerkit.data.readers.terms import Term
 from nerkit.modules.decoders.tagger import Tagger
-from nerkit.runs.absent_labels import find_absences
+from nerkit.runs.absent_labels import find_absences, tell_of_absences
 from nerkit.runs.portions import Portion
 from nerkit.runs.same_texts import without_texts_of
 from nerkit.runs.splits import DataSettings
 from nerkit.training import run as training_run
 from nerkit.training.loop import checkpoints
+from tests.cli import output_of, run
 from tests.documents import annotated
 from tests.tiny import experiment, save_terms, write_corpus
 
@@ -166,6 +168,28 @@ def test_a_filter_leaves_labels_unannotated_however_small_its_source(tmp_path):
     assert list(absent_by(train=["data/new.jsonl", filtered]).values()) == [{"ADR": "filter"}]
 
 
+def paste(message):
+    arguments = message.rpartition("nerkit data mark")[2].splitlines()[0]
+    output_of("data", "mark", *shlex.split(arguments))
+
+
+def test_the_advice_works_when_pasted(tmp_path, caplog):
+    (tmp_path / "data" / "old.jsonl").rename("data/old notes.jsonl")
+    tell_of_absences(find_absences(build(DataSettings, {"train": "data"}).read(seed=1).portions), True)
+    assert "That label counts as not annotated" in caplog.text
+    paste(caplog.text)
+    assert absent_by(train=["old-notes-complete.jsonl", "data/new.jsonl"]) == {}
+
+
+def test_checking_and_merging_a_folder_tell_of_a_label_that_a_file_lacks(tmp_path, caplog):
+    [problem] = nerkit.check("data")["problems"]
+    assert problem["file"].endswith("old.jsonl") and "no entity is labelled 'ADR'" in problem["message"]
+    assert problem["message"] in run("data", "convert", "data", "merged.jsonl").err + caplog.text
+    paste(problem["message"])
+    (tmp_path / "marked.jsonl").replace("data/old.jsonl")
+    assert nerkit.check("data")["problems"] == []
+
+
 def test_a_new_label_is_learned_beside_old_data_unless_that_is_declared_complete(tmp_path, caplog):
     def labels_found(train, run):
         nerkit.train(config_for(train, epochs=25), run, device="cpu")
@@ -173,7 +197,7 @@ def test_a_new_label_is_learned_beside_old_data_unless_that_is_declared_complete
 
     assert labels_found("data", "default") == {"ADR", "Drug"}
     assert caplog.text.count("old.jsonl has no entity labelled 'ADR'") == 1
-    assert "--own-labels --annotated-label LABEL" in caplog.text
+    assert "old-complete.jsonl --own-labels --annotated-label ADR" in caplog.text
     nerkit.mark(OLD, "complete.jsonl", own_labels=True, annotated_labels=["ADR"])
     assert labels_found(["complete.jsonl", "data/new.jsonl"], "complete") == {"Drug"}
 
