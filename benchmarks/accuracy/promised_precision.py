@@ -23,7 +23,7 @@ import nerkit
 from nerkit.decision.promise import Promise
 from nerkit.decision.promising import Judged, judge, label_threshold
 
-EPOCHS = {"fda_adr": 2, "chia": 3}
+EPOCHS = {"fda_adr": 2, "chia": 6}
 FEWEST_FOR_A_ROW = 600
 
 
