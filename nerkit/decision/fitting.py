@@ -28,6 +28,7 @@ _THRESHOLDS = np.arange(5, 96) / 100
 _SMOOTHING = 0.05
 _LOWEST_DISCONTINUOUS_THRESHOLD = 0.15
 # With this many discontinuous gold entities, their threshold goes half of the way from the common one.
+# One that is tuned on few of them alone can lose several points of their F1.
 _HALF_WAY = 50
 
 
