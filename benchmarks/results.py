@@ -95,11 +95,13 @@ def rewritten(page: str, runs_by_name: dict[str, Runs]) -> str:
     """The table keeps its heading, which chooses the columns, and the order of its rows."""
 
     def table(found: re.Match[str]) -> str:
-        heading, rule, *old = ([c.strip() for c in line.split("|")[1:-1]] for line in found[2].splitlines())
+        heading_line, rule_line, *old_lines = found[2].splitlines()
+        heading, *old = ([c.strip() for c in line.split("|")[1:-1]] for line in [heading_line, *old_lines])
         named = runs_by_name.items()
         new = [[name, *(COLUMNS[title](runs) for title in heading[1:])] for name, runs in named]
         rows = {row[0]: row for row in [*old, *new]}
-        return found[1] + "".join(f"| {' | '.join(row)} |\n" for row in [heading, rule, *rows.values()])
+        lines = [heading_line, rule_line, *(f"| {' | '.join(row)} |" for row in rows.values())]
+        return found[1] + "\n".join(lines) + "\n"
 
     return TABLE.sub(table, page)
 
