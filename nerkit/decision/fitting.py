@@ -144,6 +144,7 @@ def best_threshold(
         found: Their candidates, as entities with the scores that the threshold will be applied to.
         lowest: The score down to which ``found`` is complete. No threshold under it is chosen.
         untuned: With too few entities to tune on, this stays unless another is better beyond chance.
+            For calibrated scores, it is raised to at least a quarter of the best F1.
         criterion: What counts as right.
         is_calibrated: Whether the scores are probabilities.
     """
@@ -168,7 +169,8 @@ def best_threshold(
     best = np.where(is_known, smoothed - tie_break, -1).argmax()
 
     if gold_count < ENOUGH_TO_TUNE or f1[best] == 0:
-        expected = untuned
+        # Far under half of F1, calibrated scores themselves say that the entities cost more than they gain.
+        expected = max(untuned, round(float(smoothed[best]) / 4, 2)) if is_calibrated else untuned
     elif is_calibrated:
         expected = max(round(float(smoothed[best]) / 2, 2), float(_THRESHOLDS[is_known][0]))
     else:

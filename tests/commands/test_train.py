@@ -83,7 +83,7 @@ def test_a_sweep_cross_validates_on_the_same_folds_and_resumes(config, tiny_corp
     settings["data"] = {"train": "notes.jsonl", "test": "never read.jsonl"}
     settings["trainer"]["epochs"] = 5
     Path(config).write_text(json.dumps(settings))
-    command = "sweep", config, "-o", "model.dropout=0", "-o", "model.dropout=0.5", "--folds", 2, "--seed", 1
+    command = "sweep", config, "-o", "model.dropout=0", "-o", "model.dropout=0.1", "--folds", 2, "--seed", 1
     first = run(*command)
     assert first.status == 0 and "2 held-out folds" in first.out and "Against the best point" in first.out
     assert "test data is not read" in caplog.text and "--folds 5" not in caplog.text

@@ -52,6 +52,14 @@ def test_few_entities_still_move_a_threshold_that_would_keep_nothing():
     assert all(decision(document, own).entities for document, own in zip(gold, candidates, strict=True))
 
 
+def test_few_entities_still_raise_a_threshold_that_would_keep_what_is_hardly_ever_right():
+    scores = [0.9] * 14 + [0.06] * 6
+    gold = [Document("a b c", [Entity("A", WORD)] * (score > 0.5)) for score in scores]
+    candidates = [Candidates([Candidate("A", WORD, score)]) for score in scores]
+    decision = fit_decision(ThresholdSelector(), gold, candidates, Fitting(untuned=Thresholds(0.05, 0.05)))
+    assert [own.entities for own in map(decision, gold, candidates)] == [own.entities for own in gold]
+
+
 def test_the_threshold_of_discontinuous_entities_leaves_the_common_one_as_they_grow_in_number():
     def threshold(count):
         # One in four is found, so their F1 is 0.4, and asks for the threshold 0.2.

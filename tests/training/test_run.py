@@ -307,6 +307,7 @@ def test_a_threshold_of_their_own_is_saved_and_a_given_one_replaces_it(
 ):
     monkeypatch.setattr("nerkit.decision.fitting.best_threshold", lambda *_: 1.0)
     monkeypatch.setattr("nerkit.decision.fitting._HALF_WAY", 0)
+    monkeypatch.setattr("nerkit.decision.fitting.ENOUGH_TO_TUNE", 0)
     config = experiment(
         tiny_corpus, epochs=1, start_from=str(tiny_run), optimizer={"lr": 0}, discontinuous_threshold=True
     )
