@@ -43,7 +43,7 @@ def main() -> None:
             join(splits * copies, folder / f"{copies}.jsonl")
         for source, target in (("jsonl", "conll"), ("conll", "jsonl")):
             (time, memory), (more_time, more_memory) = (
-                convert(folder / f"{copies}.{source}", folder / f"{copies}.{target}")
+                convert(folder / f"{copies}.{source}", folder / f"{copies}.{target}", "--force")
                 for copies in (1, COPIES)
             )
             print(

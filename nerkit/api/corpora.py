@@ -14,7 +14,7 @@ from nerkit.data.io.files import STDIN
 from nerkit.data.io.problems import Problems
 from nerkit.data.readers.base import DatasetReader
 from nerkit.data.readers.corpus import CorpusReader, corpus_readers
-from nerkit.data.readers.opening import Reading, reader_for
+from nerkit.data.readers.opening import Reading, is_one_file, reader_for
 from nerkit.data.writers.opening import write_splits
 from nerkit.errors import NerkitError, suggest
 from nerkit.outputs import check_output
@@ -69,7 +69,7 @@ def with_absent_labels_noted(
 ) -> Iterator[Document]:
     """Only a source of several files can show such labels. A corpus is one whole, however it is laid out."""
     path = path_of(source)
-    if path is None or path == STDIN or reading.format in corpus_readers():
+    if path is None or path == STDIN or reading.format in corpus_readers() or is_one_file(path):
         return documents
     return noting_absent_labels(path, documents, problems)
 

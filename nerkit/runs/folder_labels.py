@@ -23,7 +23,10 @@ def noting_absent_labels(
         if document.entities is not None:
             characters += len(document.text)
             if characters <= _MOST_CHARACTERS:
-                annotated.append(document)
+                # The test reads no tokens, tags or meta, which would be most of the memory.
+                annotated.append(
+                    Document(document.text, document.entities, annotated_only=document.annotated_only)
+                )
                 files.append(problems.file)
         yield document
     if characters > _MOST_CHARACTERS:

@@ -188,15 +188,16 @@ def files_on_disk(sources: Iterable[str]) -> Iterator[Path]:
                     yield text.path
 
 
+def is_one_file(source: str) -> bool:
+    paths = list(files_on_disk([source]))
+    return len(paths) == 1 and not is_archive(paths[0])
+
+
 def advice_for(source: str, is_shared: bool, spelling: Spelling) -> Spelling:
     """``spelling``, which also keeps a message from advising an encoding that could garble other files."""
 
-    def is_one_file() -> bool:
-        paths = list(files_on_disk([source]))
-        return len(paths) == 1 and not is_archive(paths[0])
-
     def advice(message: str) -> str:
-        if NAME_THE_ENCODING in message and (is_shared or not is_one_file()):
+        if NAME_THE_ENCODING in message and (is_shared or not is_one_file(source)):
             message = message.replace(NAME_THE_ENCODING, _SAVE_IT_AS_UTF8)
         return spelling(message)
 
