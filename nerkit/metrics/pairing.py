@@ -1,7 +1,6 @@
 """Lining predicted documents up with gold ones."""
 
 import logging
-import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -9,6 +8,7 @@ from dataclasses import replace
 from itertools import zip_longest
 
 from nerkit.data.document import Document
+from nerkit.data.readers.rows.excerpts import is_excerpted_from
 from nerkit.errors import NerkitError
 
 logger = logging.getLogger(__name__)
@@ -78,12 +78,10 @@ def _pair_with_excerpts(
         if prediction.entities is not None:
             by_name[prediction.id or str(number)].append(prediction)
 
-    def has_excerpts(text: str, excerpts: str) -> bool:
-        return all(text.startswith(line[0], line.start()) for line in re.finditer(".+", excerpts))
-
     pairs = []
     for truth in golds:
-        whole = next((own for own in by_name[truth.id or ""] if has_excerpts(own.text, truth.text)), None)
+        namesakes = by_name[truth.id or ""]
+        whole = next((own for own in namesakes if is_excerpted_from(truth.text, own.text)), None)
         if whole is None or len(whole.text) < len(truth.text):
             return []
         pairs.append((replace(truth, text=whole.text), whole))

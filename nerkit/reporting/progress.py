@@ -11,6 +11,7 @@ from rich.console import Console
 from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
 from nerkit.data.document import Document
+from nerkit.data.io.cells import STATUS
 
 logger = logging.getLogger(__name__)
 
@@ -54,7 +55,7 @@ class Tally:
         for document in documents:
             self.documents += 1
             self.entities += len(document.entities or ())
-            statuses = [entity.meta.get("status") for entity in document.entities or ()]
+            statuses = [entity.meta.get(STATUS) for entity in document.entities or ()]
             self.accepted += statuses.count("accept")
             self.to_review += statuses.count("review")
             yield document

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from nerkit.data.document import Document
+from nerkit.data.readers.rows.excerpts import is_excerpted_from
 from nerkit.runs.fingerprints import comparable_text
 
 # An excerpt is looked up by so many of its first characters.
@@ -35,6 +36,5 @@ def _excerpts_in(excerpted: Sequence[Document], wholes: Sequence[Document]) -> I
     for whole_number, whole in enumerate(wholes):
         for (start, end), by_key in by_place.items():
             for number in by_key.get(whole.text[start:end], ()):
-                lines = re.finditer(".+", excerpted[number].text)
-                if all(whole.text.startswith(line[0], line.start()) for line in lines):
+                if is_excerpted_from(excerpted[number].text, whole.text):
                     yield number, whole_number

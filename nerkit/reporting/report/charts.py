@@ -69,11 +69,12 @@ def learning_curves(systems: Sequence[System]) -> list[Chart]:
     return [Chart(title, "epoch", name, lines, whole_x=True) for title, name, lines in curves if any(lines)]
 
 
-def threshold_charts(systems: Sequence[System], is_one_label: bool = False) -> list[Chart]:
+def threshold_charts(
+    systems: Sequence[System], overall: Sequence[dict[str, Any]], is_one_label: bool = False
+) -> list[Chart]:
     """Precision against recall, F1 by threshold, and calibration. There are none without scores."""
-    made = [score_documents(system.pairs, [Calibration()]) for system in systems]
-    curves = _curves(systems, made, is_one_label)
-    return curves + _calibration(made) if curves else []
+    curves = _curves(systems, overall, is_one_label)
+    return curves + _calibration(overall) if curves else []
 
 
 def threshold_charts_by_label(systems: Sequence[System], labels: Sequence[str]) -> list[list[Chart]]:
@@ -86,7 +87,8 @@ def threshold_charts_by_label(systems: Sequence[System], labels: Sequence[str]) 
             System(system.name, own_predictions[label], own_candidates[label])
             for system, own_predictions, own_candidates in zip(systems, predictions, candidates, strict=True)
         ]
-        charts.append(threshold_charts(narrowed, is_one_label=True))
+        overall = [score_documents(system.pairs, [Calibration()]) for system in narrowed]
+        charts.append(threshold_charts(narrowed, overall, is_one_label=True))
     return charts
 
 

@@ -36,7 +36,7 @@ def render_report(systems: Sequence[System], data_name: str, has_seen: HasSeen |
     meta_kinds = dict.fromkeys(kind for scores in overall for kind in meta_error_kinds(scores))
     errors, shown = _analyse(systems, overall, with_values=bool(meta_kinds))
     has_recall = REVIEWED_DOCUMENTS not in overall[0]
-    thresholds = charts.threshold_charts(systems) if has_recall else []
+    thresholds = charts.threshold_charts(systems, overall) if has_recall else []
     has_label_views = bool(thresholds) and len(labels) > 1
     return render_page(
         "report",

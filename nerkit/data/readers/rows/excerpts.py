@@ -165,6 +165,11 @@ def spellings_of(cell: str) -> list[str]:
     return list(dict.fromkeys([*spellings, *map(unescape_formula, spellings)]))
 
 
+def is_excerpted_from(excerpts: str, text: str) -> bool:
+    """Whether each line of a `PartialText` stands at the same offset in ``text``."""
+    return all(text.startswith(line[0], line.start()) for line in re.finditer(".+", excerpts))
+
+
 def is_cut(cell: str) -> bool:
     """Whether this is only the start of a long cell, as nerkit repeats it in a table of entities."""
     return cell.endswith("…") and LONGEST_REPEATED + 1 in map(len, spellings_of(cell))
