@@ -159,7 +159,7 @@ def _normalize(text: str, entities: Iterable[Entity]) -> list[Entity]:
     for entity in entities:
         if entity.end > len(text):
             raise ValueError(f"an entity ends at {entity.end}, past the text's {len(text)} characters")
-        fragments = _joined(text, entity.fragments) if len(entity.fragments) > 1 else entity.fragments
+        fragments = joined(text, entity.fragments) if len(entity.fragments) > 1 else entity.fragments
         covered = " ".join([text[start:end] for start, end in fragments])
         if covered != entity.text or len(fragments) != len(entity.fragments):
             entity = replace(entity, fragments=fragments, text=covered)
@@ -199,18 +199,18 @@ def _checked_coverage(text: str, coverage: Coverage) -> Coverage:
                 f"an annotated stretch must have 0 <= start < end <= {len(text)}, the length of the text; "
                 f"[{start}, {end}] does not"
             )
-    return replace(coverage, stretches=_joined(text, coverage.stretches))
+    return replace(coverage, stretches=joined(text, coverage.stretches))
 
 
-def _joined(text: str, spans: Iterable[Span]) -> tuple[Span, ...]:
+def joined(text: str, spans: Iterable[Span]) -> tuple[Span, ...]:
     """Of spans that are in order, join those that overlap or have only white space between them."""
-    joined: list[Span] = []
+    kept: list[Span] = []
     for start, end in spans:
-        if joined and not text[joined[-1][1] : start].strip():
-            joined[-1] = (joined[-1][0], max(end, joined[-1][1]))
+        if kept and not text[kept[-1][1] : start].strip():
+            kept[-1] = (kept[-1][0], max(end, kept[-1][1]))
         else:
-            joined.append((start, end))
-    return tuple(joined)
+            kept.append((start, end))
+    return tuple(kept)
 
 
 def _in_order(name: str, spans: Iterable[Span], length: int) -> list[Span]:

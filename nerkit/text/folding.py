@@ -16,7 +16,7 @@ _CHARACTER_WITH_MARKS = regex.compile(r"[^\s\x1c-\x1f]\p{M}*")
 _LONGEST_ACRONYM = 5
 
 # Each character becomes one other, so offsets do not move.
-_PLAIN_TYPOGRAPHY = {
+PLAIN_TYPOGRAPHY = {
     **{full_width: chr(full_width - 0xFEE0) for full_width in range(0xFF01, 0xFF5F)},
     **dict.fromkeys(map(ord, "‘’‚‛′ʼʹ`´׳‹›"), "'"),
     **dict.fromkeys(map(ord, "“”„‟″ʺ״«»"), '"'),
@@ -72,7 +72,7 @@ class Folding:
 
     def fold_term(self, term: str) -> bytes:
         """What `fold_text` makes of each mention of ``term``."""
-        term = _visible(term).translate(_PLAIN_TYPOGRAPHY)
+        term = _visible(term).translate(PLAIN_TYPOGRAPHY)
         if self.keep_spaces:
             return self._fold(term)
         if not term.isprintable():  # Few terms have a line break, and this is the quickest way to tell.
@@ -82,7 +82,7 @@ class Folding:
     def fold_text(self, text: str) -> FoldedText:
         """Fold a word at a time, since folding changes lengths: ß becomes ss, and CRLF one space."""
         visible = VisibleText(text)
-        plain = visible.text.translate(_PLAIN_TYPOGRAPHY)
+        plain = visible.text.translate(PLAIN_TYPOGRAPHY)
         if self.inside_words:
             units = [match.span() for match in _CHARACTER_WITH_MARKS.finditer(plain)]
         else:
@@ -126,11 +126,16 @@ class Folding:
             return (text if self.case == "keep" else text.lower()).encode()
         text = unicodedata.normalize("NFD", _visible(text))
         if self.case != "keep":
-            # Turkish pairs İ with i, and I with a dotless i. In an unknown language, the four are one letter.
-            text = unicodedata.normalize("NFD", text.casefold()).replace("i\u0307", "i").replace("ı", "i")
+            text = without_case(text)
         if self.ignore_accents:
             text = _ACCENT.sub("", text).translate(_WITHOUT_STROKES)
         return text.encode(errors="surrogatepass")
+
+
+def without_case(text: str) -> str:
+    """A decomposed text in the form that it has in any case."""
+    # Turkish pairs İ with i, and I with a dotless i. In an unknown language, the four are one letter.
+    return unicodedata.normalize("NFD", text.casefold()).replace("i\u0307", "i").replace("ı", "i")
 
 
 def is_acronym(term: str) -> bool:

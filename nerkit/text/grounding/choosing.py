@@ -1,0 +1,190 @@
+"""Giving each quote its place, where the text has the same words more than once."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from itertools import accumulate, pairwise
+from typing import NamedTuple
+
+from nerkit.data.document import Span
+from nerkit.text.grounding.places import Finder, Fragments, without_spacing
+from nerkit.text.invisible import VisibleText
+
+# A list counts as being in the text's order if this share of its neighbouring quotes is.
+_IN_ORDER = 0.9
+_FEWEST_TO_SHOW_ORDER = 3
+
+
+class Quote(NamedTuple):
+    """An entity that is given by its words.
+
+    Attributes:
+        label: Two quotes with the same label are two mentions, so they do not share a place.
+        fragments: The words of each fragment.
+        context: A longer quote that holds the entity, and so tells which mention is meant.
+        is_of_one_mention: It says something that need not hold of other mentions, such as that it is denied.
+    """
+
+    label: str
+    fragments: tuple[str, ...]
+    context: str = ""
+    is_of_one_mention: bool = False
+
+
+class Grounded(NamedTuple):
+    """Where a quote belongs.
+
+    Attributes:
+        places: Usually one, and none if the quote is not in the text. There are several if nothing ties it
+            to one of its mentions. It then stands for them all, as a name in a list of names does.
+        is_ambiguous: It has no place since it ``is_of_one_mention``, and nothing tells which.
+    """
+
+    places: list[Fragments]
+    is_ambiguous: bool = False
+
+
+def ground(text: str, quotes: Sequence[Quote]) -> list[Grounded]:
+    """Place each quote in the text, whatever became of its case, spacing and punctuation, in any order."""
+    visible = VisibleText(text)
+    shown = [
+        quote._replace(
+            fragments=tuple(VisibleText(fragment).text for fragment in quote.fragments),
+            context=VisibleText(quote.context).text,
+        )
+        for quote in quotes
+    ]
+    grounded = []
+    for quote, places in zip(quotes, _Choice(Finder(visible.text), shown).made(), strict=True):
+        if len(places) > 1 and quote.is_of_one_mention:
+            grounded.append(Grounded([], is_ambiguous=True))
+        else:
+            grounded.append(Grounded([tuple(visible.to_original(list(place))) for place in places]))
+    return grounded
+
+
+class _Choice:
+    """The places that are still open to each quote. Each kind of evidence in turn leaves fewer."""
+
+    def __init__(self, finder: Finder, quotes: Sequence[Quote]) -> None:
+        self._finder = finder
+        self._quotes = quotes
+        wordings = {(quote.fragments, quote.context) for quote in quotes}
+        found = {wording: tuple(finder.places(*wording)) for wording in wordings}
+        self._options = [found[quote.fragments, quote.context] for quote in quotes]
+
+    def made(self) -> list[Sequence[Fragments]]:
+        """The places of each quote, when all the evidence is used, from the strongest to the weakest."""
+        self._settle()
+        for narrow in (self._whole_words, self._with_gaps, self._tightest, self._spelled_alike):
+            self._prefer(narrow)
+        self._prefer(self._outside_longer_entities())
+        self._follow_the_order()
+        return list(self._options)
+
+    def _rivals(self) -> Iterator[list[int]]:
+        """The quotes that are still in doubt, in groups that have the same label and the same places."""
+        groups = defaultdict(list)
+        for number, (quote, places) in enumerate(zip(self._quotes, self._options, strict=True)):
+            if len(places) > 1:
+                groups[quote.label, places].append(number)
+        return iter(groups.values())
+
+    def _settle(self) -> None:
+        """Rule out the places that are taken, and share out those that have enough quotes for them all."""
+        has_changed = True
+        while has_changed:
+            has_changed = False
+            pairs = zip(self._quotes, self._options, strict=True)
+            taken = {(quote.label, places[0]) for quote, places in pairs if len(places) == 1}
+            for rivals in self._rivals():
+                label, places = self._quotes[rivals[0]].label, self._options[rivals[0]]
+                free = tuple(place for place in places if (label, place) not in taken) or places
+                if len(rivals) >= len(free):
+                    # Their attributes may differ, so they take the places in the order of their contexts.
+                    for rank, number in enumerate(sorted(rivals, key=self._start_of_context)):
+                        self._options[number] = (free[min(rank, len(free) - 1)],)
+                    has_changed = True
+                elif len(free) < len(places):
+                    for number in rivals:
+                        self._options[number] = free
+                    has_changed = True
+
+    def _start_of_context(self, number: int) -> Span:
+        return next(iter(self._finder.mentions(self._quotes[number].context)), (0, 0))
+
+    def _prefer(self, narrow: Callable[[Quote, Sequence[Fragments]], Sequence[Fragments]]) -> None:
+        """Keep only the places that ``narrow`` leaves, wherever there are enough of those for the quotes."""
+        for rivals in self._rivals():
+            places = self._options[rivals[0]]
+            by_wording = defaultdict(list)
+            for number in rivals:
+                by_wording[self._quotes[number].fragments].append(number)
+            for same in by_wording.values():
+                preferred = tuple(narrow(self._quotes[same[0]], places))
+                for number in same if len(preferred) >= len(same) else ():
+                    self._options[number] = preferred
+        self._settle()
+
+    def _whole_words(self, quote: Quote, places: Sequence[Fragments]) -> list[Fragments]:
+        return list(filter(self._finder.fits_words, places))
+
+    def _with_gaps(self, quote: Quote, places: Sequence[Fragments]) -> list[Fragments]:
+        """The quotes "joint" and "pain" mean "joint and muscle pain" sooner than "joint pain"."""
+        return [place for place in places if len(place) == len(quote.fragments)]
+
+    def _tightest(self, quote: Quote, places: Sequence[Fragments]) -> list[Fragments]:
+        """A discontinuous place gives way to another that lies within it."""
+        kept, nearest_end = [], len(self._finder.text) + 1
+        # From the last start to the first, a place holds another exactly if one so far has ended no later.
+        for place in sorted(places, key=lambda own: (-own[0][0], own[-1][1])):
+            if place[-1][1] < nearest_end:
+                kept.append(place)
+                nearest_end = place[-1][1]
+        return sorted(kept)
+
+    def _spelled_alike(self, quote: Quote, places: Sequence[Fragments]) -> list[Fragments]:
+        """The places with the quote's own punctuation, and if it has capitals, with those.
+
+        So "WAS" does not spread to "was", but "aspirin" still names an "Aspirin" that begins a sentence.
+        """
+        words = "".join(quote.fragments)
+        covered = {place: "".join(self._finder.text[start:end] for start, end in place) for place in places}
+        alike = [place for place in places if without_spacing(covered[place]) == without_spacing(words)]
+        if words.islower():
+            return alike
+        return [
+            place for place in alike if "".join(covered[place].split()) == "".join(words.split())
+        ] or alike
+
+    def _outside_longer_entities(self) -> Callable[[Quote, Sequence[Fragments]], list[Fragments]]:
+        """A list with "pain" and "chest pain" means a "pain" that stands alone, if the text has one."""
+        spans = sorted({span for places in set(self._options) for place in places for span in place})
+        furthest_ends = list(accumulate((end for _, end in spans), max))
+
+        def is_nested(start: int, end: int) -> bool:
+            starting_before = bisect_right(spans, (start, start))
+            starting_here = bisect_right(spans, (start + 1, start))
+            in_an_earlier = starting_before > 0 and furthest_ends[starting_before - 1] >= end
+            return in_an_earlier or furthest_ends[starting_here - 1] > end
+
+        return lambda _, places: [place for place in places if not all(is_nested(*span) for span in place)]
+
+    def _follow_the_order(self) -> None:
+        """In a list of every mention in the text's order, a quote lies between its neighbours in the list."""
+        settled = [number for number, places in enumerate(self._options) if len(places) == 1]
+        starts = [self._options[number][0][0][0] for number in settled]
+        in_order = sum(earlier <= later for earlier, later in pairwise(starts))
+        # A list that repeats nothing may be one of names, each given at its first mention.
+        has_repeats = len({(quote.label, quote.fragments) for quote in self._quotes}) < len(self._quotes)
+        if not has_repeats or len(starts) < _FEWEST_TO_SHOW_ORDER or in_order < _IN_ORDER * (len(starts) - 1):
+            return
+        bounds = [0, *starts, len(self._finder.text)]
+        for number, places in enumerate(self._options):
+            if len(places) > 1:
+                previous = bisect_right(settled, number)
+                between = tuple(
+                    own for own in places if bounds[previous] <= own[0][0] <= bounds[previous + 1]
+                )
+                self._options[number] = between or places
+        self._settle()

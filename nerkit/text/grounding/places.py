@@ -1,0 +1,164 @@
+"""Everywhere in a text that one quoted entity could be."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import islice, pairwise, product
+
+import regex
+
+from nerkit.data.document import Span, joined
+from nerkit.data.mentions.counting import misfits
+from nerkit.text.folding import BLANK_LINE, PLAIN_TYPOGRAPHY
+from nerkit.text.grounding.skeleton import Skeleton
+from nerkit.text.splitters.rules import RuleSplitter
+
+Fragments = tuple[Span, ...]
+
+_ELLIPSIS = regex.compile(r"\.{3}|…")
+_INSIDE_A_NUMBER = regex.compile(r"(?<=\d)\.\d|(?<=\d\.)\d")
+# Around each mention of an entity's first fragment, so many mentions of each other fragment are tried on
+# either side. The limit on their combinations keeps an entity with dozens of fragments from taking for ever.
+_NEAREST = 2
+_MOST_COMBINATIONS = 256
+# A context that is not in the text still counts where this share of its runs of three letters is.
+_LEAST_LIKENESS = 0.5
+
+
+class Finder:
+    """Finds quotes in one text, which has no invisible characters."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self._skeleton = Skeleton(text)
+        self._known_matches: dict[str, list[Span]] = {}
+        self._known_words: dict[str, list[Span]] = {}
+
+    def places(self, fragments: Sequence[str], context: str) -> list[Fragments]:
+        """Where an entity with these fragments could be, in order. A ``context`` narrows that down.
+
+        The fragments must be whole words of one sentence, unless the text has the context word for word and
+        they lie inside it. That allows "hypo" and "thyroidism" in "hypo- or hyperthyroidism".
+        """
+        fragments = [piece for fragment in fragments for piece in self._pieces(fragment)]
+        if not fragments:
+            return []
+        surroundings = self.mentions(context)
+        if inside := self._combined([self._matches(fragment) for fragment in fragments], surroundings):
+            return inside
+        mentions = [self.mentions(fragment) for fragment in fragments]
+        if len(mentions) == 1:
+            return self._nearest_to(context, [(span,) for span in mentions[0]])
+        return self._nearest_to(context, self._combined(mentions, self._sentences))
+
+    def mentions(self, quote: str) -> list[Span]:
+        """Where the text has the quote as whole words."""
+        if quote not in self._known_words:
+            self._known_words[quote] = [span for span in self._matches(quote) if self.fits_words([span])]
+        return self._known_words[quote]
+
+    def fits_words(self, spans: Sequence[Span]) -> bool:
+        """Whether no edge cuts a word or a number. In a script with no spaces, an edge may be anywhere."""
+        cuts_a_number = any(_INSIDE_A_NUMBER.match(self.text, edge) for span in spans for edge in span)
+        return not cuts_a_number and not misfits(self.text, spans)
+
+    @cached_property
+    def _sentences(self) -> list[Span]:
+        return RuleSplitter().split(self.text)
+
+    def _pieces(self, fragment: str) -> list[str]:
+        """People write a gap as an ellipsis, so "joint ... pain" is two fragments unless the text has one."""
+        has_gap = _ELLIPSIS.search(fragment) and not self.mentions(fragment)
+        return [piece for piece in (_ELLIPSIS.split(fragment) if has_gap else [fragment]) if piece.strip()]
+
+    def _matches(self, quote: str) -> list[Span]:
+        """Where the text has the quote, even inside a word."""
+        if quote not in self._known_matches:
+            self._known_matches[quote] = list(self._search(quote.strip()))
+        return self._known_matches[quote]
+
+    def _search(self, quote: str) -> Iterator[Span]:
+        skeleton = Skeleton(quote)
+        if not skeleton.letters:
+            # A quote such as "?" is nothing but punctuation.
+            yield from (match.span() for match in regex.finditer(regex.escape(quote), self.text) if quote)
+            return
+        first, last = skeleton.extent
+        for start, end in self._skeleton.find(skeleton.letters):
+            if not self._runs_on(start, end, quote[first:last]):
+                yield self._with_edges(start, end, quote[:first], quote[last:])
+
+    def _runs_on(self, start: int, end: int, quote: str) -> bool:
+        """Whether a match joins what the quote does not: "pain chest" is not in "No pain. Chest clear."."""
+        covered = self.text[start:end]
+        if BLANK_LINE.search(covered) and "\n" not in quote:
+            return True
+        if without_spacing(covered) == without_spacing(quote):
+            return False
+        following = bisect_right(self._sentences, start, key=lambda sentence: sentence[0])
+        return following < len(self._sentences) and self._sentences[following][0] < end
+
+    def _with_edges(self, start: int, end: int, before: str, after: str) -> Span:
+        """Take in as much of the punctuation at the quote's edges as the text has there too."""
+        text = self.text
+        for mark in reversed(without_spacing(before)):
+            position = start - 1 - (text[start - 1 : start] == " ")
+            if position >= 0 and without_spacing(text[position]) == mark:
+                start = position
+        for mark in without_spacing(after):
+            position = end + (text[end : end + 1] == " ")
+            if without_spacing(text[position : position + 1]) == mark:
+                end = position + 1
+        return start, end
+
+    def _combined(self, mentions: Sequence[Sequence[Span]], regions: Sequence[Span]) -> list[Fragments]:
+        """The ways to take one of the ``mentions`` of each fragment, all from the same region."""
+        in_order: set[Fragments] = set()
+        in_any_order: set[Fragments] = set()
+        for region in regions:
+            firsts, *others = [_within(spans, region) for spans in mentions]
+            for first in firsts:
+                choices = [_nearest(spans, first) for spans in others]
+                for rest in islice(product(*choices), _MOST_COMBINATIONS):
+                    spans = sorted([first, *rest])
+                    if all(left[1] <= right[0] for left, right in pairwise(spans)):
+                        found = in_order if spans == [first, *rest] else in_any_order
+                        found.add(joined(self.text, spans))
+        return sorted(in_order or in_any_order)
+
+    def _nearest_to(self, context: str, places: list[Fragments]) -> list[Fragments]:
+        """The places whose surroundings are most like a badly copied context, or else all of them."""
+        wanted = _trigrams(context)
+        if len(places) < 2 or not wanted:
+            return places
+        reach = len(context)
+        around = (self.text[max(0, place[0][0] - reach) : place[-1][1] + reach] for place in places)
+        likeness = [len(wanted & _trigrams(words)) / len(wanted) for words in around]
+        best = max(likeness)
+        if best < _LEAST_LIKENESS:
+            return places
+        return [place for place, own in zip(places, likeness, strict=True) if own == best]
+
+
+def without_spacing(text: str) -> str:
+    """A text in one case and with no white space, but with its punctuation."""
+    return "".join(text.translate(PLAIN_TYPOGRAPHY).casefold().split())
+
+
+def _within(spans: Sequence[Span], region: Span) -> list[Span]:
+    # A context often leaves out the bracket or the sign that the entity begins or ends with.
+    start, end = region[0] - 1, region[1] + 1
+    starting_inside = spans[bisect_left(spans, (start,)) : bisect_left(spans, (region[1],))]
+    return [span for span in starting_inside if span[1] <= end]
+
+
+def _nearest(spans: Sequence[Span], anchor: Span) -> list[Span]:
+    """A few of the spans after ``anchor``, and then a few of those before it, the nearest first."""
+    first_after, first_not_before = bisect_left(spans, (anchor[1],)), bisect_left(spans, (anchor[0],))
+    before = spans[max(0, first_not_before - _NEAREST) : first_not_before]
+    return [*spans[first_after : first_after + _NEAREST], *reversed(before)]
+
+
+def _trigrams(text: str) -> set[str]:
+    letters = Skeleton(text).letters
+    return {letters[start : start + 3] for start in range(len(letters) - 2)}
