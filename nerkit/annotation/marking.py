@@ -1,10 +1,11 @@
 """Saying which labels and stretches of a corpus were annotated."""
 
 import logging
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from nerkit.data.document import Coverage, Document, Span
+from nerkit.data.unanswered import stretches_outside
 from nerkit.errors import NerkitError, suggest
 
 logger = logging.getLogger(__name__)
@@ -67,17 +68,6 @@ class Marking:
         labels = earlier.labels if annotated_labels is None else annotated_labels
         reviewed = [entity for entity in earlier.reviewed if entity.label != marker]
         return replace(document, entities=entities, annotated_only=Coverage(labels, stretches, reviewed))
-
-
-def stretches_outside(text: str, spans: Iterable[Span]) -> list[Span]:
-    """What is left of a text without ``spans``, leaving aside what is only white space."""
-    stretches = []
-    position = 0
-    for start, end in [*sorted(spans), (len(text), len(text))]:
-        if text[position:start].strip():
-            stretches.append((position, start))
-        position = max(position, end)
-    return stretches
 
 
 def annotated_share(documents: Sequence[Document]) -> float:

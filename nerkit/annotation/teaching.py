@@ -1,7 +1,7 @@
 """A teacher's answers on unlabelled text, from which a student learns. They are computed once and kept."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -9,11 +9,13 @@ from pathlib import Path
 from nerkit.data.document import Coverage, Document
 from nerkit.data.readers.opening import read_documents
 from nerkit.data.writers.opening import write_documents
+from nerkit.errors import NerkitError
 from nerkit.prediction.jobs.journal import journaled, model_digest
 from nerkit.prediction.predictor import Predictor
-from nerkit.reporting.progress import counted
+from nerkit.reporting.progress import Tally, counted
 from nerkit.runs.fingerprints import fingerprint
 from nerkit.sources.base import Runtime
+from nerkit.sources.cost import Cost
 from nerkit.sources.locating import find_folder
 from nerkit.sources.opening import open_source
 from nerkit.stages.saving import open_stages
@@ -24,13 +26,27 @@ logger = logging.getLogger(__name__)
 _LOWEST_SCORE = 0.02
 
 
+class UnpaidTeacher(NerkitError):
+    """The answers are not at hand, and getting them would cost money."""
+
+    def __init__(self, teacher: str, cost: Cost) -> None:
+        super().__init__(
+            f"The answers of the teacher {teacher} on these texts were not kept, and asking it again would "
+            f"send {cost}. To do so, run 'nerkit predict' with the teacher on the texts."
+        )
+        self.teacher = teacher
+        self.cost = cost
+
+
 class Teachers:
     """Gives documents a teacher's scored entities, from a file in ``folder`` if they were computed before.
 
     A file's name is a hash of the teacher and the texts, so the teacher is asked again if either changes.
+    A teacher that would send requests to a server is asked only with ``may_pay``.
     """
 
-    def __init__(self, folder: Path, device: str | None = None) -> None:
+    def __init__(self, folder: Path, device: str | None = None, may_pay: bool = False) -> None:
+        self.may_pay = may_pay
         self.folder = folder
         self.device = device
         self._used: set[Path] = set()
@@ -43,19 +59,43 @@ class Teachers:
         path = self.folder / f"{key}.jsonl"
         self._used.add(path)
         if not path.is_file():
-            logger.info("Asking the teacher %s about %s documents.", teacher, f"{len(texts):,}")
             source = open_source(model, Runtime(self.device), as_one_of_several=True)
             # The student learns only the spans and their scores. It is given the stages as they are.
             predictor = Predictor(source, replace(source.saved_decision(model), promise=None))
-            tag = partial(predictor.pipe, threshold=_LOWEST_SCORE)
-            # The teacher's silence about a label that it does not know is no evidence against that label.
-            known = Coverage(predictor.labels)
-            with journaled(tag, path, key) as resuming:
-                answers = (replace(answer, annotated_only=known) for answer in resuming(texts))
-                write_documents(counted(answers, "Teaching", total=len(texts)), path)
+            cost = predictor.cost(texts)
+            if cost.requests and not self.may_pay:
+                raise UnpaidTeacher(teacher, cost)
+            price = f", which sends {cost}" if cost.requests else ""
+            logger.info("Asking the teacher %s about %s documents%s.", teacher, f"{len(texts):,}", price)
+            with journaled(partial(predictor.pipe, threshold=_LOWEST_SCORE), path, key) as resuming:
+                lessons = _lessons(teacher, resuming(texts), predictor.labels)
+                write_documents(counted(lessons, "Teaching", total=len(texts)), path)
         return list(read_documents(str(path), "jsonl"))
 
     def delete_unused(self) -> None:
         """Delete the answers of the teachers and texts of an earlier run in the same folder."""
         for path in set(self.folder.glob("*.jsonl")) - self._used:
             path.unlink()
+
+
+def _lessons(teacher: str, answers: Iterable[Document], labels: Sequence[str]) -> Iterator[Document]:
+    """The answers as partly annotated documents, so that what the teacher did not say is not learned.
+
+    Its silence is no evidence about a label that it does not know, nor where it gave no answer.
+    """
+    tally = Tally()
+    for answer in tally.of(answers):
+        if answer.entities is not None:
+            stretches = answer.annotated_only.stretches if answer.annotated_only else None
+            yield replace(answer, annotated_only=Coverage(labels, stretches))
+    if tally.unanswered_documents and not tally.entities:
+        raise NerkitError(
+            f"The teacher {teacher} found no entities, and left {tally.unanswered_documents:,} of "
+            f"{tally.documents:,} documents unanswered. To see why, run 'nerkit predict' with it."
+        )
+    if tally.unanswered_documents or tally.dropped_quotes:
+        logger.warning(
+            "The teacher left %s of %s documents unanswered in whole or in part, and that text is not "
+            "learned. %s of its quotes were dropped.",
+            *(f"{count:,}" for count in (tally.unanswered_documents, tally.documents, tally.dropped_quotes)),
+        )

@@ -11,8 +11,8 @@ from dataclasses import replace
 
 import regex
 
-from nerkit.annotation.marking import stretches_outside
 from nerkit.data.document import Coverage, Document, Span
+from nerkit.data.unanswered import stretches_outside
 from nerkit.decision.decision import Decision
 from nerkit.modules.selectors.threshold import ThresholdSelector
 from nerkit.prediction.predictor import Predictor

@@ -14,6 +14,7 @@ from nerkit.building.held_out import annotated, unseen_documents
 from nerkit.building.making import make_model
 from nerkit.config import building
 from nerkit.config.loading import load_config, name_in_errors
+from nerkit.data.document import Document
 from nerkit.data.readers.opening import files_on_disk
 from nerkit.data.readers.terminologies.opening import read_terminology
 from nerkit.data.readers.terms import terms_of_concepts, terms_of_entities
@@ -67,7 +68,7 @@ def build(
         data = blueprint.data.build()
         folder = _output(output, force, [config, data.train, data.validation], checked)
         training, held_out = data.read(data.train, given), data.read(data.validation, given)
-    source = _open(blueprint, device, folder, force)
+    source = _open(blueprint, device, folder, force, examples=training)
     return make_model(blueprint, source, folder, train=training, validation=held_out, force=force)
 
 
@@ -242,8 +243,14 @@ def _texts_in(config: Any) -> Iterator[str]:
             yield from _texts_in([] if isinstance(item, list) else item)
 
 
-def _open(blueprint: Blueprint, device: str | None, output: Path, force: bool) -> Source:
-    source = blueprint.source.build(device=device, runtime=Runtime(device))
+def _open(
+    blueprint: Blueprint,
+    device: str | None,
+    output: Path,
+    force: bool,
+    examples: Sequence[Document] | None = None,
+) -> Source:
+    source = blueprint.source.build(device=device, runtime=Runtime(device), examples=examples)
     # A config names a run, and the output may be the model inside it.
     check_output(output, force, folder=True, inputs=[part.path for part in source.parts])
     return source

@@ -14,6 +14,7 @@ from nerkit.errors import NerkitError, import_extra
 from nerkit.prediction.jobs.intake import Intake, input_reading
 from nerkit.prediction.jobs.job import Job
 from nerkit.reporting.progress import Tally, counted
+from nerkit.sources.cost import Cost
 
 
 @for_python
@@ -34,8 +35,9 @@ def predict(
     compile: bool = False,
     workers: int | None = None,
     ray: str | None = None,
+    dry_run: bool = False,
     **reading: Any,
-) -> list[Document] | Tally:
+) -> list[Document] | Tally | Cost:
     """Find the entities in texts, as ``nerkit predict`` does, and return the documents.
 
     With an ``output``, they are written as they come, and the result only counts their ``documents`` and
@@ -51,6 +53,8 @@ def predict(
         given_entities: Keep the input's own entities, and only add their concepts and attributes.
         workers: Tag in so many processes. By default one, or with ``ray`` one for each CPU or GPU.
         ray: Run on Ray: ``local``, ``auto`` or ``HOST:PORT``. The inputs must be files.
+        dry_run: Tag nothing, and return the count of the ``requests`` that a language model would be sent,
+            with ``cached_requests``, ``input_tokens`` and ``most_output_tokens``.
         **reading: How to read the inputs: the keywords of `nerkit.read`, such as ``format``.
             ``labels`` and ``rename`` apply to the entities that are found.
     """
@@ -81,6 +85,8 @@ def predict(
         compile=compile,
         workers=workers,
     )
+    if dry_run:
+        return job.cost()
     if ray is not None:
         from nerkit.deployment.cluster.job import run_on_ray
 

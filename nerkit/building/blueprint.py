@@ -24,7 +24,7 @@ class FittingData(Configurable):
 
     Args:
         reader: Reads both.
-        train: A file, folder or glob for the stages to learn from.
+        train: A file, folder or glob for the stages to learn from, and for a language model's examples.
         validation: The data that fits the calibration and the threshold, unless the source is a ``model``,
             which keeps its own. The stages are given it too.
         labels: Keep only these labels.

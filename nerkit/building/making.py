@@ -68,7 +68,7 @@ def make_model(
         raise NerkitError(f"The source {type(source).__name__} must set labels to those that it can find.")
     stages = new_stages(blueprint.stages, source.labels, source.attribute_names)
     if all(type(stage).fit is Stage.fit for stage in stages):
-        if train:
+        if train and not source.training_data:
             logger.warning("No new stage learns from data, so the training data is not used.")
         if validation and source.own_decision:
             logger.warning("The model keeps its own threshold, so the validation data is not used.")

@@ -14,6 +14,7 @@ from nerkit.errors import NerkitError
 
 if TYPE_CHECKING:
     from nerkit.prediction.jobs.job import Job
+    from nerkit.reporting.progress import Tally
 
 # A job that prints its answers says how many there were only from this many documents on.
 _LONG_JOB = 200
@@ -33,9 +34,12 @@ def predict(
     explain: bool = False,
     ray: str | None = None,
     workers: int | None = None,
+    dry_run: bool = False,
     **shared: Any,
 ) -> None:
     """Find the entities in texts.
+
+    If a language model leaves some text unanswered, all is still written, and the exit status is 1.
 
     Args:
         inputs (INPUT): Files, folders or globs. Default, or -: standard input.
@@ -47,6 +51,7 @@ def predict(
         ray (ADDRESS): Run on Ray (local, auto or HOST:PORT), and write a folder of parts.
         workers (N): Tag in so many processes, each with a copy of the model. Default: 1, or with --ray one
             for each CPU or GPU.
+        dry_run: Only count the requests and the tokens that a language model would be sent.
     """
     from nerkit.prediction.jobs.job import Job
 
@@ -62,29 +67,37 @@ def predict(
         workers=workers,
         **shared,
     )
+    if dry_run:
+        return typer.echo(f"This would send {job.cost()}.")
+    is_drawn = output is None and output_format is None and job.rows is None and sys.stdout.isatty()
     if ray is not None:
         from nerkit.deployment.cluster.job import run_on_ray
 
         tally = run_on_ray(job, ray)
-    elif output is None and output_format is None and job.rows is None and sys.stdout.isatty():
-        return _draw(job)
     else:
-        tally = job.write()
+        tally = _draw(job) if is_drawn else job.write()
     if output is not None:
         typer.echo(f"Wrote {tally} to {output}.", err=True)
-    elif tally.documents >= _LONG_JOB:
+    elif tally.documents >= _LONG_JOB and not is_drawn:
         typer.echo(f"Wrote {tally}.", err=True)
+    for sentence in tally.shortfalls():
+        typer.echo(sentence, err=True)
+    if tally.unanswered_documents:
+        raise typer.Exit(1)
 
 
-def _draw(job: "Job") -> None:
+def _draw(job: "Job") -> "Tally":
     from rich.console import Console
 
     from nerkit.reporting.explanation import print_explanation
+    from nerkit.reporting.progress import Tally
     from nerkit.reporting.terminal import print_document
 
     console = Console()
-    for document in job.answers():
+    tally = Tally()
+    for document in tally.of(job.answers()):
         (print_explanation if job.trace else print_document)(document, console)
+    return tally
 
 
 @command("threshold", "device", "precision", "compile")

@@ -31,6 +31,7 @@ def train(config: str, *, recover: bool = False, dry_run: bool = False, **shared
     from nerkit.config.loading import load_config
     from nerkit.metrics.scoring import without_false_recall
     from nerkit.reporting.scores import print_scores
+    from nerkit.sources.cost import Cost
 
     # Once now, so that a syntax error need not wait for torch.
     load_config(config, shared["variables"], shared["overrides"])
@@ -39,7 +40,10 @@ def train(config: str, *, recover: bool = False, dry_run: bool = False, **shared
     from nerkit.training.memory import describe_memory
 
     metrics = in_shell(nerkit.train)(config, recover=recover, dry_run=dry_run, **shared)
-    if dry_run:
+    if dry_run and "cost" in metrics:
+        typer.echo(f"The teacher {metrics['teacher']} would be sent {Cost(**metrics['cost'])}.")
+        typer.echo("The student's sizes follow from its answers, and so are not known yet.")
+    elif dry_run:
         typer.echo("\n".join(describe_sizes(metrics)))
         if metrics["memory"]:
             typer.echo("\n".join(describe_memory(metrics["memory"])))

@@ -34,16 +34,19 @@ def mention_key(entity: Entity) -> str:
 def attributes_of(entity: Entity) -> dict[str, AttributeValue]:
     """An entity's flags and choices. A flag that it lacks is false, and such a choice was not made."""
     given = entity.meta.get("attributes")
-    values = {name: _value(value) for name, value in given.items()} if isinstance(given, Mapping) else {}
+    values = (
+        {name: attribute_value(value) for name, value in given.items()} if isinstance(given, Mapping) else {}
+    )
     # Under another name, 0 and 1 may be the first two of several grades.
     values |= {name: _NUMBERS[str(values[name])] for name in USUAL_FLAGS if values.get(name) in _NUMBERS}
     return {name: value for name, value in values.items() if value is not None}
 
 
-def _value(given: Any) -> AttributeValue | None:
+def attribute_value(given: Any) -> AttributeValue | None:
+    """A value as someone wrote it, as a flag or a choice. None if it is neither."""
     # Some annotation tools keep even a single choice in a list, and a flag as a word.
     if isinstance(given, list) and len(given) == 1:
-        return _value(given[0])
+        return attribute_value(given[0])
     if isinstance(given, bool):
         return given
     if isinstance(given, str | int | float) and given != "":

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from nerkit.data.document import Document, Span
+from nerkit.data.unanswered import Unanswered
 
 
 class Candidate(NamedTuple):
@@ -27,9 +28,13 @@ class Candidates:
             of its own leaves this None.
         trace: The source's working, if that was asked for.
         by_part: For a source that is made of several models, what each of them gives by itself.
+        unanswered: The stretches for which it has no answer. There, its silence is not "no entities".
+        dropped_quotes: For a source that quotes its entities, how many of those it could not place.
     """
 
     found: list[Candidate]
     words: Sequence[Sequence[Span]] | None = None
     trace: dict[str, Any] | None = None
     by_part: Sequence[Document] = ()
+    unanswered: Sequence[Unanswered] = ()
+    dropped_quotes: int | None = None

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from nerkit.data.document import Document, Entity
+from nerkit.data.unanswered import DROPPED, with_unanswered, without_answer_keys
 from nerkit.decision.calibration import Calibration, Thresholds, check_threshold
 from nerkit.decision.candidates import Candidates
 from nerkit.decision.promise import Promise
@@ -102,12 +103,17 @@ class Decision:
         """A copy of ``document`` whose entities are those that are chosen among its ``candidates``."""
         thresholds = self.thresholds
         entities = []
-        for label, fragments, raw_score, meta in select(self.selector, document.text, candidates):
+        for label, fragments, raw_score, own_meta in select(self.selector, document.text, candidates):
             discontinuous = len(fragments) > 1
             score = self.calibration(raw_score, discontinuous)
             if thresholds.keep(score, discontinuous):
                 # Given its text now, the entity need not be made a second time by its document.
                 text = " ".join([document.text[start:end] for start, end in fragments])
-                entities.append(Entity(label, fragments, score, dict(meta or {}), text))
-        traced = document.meta if candidates.trace is None else {**document.meta, "trace": candidates.trace}
-        return replace(document, entities=entities, meta=traced, annotated_only=None)
+                entities.append(Entity(label, fragments, score, dict(own_meta or {}), text))
+        meta = without_answer_keys(document.meta)
+        if candidates.trace is not None:
+            meta = {**meta, "trace": candidates.trace}
+        if candidates.dropped_quotes is not None:
+            meta = {**meta, DROPPED: candidates.dropped_quotes}
+        answer = replace(document, entities=entities, meta=meta, annotated_only=None)
+        return with_unanswered(answer, candidates.unanswered)

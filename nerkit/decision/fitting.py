@@ -202,7 +202,7 @@ def discontinuous_threshold(
 def above(document: Document, thresholds: Thresholds) -> Document:
     """A copy with only the entities that reach the thresholds."""
     kept = [e for e in document.entities or () if thresholds.keep(e.score or 0, e.discontinuous)]
-    return replace(document, entities=kept)
+    return replace(document, entities=document.entities and kept)
 
 
 def _calibrated(document: Document, calibration: Calibration) -> Document:

@@ -45,7 +45,7 @@ class Promise:
             replace(entity, meta={**entity.meta, STATUS: "accept" if self.accepts(entity) else "review"})
             for entity in document.entities or ()
         ]
-        return replace(document, entities=entities)
+        return replace(document, entities=document.entities and entities)
 
 
 def without_status(document: Document) -> Document:

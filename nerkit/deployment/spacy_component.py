@@ -16,6 +16,7 @@ from spacy.util import minibatch
 import nerkit
 from nerkit.data.document import Entity
 from nerkit.data.entity_meta import attributes_of, concepts_of
+from nerkit.data.unanswered import UNANSWERED, unanswered_in
 
 if TYPE_CHECKING:
     from nerkit.prediction.predictor import Predictor
@@ -64,6 +65,8 @@ class SpacyComponent:
             found = list(self._predictor.pipe(doc.text for doc in batch))
             for doc, document in zip(batch, found, strict=True):
                 self._annotate(doc, document.entities or [])
+                if unanswered_in(document):
+                    doc.spans[self._key].attrs[UNANSWERED] = document.meta[UNANSWERED]
                 yield doc
 
     def _annotate(self, doc: Doc, entities: list[Entity]) -> None:

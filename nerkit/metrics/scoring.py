@@ -1,12 +1,14 @@
 """Running metrics over pairs of gold and predicted documents."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
 from nerkit.config.building import build
 from nerkit.data.document import Document
+from nerkit.data.unanswered import DROPPED, UNANSWERED, dropped_from, unanswered_in
 from nerkit.errors import NerkitError
 from nerkit.metrics.acceptance import Acceptance
 from nerkit.metrics.base import Metric
@@ -58,6 +60,8 @@ def score_documents(
     If any gold document is partly annotated, ``unscored_predictions`` counts what `scorable` left out.
     If any has only a reviewer's verdicts, ``reviewed_documents`` counts those. Recall and F1 then only say
     how far the predictions agree with the verdicts, so show a user `without_false_recall`.
+    A language model's ``unanswered_documents`` and ``dropped_quotes`` are counted too. The gold entities in a
+    part with no answer count as missed.
 
     Args:
         pairs: Each gold document with its prediction.
@@ -70,6 +74,7 @@ def score_documents(
         metrics.insert(0, ExactMatch())
     unscored = []
     reviewed_count = 0
+    shortfalls: Counter[str] = Counter()
     for number, (gold, predicted) in enumerate(pairs, 1):
         if gold.entities is None:
             name = f"number {number}" if gold.id is None else repr(gold.id)
@@ -78,6 +83,9 @@ def score_documents(
                 'Give annotated data; in jsonl, a text with nothing in it has "entities": [].'
             )
         reviewed_count += gold.has_only_verdicts
+        if DROPPED in predicted.meta or UNANSWERED in predicted.meta:
+            shortfalls["unanswered_documents"] += bool(unanswered_in(predicted))
+            shortfalls["dropped_quotes"] += dropped_from(predicted)
         if predicted.entities is None:
             predicted = replace(predicted, entities=[])
         chosen = predicted if apply_threshold is None else apply_threshold(predicted)
@@ -99,7 +107,7 @@ def score_documents(
         scores["unscored_predictions"] = sum(unscored)
     if reviewed_count:
         scores[REVIEWED_DOCUMENTS] = reviewed_count
-    return scores
+    return {**scores, **shortfalls}
 
 
 def without_false_recall(scores: dict[str, Any]) -> dict[str, Any]:

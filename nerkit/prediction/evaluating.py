@@ -81,7 +81,7 @@ def evaluate_given(
     chosen = _with_metrics_of_meta(named, predictor, has_seen)
     # The spans are right by definition, and a figure that includes them would pass for a result.
     span_keys = {*ExactMatch().compute(), EndToEnd.key, ON_FOUND_SPANS, "unscored_predictions"}
-    span_keys.add(REVIEWED_DOCUMENTS)
+    span_keys |= {REVIEWED_DOCUMENTS, "unanswered_documents", "dropped_quotes"}
     scores = {key: value for key, value in score_documents(pairs, chosen).items() if key not in span_keys}
     if not scores and not metrics:
         raise NerkitError(

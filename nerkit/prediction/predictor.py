@@ -8,12 +8,14 @@ from typing import Any
 
 from nerkit.data.document import Document
 from nerkit.data.readers.tables.memory import documents_if_table
+from nerkit.data.unanswered import unanswered_in
 from nerkit.decision.candidates import Candidates
 from nerkit.decision.decision import Decision
 from nerkit.decision.promise import without_status
 from nerkit.errors import NerkitError
 from nerkit.prediction.groups import groups
 from nerkit.sources.base import Source
+from nerkit.sources.cost import Cost
 from nerkit.stages.base import Stage, with_meta
 
 logger = logging.getLogger(__name__)
@@ -104,6 +106,10 @@ class Predictor:
         for group in groups(texts):
             yield from zip(group, self.source.candidates(group, floor, trace), strict=True)
 
+    def cost(self, texts: Iterable[str | Document]) -> Cost:
+        """What tagging the texts would ask of a language model's server, which is not contacted."""
+        return sum(map(self.source.cost, groups(texts)), Cost())
+
     def _with_attributes(self, documents: Iterable[Document]) -> Iterator[Document]:
         """The documents, with the attributes that the source predicts for their own entities."""
         if not self.source.attribute_names:
@@ -120,7 +126,8 @@ class Predictor:
         for group in groups(documents):
             annotated = [document for document in group if document.entities is not None]
             # Plain text would otherwise come back with no entities and no word of why.
-            if len(annotated) < len(group) and not self._has_warned:
+            is_plain = any(own.entities is None and not unanswered_in(own) for own in group)
+            if is_plain and not self._has_warned:
                 logger.warning(
                     "Documents that are not annotated have no entities to give, and stay as they are."
                 )

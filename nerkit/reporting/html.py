@@ -16,7 +16,7 @@ from rich.cells import cell_len
 
 from nerkit.data.document import Document
 from nerkit.printable import printable
-from nerkit.reporting.marks import Mark, assign_lanes, entity_marks, struck_out
+from nerkit.reporting.marks import Mark, assign_lanes, entity_marks, state_of, struck_out
 
 _CAPTION_SCALE = 0.75  # As in the stylesheet.
 _LONGEST_CAPTION = 40
@@ -39,9 +39,8 @@ def render_document(document: Document, colours: Mapping[str, int] | None = None
     parts = [render_marked(document.text, entity_marks(document, colours))]
     if document.id is not None:
         parts.insert(0, f'<div class="nk-id">{escape(printable(document.id))}</div>')
-    if not document.entities:
-        state = "not annotated" if document.entities is None else "no entities"
-        parts.append(f'<div class="nk-none">{state}</div>')
+    if state := state_of(document):
+        parts.append(f'<div class="nk-none">{escape(printable(state))}</div>')
     return f'<div class="nk-document">{"".join(parts)}</div>'
 
 

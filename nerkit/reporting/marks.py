@@ -8,6 +8,7 @@ from nerkit.data.document import Document, Entity, Span
 from nerkit.data.entity_meta import attributes_of
 from nerkit.data.entity_words import attribute_in_words, concept_in_words
 from nerkit.data.io.cells import STATUS
+from nerkit.data.unanswered import describe_unanswered
 
 COLOURS = 8
 _LONGEST_CONCEPT_NAME = 32
@@ -91,3 +92,12 @@ def assign_lanes(extents: Sequence[Span], sizes: Sequence[int]) -> list[int]:
         lanes[lane] |= wanted
         chosen[index] = lane
     return chosen
+
+
+def state_of(document: Document) -> str:
+    """What to say under a document whose marks do not tell it all, or nothing."""
+    if unanswered := describe_unanswered(document):
+        return unanswered
+    if document.entities is None:
+        return "not annotated"
+    return "" if document.entities else "no entities"

@@ -12,6 +12,7 @@ from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
 from nerkit.data.document import Document
 from nerkit.data.io.cells import STATUS
+from nerkit.data.unanswered import UNANSWERED, dropped_from, unanswered_in
 
 logger = logging.getLogger(__name__)
 
@@ -44,12 +45,17 @@ def counted(
 
 @dataclass
 class Tally:
-    """The documents and the entities that a job has given, and how many of those have each ``status``."""
+    """The documents and the entities that a job has given, and how many of those have each ``status``.
+
+    For a language model, it also counts the documents that are not answered in full, and the dropped quotes.
+    """
 
     documents: int = 0
     entities: int = 0
     accepted: int = 0
     to_review: int = 0
+    unanswered_documents: int = 0
+    dropped_quotes: int = 0
 
     def of(self, documents: Iterable[Document]) -> Iterator[Document]:
         for document in documents:
@@ -58,7 +64,24 @@ class Tally:
             statuses = [entity.meta.get(STATUS) for entity in document.entities or ()]
             self.accepted += statuses.count("accept")
             self.to_review += statuses.count("review")
+            self.unanswered_documents += bool(unanswered_in(document))
+            self.dropped_quotes += dropped_from(document)
             yield document
+
+    def shortfalls(self) -> list[str]:
+        """A sentence for each way in which the answers are not whole."""
+        sentences = []
+        if self.dropped_quotes:
+            sentences.append(
+                f"{self.dropped_quotes:,} of the model's quotes were dropped, for having no place in the "
+                "text or an unknown label."
+            )
+        if self.unanswered_documents:
+            sentences.append(
+                f"{self.unanswered_documents:,} of {self.documents:,} document(s) have no answer in full, so "
+                f"their entities are not all known. Each has the places and the causes in '{UNANSWERED}'."
+            )
+        return sentences
 
     def __str__(self) -> str:
         documents = "document" if self.documents == 1 else "documents"

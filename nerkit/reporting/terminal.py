@@ -13,7 +13,7 @@ from rich.text import Text
 
 from nerkit.data.document import Document, Span
 from nerkit.printable import printable
-from nerkit.reporting.marks import Mark, assign_lanes, entity_marks, struck_out
+from nerkit.reporting.marks import Mark, assign_lanes, entity_marks, state_of, struck_out
 
 STYLES = ("cyan", "green", "magenta", "yellow", "bright_blue", "red", "dark_orange", "medium_purple", "dim")
 GREY = len(STYLES) - 1  # No label gets this one.
@@ -25,8 +25,8 @@ def print_document(document: Document, console: Console) -> None:
     if document.id is not None:
         console.print(plain(document.id, console, "dim"))
     print_marked(document.text, entity_marks(document), console)
-    if not document.entities:
-        console.print(Text("(not annotated)" if document.entities is None else "(no entities)", "dim"))
+    if state := state_of(document):
+        console.print(plain(f"({state})", console, "dim"))
     console.print()
 
 

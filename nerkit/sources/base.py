@@ -16,6 +16,7 @@ from nerkit.errors import NerkitError
 from nerkit.models.folder import ModelFolder
 from nerkit.models.parts import save_part
 from nerkit.modules.selectors.base import Selector
+from nerkit.sources.cost import Cost
 from nerkit.sources.pausing import pause
 
 _OWN_FILES = "source"
@@ -34,7 +35,8 @@ class Source(Component):
     """Finds scored candidates in documents. With a decision on them, any source is a whole model.
 
     Set ``labels``, and write `find`, or `candidates` to work on several documents at once. ``__init__`` may
-    list ``saved``, the folder that `save` wrote (None until then), and ``device``, as the user named it.
+    list ``saved``, the folder that `save` wrote (None until then); ``device``, as the user named it; and
+    ``examples``, the documents of the config's ``data.train`` while it is first built, and otherwise None.
     An argument of type ``Path`` is left out of the model folder, so `save` what was read from it.
 
     Three attributes tell an ensemble what to make of its silence on a candidate: ``finds_discontinuous``
@@ -46,10 +48,11 @@ class Source(Component):
     """
 
     kind = "source"
-    provided: ClassVar[tuple[str, ...]] = ("saved", "device", "runtime")
+    provided: ClassVar[tuple[str, ...]] = ("saved", "device", "runtime", "examples")
     built_ins = {  # noqa: RUF012
         "ensemble": "nerkit.sources.ensemble.source",
         "exported_network": "nerkit.sources.network.source",
+        "llm": "nerkit.sources.llm.source",
         "model": "nerkit.sources.saved_model",
         "network": "nerkit.sources.network.source",
         "standalone": "nerkit.sources.standalone.source",
@@ -99,6 +102,10 @@ class Source(Component):
     def predict_attributes(self, documents: Sequence[Document]) -> Iterator[list[Attributes]]:
         """For each document, the attributes of each of its own entities, whose ``meta`` must not be read."""
         raise NotImplementedError
+
+    def cost(self, documents: Sequence[Document]) -> Cost:
+        """What `candidates` would ask of a server for these documents. This must not contact it."""
+        return Cost()
 
     def save(self, folder: Path) -> None:
         """Write what its config does not hold into this empty folder, as data and never as a pickle."""

@@ -1,4 +1,4 @@
-"""Labels that are described in words, for the sources that need no annotations."""
+"""Labels and attributes that are described in words, for the sources that need no annotations."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,12 +9,14 @@ from nerkit.data.io.files import DataFile
 from nerkit.data.io.problems import DataError, Place, excerpt
 
 _LABELS_FILE = "labels.json"
+_ATTRIBUTES_FILE = "attributes.json"
+_ATTRIBUTES_EXAMPLE = '{"negated": "the text denies it", "severity": ["mild", "severe"]}'
 _EXAMPLE = '{"Drug": "the name of a medicine", "Reaction": "a side effect"}'
 
 
 def read_labels(labels: Path | Mapping[str, str], saved: Path | None) -> dict[str, str]:
     """From each label to its description, as a config gives them, or as `save_labels` wrote them."""
-    place, described = read_object(labels if saved is None else saved / _LABELS_FILE, "labels", _EXAMPLE)
+    place, described = _read_object(labels if saved is None else saved / _LABELS_FILE, "labels", _EXAMPLE)
     for label, description in described.items():
         if not isinstance(description, str) or not description.strip():
             raise DataError(
@@ -29,7 +31,26 @@ def save_labels(labels: Mapping[str, str], folder: Path) -> None:
     write_json(folder / _LABELS_FILE, dict(labels))
 
 
-def read_object(given: Path | Mapping[str, Any], noun: str, example: str) -> tuple[Place, dict[str, Any]]:
+def read_attributes(attributes: Path | Mapping[str, Any], saved: Path | None) -> dict[str, str | list[str]]:
+    """From the name of each flag to its description, and from that of each choice to its values."""
+    given = attributes if saved is None else saved / _ATTRIBUTES_FILE
+    place, kinds = _read_object(given, "attributes", _ATTRIBUTES_EXAMPLE)
+    for name, kind in kinds.items():
+        texts = kind if isinstance(kind, list) else [kind]
+        if not texts or not all(isinstance(text, str) and text.strip() for text in texts):
+            raise DataError(
+                f"the attribute {excerpt(name)} has {excerpt(kind)} where a description or a list of values "
+                f"belongs. Write the attributes as in {_ATTRIBUTES_EXAMPLE}.",
+                place,
+            )
+    return kinds
+
+
+def save_attributes(attributes: Mapping[str, str | list[str]], folder: Path) -> None:
+    write_json(folder / _ATTRIBUTES_FILE, dict(attributes))
+
+
+def _read_object(given: Path | Mapping[str, Any], noun: str, example: str) -> tuple[Place, dict[str, Any]]:
     """The one JSON object of a file, or the one that a config holds itself, with its keys trimmed."""
     values: list[Any]
     if isinstance(given, Mapping):

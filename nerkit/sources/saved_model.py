@@ -12,6 +12,7 @@ from nerkit.errors import NerkitError
 from nerkit.models.folder import ModelFolder
 from nerkit.models.unfinished import reading_one_epoch
 from nerkit.sources.base import Runtime, Source
+from nerkit.sources.cost import Cost
 from nerkit.sources.locating import find_folder
 from nerkit.sources.opening import open_source
 
@@ -41,6 +42,10 @@ class SavedModel(Source):
     @override
     def predict_attributes(self, documents: Sequence[Document]) -> Iterator[list[Attributes]]:
         return self._source.predict_attributes(documents)
+
+    @override
+    def cost(self, documents: Sequence[Document]) -> Cost:
+        return self._source.cost(documents)
 
     @override
     def write(self, folder: ModelFolder, config: dict[str, Any]) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ import torch
 from accelerate.utils import set_seed
 
 from nerkit.advice import for_python
-from nerkit.annotation.teaching import Teachers
+from nerkit.annotation.teaching import Teachers, UnpaidTeacher
 from nerkit.atomic import write_json
 from nerkit.config.building import build
 from nerkit.config.loading import config_name
@@ -75,7 +76,9 @@ def train(
         device: ``cpu``, ``cuda``, ``cuda:1`` or ``mps``. By default, CUDA if there is any.
         recover: Go on from the folder's last checkpoint.
         force: Replace the run that is in the folder.
-        dry_run: Only read the data and build the model and its stages, and return their sizes.
+        dry_run: Only read the data and build the model and its stages, and return their sizes. A
+            language model that teaches is not asked. If its replies are not cached, the result has only
+            that ``teacher`` and its ``cost``.
     """
     if force and recover:
         raise NerkitError("--force starts again and --recover goes on. Give only one of them.")
@@ -106,10 +109,14 @@ def train(
                     stack.enter_context(place.claimed(force=force, recover=recover))
 
         # Read the data, and make the choices that the config leaves to it. The config is then final.
-        teachers = Teachers(scratch / "teachers" if dry_run else place.teacher_answers, str(own_device))
+        answers_folder = scratch / "teachers" if dry_run else place.teacher_answers
+        teachers = Teachers(answers_folder, str(own_device), may_pay=not dry_run)
         rules = data_rules_of(place) if recover else DATA_RULES
-        with main_first(accelerator):
-            as_read = data.read(request.config["seed"], given=given, teach=teachers, rules=rules)
+        try:
+            with main_first(accelerator):
+                as_read = data.read(request.config["seed"], given=given, teach=teachers, rules=rules)
+        except UnpaidTeacher as unpaid:
+            return {"teacher": unpaid.teacher, "cost": asdict(unpaid.cost)}
         _require_validation_entities(as_read)
         earlier_labels = ModelFolder(request.start_from).network_labels() if request.start_from else []
         absences = find_absences(as_read.portions, earlier_labels) if rules > 1 else []

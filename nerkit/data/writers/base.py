@@ -27,6 +27,10 @@ class DatasetWriter(Component):
     may_drop: bool = False
     labels: Collection[str] = ()
 
+    def shows_unanswered(self) -> bool:
+        """Whether a model's answer that lacks a part can be written, even without ``holds_coverage``."""
+        return False
+
     def prepare(self, document: Document) -> Document:
         """Add what the format needs and the document may lack, such as tokens. Called first."""
         return document

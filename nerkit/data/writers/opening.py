@@ -15,6 +15,7 @@ from typing import TextIO, get_args
 from nerkit.config.building import build
 from nerkit.data.document import Document
 from nerkit.data.io.problems import DataError, excerpt
+from nerkit.data.unanswered import unanswered_in
 from nerkit.data.writers.base import DatasetWriter
 from nerkit.data.writers.naming import check_suffix, format_for
 from nerkit.data.writers.tables.table import RowUnit, TableWriter
@@ -126,7 +127,7 @@ def write_with(
     """`write_documents`, with a writer that `writer_for` gave."""
     writer.may_drop = drop
     if not writer.holds_coverage:
-        documents = _without_coverage(documents, drop)
+        documents = _without_coverage(documents, drop, writer.shows_unanswered())
     count = 0
 
     def fitted() -> Iterator[Document]:
@@ -196,10 +197,12 @@ def _write_companion(writer: DatasetWriter, output: Path | None, force: bool) ->
         logger.warning("This goes with the output:\n%s", writer.companion())
 
 
-def _without_coverage(documents: Iterable[Document], drop: bool) -> Iterator[Document]:
+def _without_coverage(
+    documents: Iterable[Document], drop: bool, shows_unanswered: bool
+) -> Iterator[Document]:
     partial = 0
     for number, document in enumerate(documents, 1):
-        if document.annotated_only is not None:
+        if document.annotated_only is not None and not (shows_unanswered and unanswered_in(document)):
             if not drop:
                 raise DataError(
                     f"document {document.id or number} is only partly annotated, which this format cannot "

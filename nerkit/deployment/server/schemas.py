@@ -59,7 +59,9 @@ class Entity(BaseModel):
 class Document(BaseModel):
     id: str | None = None
     text: str
-    entities: list[Entity]
+    entities: list[Entity] = Field(
+        default=[], description="Missing only if a language model gave no answer. See meta.unanswered_parts."
+    )
     tokens: list[tuple[int, int]] | None = None
     sentences: list[tuple[int, int]] | None = None
     pos: list[str] | None = None

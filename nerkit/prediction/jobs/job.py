@@ -25,6 +25,7 @@ from nerkit.prediction.jobs.plugins import packed, plugins_used, register_packed
 from nerkit.prediction.jobs.workers import Workers, started_workers
 from nerkit.prediction.predictor import NOTHING_TO_DECIDE, Predictor
 from nerkit.reporting.progress import Tally, counted
+from nerkit.sources.cost import Cost
 from nerkit.sources.locating import find_model
 
 # Workers are idle at the end of each burst of a pipe, so for them a burst must hold many groups.
@@ -117,6 +118,14 @@ class Job:
         with ExitStack() as stack:
             tag, _ = self._tagger(stack)
             yield from map(self.answer_labels.apply, tag(chain(self.documents, self.intake())))
+
+    def cost(self) -> Cost:
+        """What the job would ask of a language model's server. Nothing is sent, and nothing is written."""
+        if self.given_entities:
+            raise NerkitError(
+                "--dry-run counts the requests for finding entities. Leave out --given-entities."
+            )
+        return self.load().cost(counted(chain(self.documents, self.intake()), "Counting"))
 
     def write(self) -> Tally:
         """Tag the documents and write them. A job that writes a file goes on from where it was cut off."""

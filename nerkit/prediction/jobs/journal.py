@@ -15,6 +15,7 @@ from nerkit import __version__
 from nerkit.atomic import writing
 from nerkit.data.document import Document, Entity
 from nerkit.data.io.cells import as_json_value
+from nerkit.data.unanswered import unanswered_in, with_unanswered, without_answer_keys
 from nerkit.models.folder import file_digest
 from nerkit.outputs import sole_writer
 
@@ -87,7 +88,7 @@ def _record(tag: Tag, documents: Iterable[Document], journal: BinaryIO) -> Itera
 
     def noted(document: Document) -> Document:
         # A trace that the input has from an earlier job is replaced.
-        unanswered.append((_digest(document), document.meta.keys() - {"trace"}))
+        unanswered.append((_digest(document), without_answer_keys(document.meta).keys() - {"trace"}))
         return document
 
     for found in tag(map(noted, documents)):
@@ -109,12 +110,13 @@ def _recall(line: bytes, document: Document) -> Document | None:
         return None
     if digest != _digest(document) or not line.endswith(b"\n"):
         return None
-    return replace(
+    answer = replace(
         document,
         entities=entities and [Entity(*own) for own in entities],
-        meta=document.meta | gained if gained else document.meta,
+        meta=without_answer_keys(document.meta) | gained,
         annotated_only=document.annotated_only if keeps_coverage else None,
     )
+    return with_unanswered(answer, unanswered_in(answer))
 
 
 def _digest(document: Document) -> str:

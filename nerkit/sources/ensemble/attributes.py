@@ -19,7 +19,7 @@ def ask_all(members: Sequence[Source], documents: Sequence[Document]) -> Iterato
     names = [member.attribute_names for member in asked]
     for by_member in zip(*(member.predict_attributes(documents) for member in asked), strict=True):
         by_entity = zip(*by_member, strict=True)
-        yield [_by_majority(list(zip(names, given, strict=True))) for given in by_entity]
+        yield [by_majority(list(zip(names, given, strict=True))) for given in by_entity]
 
 
 def with_agreed_attributes(
@@ -50,12 +50,12 @@ def with_agreed_attributes(
         found = []
         for candidate in candidates.found:
             entity = Entity(candidate.label, candidate.fragments)
-            attributes = late.get(entity, {}) | _by_majority(opinions[entity])
+            attributes = late.get(entity, {}) | by_majority(opinions[entity])
             found.append(candidate._replace(meta={**(candidate.meta or {}), "attributes": attributes}))
         yield replace(candidates, found=found)
 
 
-def _by_majority(opinions: Sequence[Opinion]) -> Attributes:
+def by_majority(opinions: Sequence[Opinion]) -> Attributes:
     """Each attribute's commonest value among the members that know it. A tie goes to the earliest of them.
 
     A member that has learned a choice and does not make it votes for leaving it out.

@@ -10,11 +10,13 @@ from overrides import override
 
 from nerkit.data.document import Document, Entity
 from nerkit.data.entity_meta import Attributes
+from nerkit.data.unanswered import DROPPED, Unanswered, shared_unanswered, touches, unanswered_in
 from nerkit.decision.candidates import Candidate, Candidates
 from nerkit.decision.decision import UNTUNED_THRESHOLD, Decision
 from nerkit.decision.fitting import above
 from nerkit.modules.selectors.base import Selector
 from nerkit.sources.base import Source
+from nerkit.sources.cost import Cost
 from nerkit.sources.ensemble.attributes import ask_all, names_in, with_agreed_attributes
 from nerkit.text.sentence import TokenEntity
 
@@ -66,6 +68,7 @@ class Voting(Source):
     find a candidate votes 0, unless it abstains. It abstains:
 
     - always, if its silence is no evidence, as that of a list of terms is not;
+    - where it gave no answer, as when a language model refuses;
     - on a label that it does not know, and on a discontinuous candidate if it can find no such entity;
     - on "joint" inside its own "joint pain", if it cannot give both and another member does give both.
 
@@ -98,6 +101,10 @@ class Voting(Source):
     def predict_attributes(self, documents: Sequence[Document]) -> Iterator[list[Attributes]]:
         return ask_all([member.source for member in self.members], documents)
 
+    @override
+    def cost(self, documents: Sequence[Document]) -> Cost:
+        return sum((member.source.cost(documents) for member in self.members), Cost())
+
     def _vote(self, answers: Sequence[Document], floor: float, trace: bool) -> Candidates:
         """Join the members' answers to one document."""
         scores: dict[Entity, dict[int, float]] = defaultdict(dict)
@@ -112,8 +119,11 @@ class Voting(Source):
         alone = [above(own, m.decision.thresholds) for m, own in zip(self.members, answers, strict=True)]
         chosen = [set(answer.entities or ()) for answer in alone]
         partners = _overlapping_partners(chosen if self.abstain_on_overlaps else [])
+        unanswered = list(map(unanswered_in, answers))
 
         def vote_of_silent(number: int, entity: Entity) -> float | None:
+            if touches(unanswered[number], entity):
+                return None
             member = self.members[number]
             in_the_way = partners[entity] & chosen[number]
             is_against = member.judges(entity.label, entity.discontinuous) and all(
@@ -132,7 +142,23 @@ class Voting(Source):
                 found.append(Candidate(entity.label, entity.fragments, mean, metas[entity]))
                 fragments = [list(fragment) for fragment in entity.fragments]
                 ballots.append({"label": entity.label, "fragments": fragments, "votes": votes})
-        return Candidates(found, trace={"members": ballots} if trace else None, by_part=alone)
+        dropped = [answer.meta[DROPPED] for answer in answers if DROPPED in answer.meta]
+        return Candidates(
+            found,
+            trace={"members": ballots} if trace else None,
+            by_part=alone,
+            unanswered=self._left_unanswered(unanswered),
+            dropped_quotes=sum(dropped) if dropped else None,
+        )
+
+    def _left_unanswered(self, by_member: Sequence[Sequence[Unanswered]]) -> list[Unanswered]:
+        """The stretches in which some label has no answer from any of the members that judge it."""
+        left: set[Unanswered] = set()
+        for label in self.labels if any(by_member) else ():
+            pairs = zip(self.members, by_member, strict=True)
+            if of_judges := [parts for member, parts in pairs if member.judges(label, False)]:
+                left.update(shared_unanswered(of_judges))
+        return sorted(left)
 
     @override
     def unfitted_decision(self, selector: Selector) -> Decision:

@@ -23,6 +23,7 @@ from nerkit.data.io.cells import (
 from nerkit.data.io.problems import DataError, excerpt
 from nerkit.data.records import to_record
 from nerkit.data.structure import Layout
+from nerkit.data.unanswered import unanswered_in
 from nerkit.data.writers.base import DatasetWriter
 from nerkit.data.writers.tables.columns import Column, InputColumns
 from nerkit.data.writers.tables.meta_columns import MetaColumns
@@ -80,6 +81,11 @@ class TableWriter(DatasetWriter):
         self.meta_columns = MetaColumns()
         self.first_number = 1
         self.is_awaited = False
+
+    @override
+    def shows_unanswered(self) -> bool:
+        # A table of documents is read back as gold, and must not pass for being fully annotated.
+        return self.rows == "entities"
 
     def write_table(self, columns: Sequence[Column], rows: Iterator[list[Any]], stream: TextIO) -> None:
         """Write the header and the rows, whose values are of their columns' kinds, or None."""
@@ -171,6 +177,10 @@ class TableWriter(DatasetWriter):
                 _entity_row(entity, name, _shown(entity, document.text, sentence_start, sentence_end))
             )
             described.append(self.meta_columns.add(entity) | {SENTENCE_START: sentence_start})
+        if not rows and unanswered_in(document):
+            # With no row, it would pass for a document that has no entities.
+            rows.append([name, *[None] * (len(_FIRST_COLUMNS) + len(_LAST_COLUMNS) - 1)])
+            described.append({})
         return Entry(rows, document.id, short_text, short_meta, described), is_shortened
 
     def _write_entries(self, entries: Iterator[Entry], stream: TextIO) -> None:

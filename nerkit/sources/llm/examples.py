@@ -1,0 +1,73 @@
+"""Choosing the annotated examples of a prompt. They are sent with every request, so they must be short."""
+
+import logging
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+
+from nerkit.data.document import Document, Entity
+from nerkit.data.entity_meta import attributes_of
+from nerkit.errors import NerkitError
+from nerkit.sources.llm.parts import parts_of
+
+logger = logging.getLogger(__name__)
+
+_PART_SIZE = 500  # Short, so that several different examples fit.
+
+
+def choose_examples(
+    documents: Sequence[Document], labels: Collection[str], attributes: Collection[str], size: int
+) -> list[Document]:
+    """Parts of the documents with at most ``size`` characters in all, which show every kind of entity."""
+    parts = [part for document in documents for part in _parts(document, labels, attributes, size)]
+    if not any(part.entities for part in parts):
+        raise NerkitError(
+            f"The examples have no entity with one of the labels ({', '.join(labels)}) in text that is "
+            "annotated for them all. Give other examples, or name the labels as the examples do."
+        )
+    if others := {entity.label for own in documents for entity in own.entities or ()}.difference(labels):
+        logger.warning("The examples' labels %s have no description, and are left out.", sorted(others))
+    if sum(len(part.text) for part in parts) <= size:
+        return parts
+
+    kinds = [set().union(*map(_kinds, part.entities or ())) for part in parts]
+    chosen: list[int] = []
+    shown: set[object] = set()
+    room = size
+    while fitting := [n for n, part in enumerate(parts) if len(part.text) <= room and n not in chosen]:
+        best = max(fitting, key=lambda number: (len(kinds[number] - shown), len(kinds[number])))
+        chosen.append(best)
+        shown |= kinds[best]
+        room -= len(parts[best].text)
+    logger.warning(
+        "The prompt has %d of the examples' %s parts, chosen to show each kind of entity. For more, raise "
+        "-o source.examples_size=%d",
+        *(len(chosen), f"{len(parts):,}", 2 * size),
+    )
+    return [parts[number] for number in sorted(chosen)]
+
+
+def _parts(
+    document: Document, labels: Collection[str], attributes: Collection[str], size: int
+) -> Iterator[Document]:
+    """The document's parts, with nothing but what the prompt shows. A model folder will hold them."""
+    if document.entities is None:
+        return
+    wanted = [entity for entity in document.entities if entity.label in labels]
+    for start, end, _ in parts_of(document.text, min(size, _PART_SIZE)):
+        entities = [entity for entity in wanted if entity.start < end and entity.end > start]
+        # An example that lacks some of its entities would teach the model to leave entities out.
+        is_annotated = all(document.covers(Entity(label, ((start, end),))) for label in labels)
+        if is_annotated and all(start <= entity.start and entity.end <= end for entity in entities):
+            yield Document(document.text[start:end], [_moved(own, start, attributes) for own in entities])
+
+
+def _moved(entity: Entity, origin: int, attributes: Collection[str]) -> Entity:
+    fragments = tuple((start - origin, end - origin) for start, end in entity.fragments)
+    values = {name: value for name, value in attributes_of(entity).items() if name in attributes}
+    return replace(entity, fragments=fragments, score=None, meta={"attributes": values} if values else {})
+
+
+def _kinds(entity: Entity) -> set[object]:
+    """What an example shows the model by having this entity."""
+    attributes = {(name, value) for name, value in attributes_of(entity).items() if value}
+    return {entity.label, ("discontinuous", entity.discontinuous), *attributes}
