@@ -1,10 +1,24 @@
-"""The speed, F1 and memory of prediction on GENIA test, against the bare encoder and three peers.
+r"""The speed, F1 and memory of prediction on GENIA test, against the bare encoder and three peers.
 
     python benchmarks/prediction.py [--sentences 200] [--encoder-of RUN] [--run NAME=FOLDER]...
 
 Needs the extras ``onnx``, ``spacy`` and ``benchmarks``. The first run trains four short models and spaCy's
 CNN, makes the exports and installs the other peers, all under ``--work``, where later runs find them. It
 prints Markdown.
+
+These commands make the table in docs/results.md. They train a model, its student of two layers and its
+student with no transformer, and then time them:
+
+    nerkit train auto_genia_small
+    nerkit train distill -s runs/student --var teacher=runs/auto_genia_small --var format=genia \
+        --var text_format=genia --var train=train --var text=train --var validation=validation \
+        --var test=test --var epochs=2
+    nerkit train distill -s runs/lstm --var teacher=runs/auto_genia_small --var format=genia \
+        --var text_format=genia --var train=train --var text=train --var validation=validation \
+        --var test=test --var layers=0 --var epochs=4 -o trainer.batch_pieces=1024
+    python benchmarks/prediction.py --rounds 2 --encoder-of runs/auto_genia_small \
+        --run auto=runs/auto_genia_small --run student=runs/student \
+        --run "student with no transformer=runs/lstm"
 """
 
 import argparse

@@ -7,6 +7,8 @@ pool of training documents, takes their gold entities as the annotator's work, a
 sample of the validation split chooses the epoch and the threshold, and another is scored. Test is not read.
 
 Run the same command again to go on after a stop.
+
+By default it starts from 1,500 random words of NCBI disease, and twice adds 1,500.
 """
 
 import argparse

@@ -5,6 +5,8 @@
 For each attribute, a peer gets the sentence splitter, the built-in list of cues and the set of its categories
 that are best on validation. Chia's `negated` is scored on every entity, and FDA ADR's attributes on its
 adverse reactions, since no other label has them. A model is scored on the corpora whose labels it has.
+
+The learned head in docs/results.md was scored by `nerkit evaluate --given-entities`.
 """
 
 import argparse

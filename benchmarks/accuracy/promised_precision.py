@@ -10,6 +10,8 @@ scores as it is.
 "Held" is the share of the divisions in which the accepted entities have the precision, or none is accepted.
 "Hindsight" is the most that any threshold could have accepted, chosen on the second half itself. Labels with
 few entities have no row of their own, but are part of "all", and of the last column.
+
+`auto` has two epochs on FDA ADR, and six on Chia.
 """
 
 import argparse

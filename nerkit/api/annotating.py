@@ -48,6 +48,24 @@ def audit(
 ) -> Audit:
     """Find likely mistakes in annotations, and return the list that ``nerkit audit --json`` prints.
 
+    Each finding has these keys:
+
+    - ``id`` is the document's id or null, and ``document`` its place in the data, counted from 1.
+    - ``kind`` is one of the four kinds of mistake, ``score`` ranks the finding, and ``reasons`` has the
+      evidence in sentences.
+    - ``label``, ``fragments`` and ``text`` are those of the marked entity. A missing one has no label.
+    - ``suggested``, ``suggested_fragments`` and ``suggested_text`` are the label and the place to mark
+      instead. They are null for a spurious entity.
+
+    The score depends on where the evidence comes from:
+
+    - From the data, it is the lower end of Wilson's 90% interval for the share of places that differ: 3 to 1
+      gives 0.36, and 30 to 1 gives 0.87. Case is ignored, except in acronyms.
+    - From a model, it is the candidate's score, from 0.5 up, times one minus that of the marked entity. A
+      spurious entity scores at most half of the models' recall for its label, since finding nothing is weaker
+      evidence.
+    - Where both suggest the same change, the scores ``a`` and ``b`` become ``1 - (1 - a) * (1 - b)``.
+
     Args:
         data: The annotated data: a path, documents or a table.
         folds: Also train this many models, and ask each about the documents that it did not see.

@@ -88,6 +88,14 @@ def sweep(
     A run that fails stops no other. It is logged, left out of the means, and listed under its point's
     ``failed``. Call the function again to go on with a sweep that was stopped.
 
+    The list, which is also saved as ``sweep.json``, has an object for each point:
+
+    - ``settings`` has the values that vary, ``runs`` the finished runs' folders, ``failed`` the failures'
+      messages, and ``folds`` the number of folds.
+    - ``validation`` and ``test`` have the ``mean`` and ``sd`` of ``precision``, ``recall`` and ``f1``.
+    - ``against_best`` has, for each split, the position of the ``best`` point, the ``difference`` from it,
+      that difference's ``low``, ``high`` and ``p``, and the ``count`` of what it is paired ``over``.
+
     Args:
         configs: A path or the name of a shipped config, or a list of them.
         folder: Holds the runs. By default, ``runs/CONFIG_sweep``.

@@ -37,6 +37,19 @@ def check(*data: Data, **reading: Any) -> dict[str, Any]:
 
     A broken record raises no error here. It is listed under ``problems``.
 
+    The totals are at the top level, and each path's are under ``sources``. These are the keys:
+
+    - ``documents``, ``unannotated``, ``sentences``, ``tokens``, ``entities``, ``labels``, ``nested``,
+      ``discontinuous``, ``confirmed`` and ``rejected`` are counts.
+    - ``inside_a_token`` and ``across_sentences`` count the entities that the default preprocessor puts out of
+      reach.
+    - ``lengths``, ``fragment_lengths`` and ``sentence_lengths`` are histograms of tokens, ``levels`` of the
+      depth of nesting, and ``fragments`` of an entity's fragments.
+    - ``duplicates`` has the repeated texts, and ``problems`` each problem's ``file``, ``line``, ``kind`` and
+      ``message``.
+    - ``advice`` is for the papers' methods. It names ``hybrid`` if 1% of the entities are discontinuous and
+      otherwise ``br``, with ``widths`` and a ``depth`` that cover 99% of the entities.
+
     Args:
         *data: A path, documents or a table for each split, or the name of a corpus.
         **reading: How to read the data: the keywords of `nerkit.read`, such as ``format``.

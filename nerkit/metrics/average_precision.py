@@ -21,6 +21,10 @@ class AveragePrecision(Metric):
 
     It judges how the candidates are ranked, whatever the threshold, and so is steadier than F1 on few
     entities. It reports nothing if a prediction has no score.
+
+    Candidates are admitted from the highest score down to 0.02. Each gold entity counts with the precision at
+    the moment that it is admitted, or with 0 if it never is. ``all`` is the mean over the gold, and
+    ``discontinuous_only`` ranks the discontinuous candidates alone.
     """
 
     needs_candidates = True

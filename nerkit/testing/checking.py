@@ -27,16 +27,18 @@ def check_component(
 ) -> None:
     """Raise an `AssertionError` that says what is wrong, unless a registered class keeps its contract.
 
-    A part of the network is put in a small model and checked for shapes, gradients, padding, device,
-    mixed precision, saving and loading. A callback takes part in a short run, which is stopped and recovered.
-    A source or a stage is built into a model, which must answer as it did before it was saved.
+    A part of the network is trained in a small model, and checked for shapes, finite gradients, independence
+    of the batch and its padding, device, bf16, saving and loading. A callback takes part in a short run,
+    which is stopped and recovered. A source or a stage is built into a model, which must answer the same for
+    a document alone, in a group and once it is saved. Writers, POS taggers, optimizers and schedules have no
+    checks.
 
     Args:
         cls: The class.
         arguments: Its keys, as a config would give them.
         source: For a reader, a small file that it reads. For a source or a stage, a file of documents in
             which it has something to find, in place of a few invented ones.
-        device: Where to run a part of the network.
+        device: Where to run a part of the network, such as ``cuda``.
     """
     base = next((parent for parent in cls.__mro__ if "kind" in vars(parent)), None)
     if base is None or not issubclass(base, Component):

@@ -14,6 +14,9 @@ from nerkit_readers.formats.ace import AceReader, Boundary
 class Ace2005(CorpusReader):
     """ACE 2005 (LDC2006T06): nested mentions of seven types. Licensed, so never downloaded.
 
+    Put the English ``.sgm`` and ``.apf.xml`` files in its folder, with your own lists of the splits' ids. Of
+    the corpus's several versions of a file, that in ``timex2norm`` is preferred.
+
     Args:
         folder: Where the corpus is unpacked. By default, ``ace2005`` in ``$NERKIT_DATA`` or the cache.
         span: Whether an entity is a mention's whole ``extent``, or its ``head``.

@@ -34,6 +34,10 @@ class Craft(CorpusReader):
     An entity's label is its ontology, and its concept is its class. The ontologies are downloaded too, as
     ``CL.obo.zip`` and ``UBERON.obo.zip`` in the folder that ``nerkit data download craft`` prints.
 
+    To link with one, give:
+
+        --var terminology="$(nerkit data download craft)/CL.obo.zip"
+
     Args:
         folder: Where ``craft.zip`` is, or a clone of CRAFT. By default, ``craft`` in ``$NERKIT_DATA`` or the
             cache.

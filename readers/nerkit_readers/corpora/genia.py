@@ -44,7 +44,8 @@ class Genia(CorpusReader):
     Args:
         folder: Where the corpus is. By default, ``genia`` in ``$NERKIT_DATA`` or the cache.
         resolve_coordination: Read "B and T cells" as the discontinuous "B cells" and "T cells". In the
-            standard benchmark it is one entity.
+            standard benchmark it is one entity. This gets a few such terms wrong, and its scores are not
+            comparable with published ones.
     """
 
     folder_name = "genia"

@@ -17,6 +17,9 @@ _LEFT_OUT = {"arabic", "chinese", "pt"}
 class OntoNotes5(CorpusReader):
     """OntoNotes 5 English, in the CoNLL-2012 split: 18 flat types. Licensed, so never downloaded.
 
+    The test split is in ``conll-2012-test`` or ``test``. Only English is read, without the unannotated ``pt``
+    genre.
+
     Args:
         folder: Where ``train``, ``development`` and ``test`` are, with ``*gold_conll`` files below them.
             By default, ``ontonotes5`` in ``$NERKIT_DATA`` or the cache.

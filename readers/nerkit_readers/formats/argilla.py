@@ -45,6 +45,9 @@ _Questions = dict[str, list[_Response]]
 class ArgillaReader(CharacterJsonReader):
     """Argilla's records, as JSON. Annotations and submitted responses are read, and suggestions are not.
 
+    It reads versions 1 and 2. Where annotators differ, it reads the last and warns. Pending records are
+    unannotated, and discarded ones are left out.
+
     Args:
         field: The field that holds the text, where records have several.
         question: The span question to read, where a dataset has several.

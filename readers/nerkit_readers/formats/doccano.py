@@ -30,6 +30,8 @@ _ENTITY_KEYS = ("entities", "label", "labels", "annotations")
 class DoccanoReader(CharacterJsonReader):
     """doccano's JSON Lines: entities as ``[start, end, label]``, or with ``start_offset`` and ``end_offset``.
 
+    Where an export mixes users, it reads one of them and warns.
+
     Args:
         offsets: What offsets count. By default UTF-16 units, as doccano's editor does, unless code points
             fit the words better.

@@ -40,6 +40,10 @@ class _Annotation:
 class KnowtatorReader(FileReader):
     """Knowtator 1 or 2, as in CRAFT and eHOST: XML files that name their texts, with discontinuous spans.
 
+    It finds the texts where eHOST, Knowtator and CRAFT keep them. If several annotators marked the same
+    passages, ``annotator`` must choose one. A class's id is a concept, and ``label_from=prefix`` makes its
+    ontology the label.
+
     Args:
         texts: The folder of the texts, if they are not beside the XML files or among the files that are read.
         label_from: Whether a label is its class's ``name``, its ``id``, or the ``prefix`` of that, such as

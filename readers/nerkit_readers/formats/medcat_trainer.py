@@ -36,6 +36,8 @@ _REJECTIONS = ("deleted", "killed", "irrelevant")
 class MedcatTrainerReader(CharacterJsonReader):
     """MedCATtrainer's export with text. Accepted links are entities, and meta-annotations their attributes.
 
+    Unvalidated suggestions are unannotated text. Where projects share a text, ``project`` must choose one.
+
     Args:
         label: The label of every entity, since the export has only concepts.
         project: The name or id of the one project to read.

@@ -20,7 +20,10 @@ _VIEWS_WITHOUT_SPANS = ("classification", "choice", "text", "text_input")
 
 @DatasetReader.register("prodigy")
 class ProdigyReader(CharacterJsonReader):
-    """Prodigy's JSON Lines: ``text`` and ``spans``. A yes or a no to a span is a verdict on it alone."""
+    """Prodigy's JSON Lines: ``text`` and ``spans``. A yes or a no to a span is a verdict on it alone.
+
+    Other rejected or ignored work is left out.
+    """
 
     @classmethod
     @override

@@ -58,6 +58,10 @@ class _Sentence:
 class WebAnnoReader(FileReader):
     """WebAnno TSV 3, as INCEpTION exports it: a document a file, with stacked and sub-token spans.
 
+    Give it one version of a project's documents, such as ``export.zip/curation``. It reads span layers, but
+    no chains or slots. The feature ``identifier`` goes to ``concepts``, and other features to ``attributes``.
+    The unrecorded white space between sentences becomes a line break and spaces, of the same length.
+
     Args:
         layer: The one span layer to read, such as ``NamedEntity``. By default, that and all custom ones.
         feature: The feature that holds the label. By default ``value``, ``label``, or a layer's only one.

@@ -22,6 +22,9 @@ class BratReader(CharacterReader):
 
     The codes in CADEC's ``meddra`` and ``sct`` are read as concepts, with the labels from ``original``.
 
+    A document is named by its path. Texts and annotations may lie in separate subfolders, and a text with no
+    annotation file is unannotated. References are read as concepts.
+
     Args:
         annotation_folder: The name of the folder to read, where several annotate the same texts.
         keep_layout: Also read the ``Title`` and ``Paragraph`` lines with which BioNLP files divide a text.

@@ -22,6 +22,15 @@ _WEB_ADDRESS = re.compile(r"https?://\S+")
 class LabelStudioReader(CharacterJsonReader):
     """Label Studio's JSON and JSON-MIN exports, and its tasks with predictions.
 
+    It reads a task's ground truth or else its latest annotation, and predictions only from a file made for
+    import. A task that was skipped, or has only drafts or rejected annotations, is unannotated. Each
+    annotated field is a document. A taxonomy's path serves as a label (``Drug/NSAID``), and a region's
+    choices and ratings go to ``attributes``.
+
+    Regions with one label that the relation ``nerkit:next_fragment`` links are a discontinuous entity. Export
+    those as JSON, since JSON-MIN has no relations. Texts given by address, and ``HyperText`` and
+    ``Paragraphs`` tags, are refused.
+
     Args:
         text_key: The field of a task that holds the text. By default each field that regions are marked
             in, or else ``text``, or the only one there is.
