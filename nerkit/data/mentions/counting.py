@@ -138,6 +138,11 @@ def describe(unit: str, line_ends: int) -> str:
     return ends if unit == "code_points" else f"{_UNIT_NAMES[unit]} and {ends}"
 
 
+def is_inside_a_word(text: str, edge: int) -> bool:
+    """Whether an offset lies between two letters or digits, of a script that has spaces between its words."""
+    return edge > 0 and bool(_TWO_SPACED_LETTERS.match(text, edge - 1))
+
+
 def misfits(text: str, spans: Sequence[Span], every_script: bool = False) -> int:
     """Count the edges that fall inside a word, and the spans that are too long or edged with white space.
 

@@ -10,6 +10,7 @@ import regex
 
 from nerkit.data.document import Document, Entity
 from nerkit.data.entity_meta import attributes_of
+from nerkit.text.grounding.choosing import CONTEXT_WORDS
 from nerkit.text.invisible import VisibleText
 from nerkit.text.tokenizers.words import WordTokenizer
 
@@ -43,8 +44,7 @@ _GIVEN_ENTITIES = """
 
 This message also has "entities". Answer with just those, copied exactly, and add the "attributes" of each."""
 
-_CONTEXT_WORDS = 3
-_CONTEXT_REACH = 100  # The characters in which those words are looked for.
+_CONTEXT_REACH = 100  # The characters in which the words of a context are looked for.
 _HALF_CHARACTER = regex.compile(r"\p{Surrogate}")
 
 
@@ -107,8 +107,8 @@ def quoted(text: str, entity: Entity) -> dict[str, Any]:
     """An entity of the text, as the model is asked to write it."""
     words = WordTokenizer()
     reach_start = max(0, entity.start - _CONTEXT_REACH)
-    before = words.tokenize(text[reach_start : entity.start])[-_CONTEXT_WORDS:]
-    after = words.tokenize(text[entity.end : entity.end + _CONTEXT_REACH])[:_CONTEXT_WORDS]
+    before = words.tokenize(text[reach_start : entity.start])[-CONTEXT_WORDS:]
+    after = words.tokenize(text[entity.end : entity.end + _CONTEXT_REACH])[:CONTEXT_WORDS]
     context_start = reach_start + before[0][0] if before else entity.start
     context_end = entity.end + (after[-1][1] if after else 0)
     return {

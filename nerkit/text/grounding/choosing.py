@@ -9,6 +9,10 @@ from typing import NamedTuple
 from nerkit.data.document import Span
 from nerkit.text.grounding.places import Finder, Fragments, without_spacing
 from nerkit.text.invisible import VisibleText
+from nerkit.text.tokenizers.words import WordTokenizer
+
+CONTEXT_WORDS = 3
+"""The words on either side of an entity that its context is expected to have."""
 
 # A list counts as being in the text's order if this share of its neighbouring quotes is.
 _IN_ORDER = 0.9
@@ -76,7 +80,13 @@ class _Choice:
     def made(self) -> list[Sequence[Fragments]]:
         """The places of each quote, when all the evidence is used, from the strongest to the weakest."""
         self._settle()
-        for narrow in (self._whole_words, self._with_gaps, self._tightest, self._spelled_alike):
+        for narrow in (
+            self._whole_words,
+            self._with_gaps,
+            self._central,
+            self._tightest,
+            self._spelled_alike,
+        ):
             self._prefer(narrow)
         self._prefer(self._outside_longer_entities())
         self._follow_the_order()
@@ -119,7 +129,7 @@ class _Choice:
             places = self._options[rivals[0]]
             by_wording = defaultdict(list)
             for number in rivals:
-                by_wording[self._quotes[number].fragments].append(number)
+                by_wording[self._quotes[number].fragments, self._quotes[number].context].append(number)
             for same in by_wording.values():
                 preferred = tuple(narrow(self._quotes[same[0]], places))
                 for number in same if len(preferred) >= len(same) else ():
@@ -132,6 +142,20 @@ class _Choice:
     def _with_gaps(self, quote: Quote, places: Sequence[Fragments]) -> list[Fragments]:
         """The quotes "joint" and "pain" mean "joint and muscle pain" sooner than "joint pain"."""
         return [place for place in places if len(place) == len(quote.fragments)]
+
+    def _central(self, quote: Quote, places: Sequence[Fragments]) -> list[Fragments]:
+        """A context is meant to have only a few words on either side of its entity."""
+        contexts = self._finder.mentions(quote.context)
+
+        def is_central(start: int, end: int) -> bool:
+            latest = bisect_right(contexts, (start + 1, 0)) - 1
+            if latest < 0 or contexts[latest][1] < end:
+                return False
+            margins = [(contexts[latest][0], start), (end, contexts[latest][1])]
+            words = [WordTokenizer().tokenize(self._finder.text[slice(*margin)]) for margin in margins]
+            return max(map(len, words)) <= CONTEXT_WORDS
+
+        return [place for place in places if is_central(place[0][0], place[-1][1])]
 
     def _tightest(self, quote: Quote, places: Sequence[Fragments]) -> list[Fragments]:
         """A discontinuous place gives way to another that lies within it."""

@@ -8,7 +8,7 @@ from itertools import islice, pairwise, product
 import regex
 
 from nerkit.data.document import Span, joined
-from nerkit.data.mentions.counting import misfits
+from nerkit.data.mentions.counting import is_inside_a_word
 from nerkit.text.folding import BLANK_LINE, PLAIN_TYPOGRAPHY
 from nerkit.text.grounding.skeleton import Skeleton
 from nerkit.text.splitters.rules import RuleSplitter
@@ -17,6 +17,8 @@ Fragments = tuple[Span, ...]
 
 _ELLIPSIS = regex.compile(r"\.{3}|…")
 _INSIDE_A_NUMBER = regex.compile(r"(?<=\d)\.\d|(?<=\d\.)\d")
+_LETTER_AND_DIGIT = regex.compile(r"(?<=\d)\p{L}|(?<=\p{L})\d")
+_SHORTEST_PIECE_OF_A_WORD = 3
 # Around each mention of an entity's first fragment, so many mentions of each other fragment are tried on
 # either side. The limit on their combinations keeps an entity with dozens of fragments from taking for ever.
 _NEAREST = 2
@@ -37,14 +39,15 @@ class Finder:
     def places(self, fragments: Sequence[str], context: str) -> list[Fragments]:
         """Where an entity with these fragments could be, in order. A ``context`` narrows that down.
 
-        The fragments must be whole words of one sentence, unless the text has the context word for word and
-        they lie inside it. That allows "hypo" and "thyroidism" in "hypo- or hyperthyroidism".
+        The fragments must be whole words of one sentence. Inside a context that the text has word for word,
+        they may lie in two sentences, and a word may be cut where that is plausible: see `_cut_plausibly`.
         """
         fragments = [piece for fragment in fragments for piece in self._pieces(fragment)]
         if not fragments:
             return []
         surroundings = self.mentions(context)
-        if inside := self._combined([self._matches(fragment) for fragment in fragments], surroundings):
+        inside = self._combined([self._matches(fragment) for fragment in fragments], surroundings)
+        if inside := list(filter(self._cut_plausibly, inside)):
             return inside
         mentions = [self.mentions(fragment) for fragment in fragments]
         if len(mentions) == 1:
@@ -59,8 +62,22 @@ class Finder:
 
     def fits_words(self, spans: Sequence[Span]) -> bool:
         """Whether no edge cuts a word or a number. In a script with no spaces, an edge may be anywhere."""
-        cuts_a_number = any(_INSIDE_A_NUMBER.match(self.text, edge) for span in spans for edge in span)
-        return not cuts_a_number and not misfits(self.text, spans)
+        return not any(self._cuts(edge) for span in spans for edge in span)
+
+    def _cut_plausibly(self, place: Fragments) -> bool:
+        """A word may be cut at a number, as in "18years", or at a gap, as in "hypo- or hyperthyroidism".
+
+        Any other cut is more likely chance, as that of "ALT" in "alternative" is.
+        """
+        for start, end in place:
+            for edge in filter(self._cuts, (start, end)):
+                is_at_a_gap = place[0][0] < edge < place[-1][1] and end - start >= _SHORTEST_PIECE_OF_A_WORD
+                if not (is_at_a_gap or _LETTER_AND_DIGIT.match(self.text, edge)):
+                    return False
+        return True
+
+    def _cuts(self, edge: int) -> bool:
+        return bool(_INSIDE_A_NUMBER.match(self.text, edge)) or is_inside_a_word(self.text, edge)
 
     @cached_property
     def _sentences(self) -> list[Span]:
