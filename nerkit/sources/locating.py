@@ -15,7 +15,7 @@ from nerkit.sources.token_classifier.folder import (
     is_token_classifier,
 )
 
-_HUB_NAME = re.compile(r"(?P<repository>(?P<owner>\w[\w.-]*)/\w[\w.-]*)(@(?P<revision>\S+))?")
+HUB_NAME = re.compile(r"(?P<repository>(?P<owner>\w[\w.-]*)/\w[\w.-]*)(@(?P<revision>\S+))?")
 
 
 def find_folder(name: str | Path, revision: str | None = None) -> ModelFolder:
@@ -40,7 +40,7 @@ def find_model(name: str | Path, revision: str | None = None) -> Path:
             )
         return _local_model(path, str(name))
 
-    hub_name = _HUB_NAME.fullmatch(name) if isinstance(name, str) else None
+    hub_name = HUB_NAME.fullmatch(name) if isinstance(name, str) else None
     # A mistyped local path should not be sent to the Hub.
     if hub_name is None or Path(hub_name["owner"]).is_dir():
         raise NerkitError(

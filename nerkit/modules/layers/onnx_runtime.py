@@ -14,8 +14,13 @@ _FATAL_ERRORS_ONLY = 4
 
 def import_runtime() -> ModuleType:
     """Import ONNX Runtime. Use no other way, since by default it sends telemetry to its makers."""
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    turn_off_telemetry()
     return import_extra("onnxruntime", "onnx")
+
+
+def turn_off_telemetry() -> None:
+    """Call this before importing a library that imports ONNX Runtime itself."""
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 
 def depends_on_batch(graph: Path) -> bool:
