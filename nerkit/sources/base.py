@@ -50,6 +50,7 @@ class Source(Component):
     built_ins = {  # noqa: RUF012
         "ensemble": "nerkit.sources.ensemble.source",
         "exported_network": "nerkit.sources.network.source",
+        "gliner": "nerkit.sources.gliner.source",
         "model": "nerkit.sources.saved_model",
         "network": "nerkit.sources.network.source",
         "standalone": "nerkit.sources.standalone.source",
