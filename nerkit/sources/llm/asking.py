@@ -51,7 +51,7 @@ class Asker:
         schema = {"name": "entities", "strict": True, "schema": self.prompt.schema}
         request = {
             "model": self.name,
-            "messages": self.prompt.messages(question.text, question.given),
+            "messages": self.prompt.messages(question.text, question.given, is_retry=attempt > 0),
             "response_format": {"type": "json_schema", "json_schema": schema},
             "max_tokens": self.max_tokens,
             # With no randomness, a second attempt would only repeat the first.

@@ -43,6 +43,9 @@ _ATTRIBUTES = """\
 _GIVEN_ENTITIES = """
 
 This message also has "entities". Answer with just those, copied exactly, and add the "attributes" of each."""
+_REMINDER = """
+
+Take care to write valid JSON in exactly that form, and to stop after it."""
 
 _CONTEXT_REACH = 100  # The characters in which the words of a context are looked for.
 _HALF_CHARACTER = regex.compile(r"\p{Surrogate}")
@@ -62,16 +65,21 @@ class Prompt:
     attributes: AttributeKinds
     examples: Sequence[Document] = ()
 
-    def messages(self, text: str, given: Sequence[Entity] | None = None) -> list[Message]:
+    def messages(
+        self, text: str, given: Sequence[Entity] | None = None, *, is_retry: bool = False
+    ) -> list[Message]:
         """The request for the entities of a text, or for the attributes of the ``given`` ones."""
         instructions = self._instructions + ("" if given is None else _GIVEN_ENTITIES)
-        messages = [{"role": "system", "content": instructions}]
-        for example in self.examples:
-            entities = example.entities or []
-            answer = [self._with_attributes(example.text, entity) for entity in entities]
-            messages.append(_question(example.text, None if given is None else entities))
-            messages.append({"role": "assistant", "content": _as_json({"entities": answer})})
-        return [*messages, _question(text, given)]
+        instructions += _REMINDER if is_retry else ""
+        turns = [message for example in self.examples for message in self.turn_of(example, given is not None)]
+        return [{"role": "system", "content": instructions}, *turns, _question(text, given)]
+
+    def turn_of(self, example: Document, gives_entities: bool = False) -> tuple[Message, Message]:
+        """An example as a question and its answer."""
+        entities = example.entities or []
+        answer = {"entities": [self._with_attributes(example.text, entity) for entity in entities]}
+        question = _question(example.text, entities if gives_entities else None)
+        return question, {"role": "assistant", "content": _as_json(answer)}
 
     @cached_property
     def schema(self) -> dict[str, Any]:

@@ -59,7 +59,8 @@ class LanguageModel(Source):
         samples: How often each text is asked. An entity's raw score is the share of the samples that give it.
         temperature: By default 0 for one sample, and 0.7 for several.
         part_size: The most characters in a request. A longer text is divided between sentences.
-        examples_size: The most characters of examples. Of more, parts are chosen that show each label.
+        examples_size: The most characters that the examples and their answers take in the prompt. Of more,
+            parts are chosen that show each label and attribute.
         max_tokens: The most tokens in a reply. After a reply that is cut, its text is asked in smaller parts.
         reasoning_effort: For a model that reasons, how much it may, such as ``low``.
         concurrency: The most requests at once, from each process.
@@ -80,7 +81,7 @@ class LanguageModel(Source):
         samples: Positive = 1,
         temperature: NonNegative | None = None,
         part_size: Annotated[int, Ge(100)] = 1500,
-        examples_size: Annotated[int, Ge(100)] = 2000,
+        examples_size: Annotated[int, Ge(100)] = 6000,
         max_tokens: Positive = 4096,
         reasoning_effort: str | None = None,
         concurrency: Positive = 4,
@@ -93,7 +94,7 @@ class LanguageModel(Source):
         kinds = read_attributes(attributes, saved) if attributes else {}
         shown: list[Document] = []
         if examples is not None:
-            shown = choose_examples(examples, described, kinds, examples_size)
+            shown = choose_examples(examples, Prompt(described, kinds), examples_size)
             self.training_data = [fingerprint(own for own in examples if own.entities is not None)]
         elif saved is not None and (saved / _EXAMPLES_FILE).exists():
             shown = list(read_documents(str(saved / _EXAMPLES_FILE), "jsonl"))

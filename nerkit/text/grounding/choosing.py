@@ -1,5 +1,6 @@
 """Giving each quote its place, where the text has the same words more than once."""
 
+import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -17,6 +18,7 @@ CONTEXT_WORDS = 3
 # A list counts as being in the text's order if this share of its neighbouring quotes is.
 _IN_ORDER = 0.9
 _FEWEST_TO_SHOW_ORDER = 3
+_ELLIPSIS = re.compile(r"\.{3}|…")
 
 
 class Quote(NamedTuple):
@@ -53,7 +55,9 @@ def ground(text: str, quotes: Sequence[Quote]) -> list[Grounded]:
     visible = VisibleText(text)
     shown = [
         quote._replace(
-            fragments=tuple(VisibleText(fragment).text for fragment in quote.fragments),
+            fragments=tuple(
+                piece for fragment in quote.fragments for piece in _pieces(fragment, visible.text)
+            ),
             context=VisibleText(quote.context).text,
         )
         for quote in quotes
@@ -65,6 +69,13 @@ def ground(text: str, quotes: Sequence[Quote]) -> list[Grounded]:
         else:
             grounded.append(Grounded([tuple(visible.to_original(list(place))) for place in places]))
     return grounded
+
+
+def _pieces(fragment: str, text: str) -> list[str]:
+    """People write a gap as an ellipsis, so "joint ... pain" is two fragments unless the text has that."""
+    fragment = VisibleText(fragment).text
+    is_split = _ELLIPSIS.search(fragment) and fragment.strip() not in text
+    return [piece for piece in (_ELLIPSIS.split(fragment) if is_split else [fragment]) if piece.strip()]
 
 
 class _Choice:

@@ -15,7 +15,6 @@ from nerkit.text.splitters.rules import RuleSplitter
 
 Fragments = tuple[Span, ...]
 
-_ELLIPSIS = regex.compile(r"\.{3}|…")
 _INSIDE_A_NUMBER = regex.compile(r"(?<=\d)\.\d|(?<=\d\.)\d")
 _LETTER_AND_DIGIT = regex.compile(r"(?<=\d)\p{L}|(?<=\p{L})\d")
 _SHORTEST_PIECE_OF_A_WORD = 3
@@ -42,7 +41,6 @@ class Finder:
         The fragments must be whole words of one sentence. Inside a context that the text has word for word,
         they may lie in two sentences, and a word may be cut where that is plausible: see `_cut_plausibly`.
         """
-        fragments = [piece for fragment in fragments for piece in self._pieces(fragment)]
         if not fragments:
             return []
         surroundings = self.mentions(context)
@@ -82,11 +80,6 @@ class Finder:
     @cached_property
     def _sentences(self) -> list[Span]:
         return RuleSplitter().split(self.text)
-
-    def _pieces(self, fragment: str) -> list[str]:
-        """People write a gap as an ellipsis, so "joint ... pain" is two fragments unless the text has one."""
-        has_gap = _ELLIPSIS.search(fragment) and not self.mentions(fragment)
-        return [piece for piece in (_ELLIPSIS.split(fragment) if has_gap else [fragment]) if piece.strip()]
 
     def _matches(self, quote: str) -> list[Span]:
         """Where the text has the quote, even inside a word."""
