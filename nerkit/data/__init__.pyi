@@ -18,6 +18,8 @@ from .mentions.offsets import from_tokens as from_tokens
 from .mentions.offsets import locate as locate
 from .mentions.tags import Tag as Tag
 from .mentions.tags import TagScheme as TagScheme
+from .quotations import Quotation as Quotation
+from .quotations import with_quotations as with_quotations
 from .readers.corpus import CorpusReader as CorpusReader
 from .readers.file import Evidence as Evidence
 from .readers.file import FileReader as FileReader

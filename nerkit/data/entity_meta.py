@@ -33,7 +33,11 @@ def mention_key(entity: Entity) -> str:
 
 def attributes_of(entity: Entity) -> dict[str, AttributeValue]:
     """An entity's flags and choices. A flag that it lacks is false, and such a choice was not made."""
-    given = entity.meta.get("attributes")
+    return attributes_in(entity.meta)
+
+
+def attributes_in(meta: Mapping[str, Any]) -> dict[str, AttributeValue]:
+    given = meta.get("attributes")
     values = (
         {name: attribute_value(value) for name, value in given.items()} if isinstance(given, Mapping) else {}
     )

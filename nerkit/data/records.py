@@ -9,6 +9,8 @@ from nerkit.data.document import Coverage, Document, Entity, Span, reading_order
 from nerkit.data.io.json_values import is_whole, take, take_meta
 from nerkit.data.io.problems import Place, excerpt
 from nerkit.data.mentions.offsets import Mention, OffsetUnit, locate
+from nerkit.data.mentions.unplaced import quoted_fragments, quoted_words, states_offsets
+from nerkit.data.quotations import Quotation, with_quotations
 from nerkit.errors import NerkitError
 
 _KEYS = {"id", "text", "entities", "annotated_only", "tokens", "sentences", "pos", "meta"}
@@ -87,10 +89,11 @@ def from_record(
     coverage = _coverage(record)
     if entities is not None:
         reviewed = take(record["annotated_only"], "reviewed", list, []) if coverage else []
-        mentions = mentions_of(record, place) + [_mention(entity, place) for entity in reviewed]
+        own = mentions_of(record, place)
+        mentions = own + [_mention(entity, place) for entity in reviewed]
         # Together, since the offsets of both were counted in one way.
         located = locate(text, mentions, unit, inclusive_ends=inclusive_ends)
-        entities, reviewed = located[: len(entities)], located[len(entities) :]
+        entities, reviewed = located[: len(own)], located[len(own) :]
         coverage = coverage and replace(coverage, reviewed=reviewed)
     elif coverage is not None:
         raise ValueError(
@@ -100,12 +103,15 @@ def from_record(
     id = str(id) if type(id) is int else take(record, "id", str, None)
     tokens, sentences = _spans(record, "tokens"), _spans(record, "sentences")
     pos = take(record, "pos", list[str], None)
-    return Document(text, entities, id, tokens, sentences, pos, take_meta(record, _KEYS), coverage)
+    document = Document(text, entities, id, tokens, sentences, pos, take_meta(record, _KEYS), coverage)
+    quoted = filter(_is_quoted, take(record, "entities", list, []))
+    return with_quotations(document, [_quotation(entity, place) for entity in quoted])
 
 
 def mentions_of(record: dict[str, Any], place: Place) -> list[Mention]:
-    """A record's entities as it states them, before their offsets are checked."""
-    return [_mention(entity, place) for entity in take(record, "entities", list, [])]
+    """A record's entities that have offsets, as it states them, before those are checked."""
+    entities = take(record, "entities", list, [])
+    return [_mention(entity, place) for entity in entities if not _is_quoted(entity)]
 
 
 def _coverage(record: dict[str, Any]) -> Coverage | None:
@@ -128,6 +134,24 @@ def _mention(entity: Any, place: Place) -> Mention:
         fragments = [(take(entity, "start", int), take(entity, "end", int))]
     quote, score = take(entity, "text", str, None), take(entity, "score", float, None)
     return Mention(label, fragments, place, quote, take_meta(entity, _ENTITY_KEYS), score)
+
+
+def _is_quoted(entity: Any) -> bool:
+    """Whether an entity is given by its words alone. One with half of its offsets is broken."""
+    if not isinstance(entity, dict) or entity.get("start") is not None or entity.get("end") is not None:
+        return False
+    return bool(_words_of(entity)) and not states_offsets(entity)
+
+
+def _words_of(entity: dict[str, Any]) -> list[str]:
+    fragments = entity.get("fragments")
+    return (quoted_words(entity.get("text")) if fragments is None else quoted_fragments(fragments)) or []
+
+
+def _quotation(entity: dict[str, Any], place: Place) -> Quotation:
+    label, context = take(entity, "label", str), take(entity, "context", str, "")
+    meta, score = take_meta(entity, _ENTITY_KEYS | {"context"}), take(entity, "score", float, None)
+    return Quotation(label, _words_of(entity), place, context, meta, score)
 
 
 def _spans(record: dict[str, Any], key: str) -> list[Span] | None:

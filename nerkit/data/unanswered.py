@@ -1,6 +1,7 @@
 """What a model's answer to a document lacks. A language model may refuse, and that is not "no entities"."""
 
 from collections.abc import Iterable, Sequence
+from copy import copy
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -47,12 +48,21 @@ def with_unanswered(document: Document, parts: Sequence[Unanswered]) -> Document
     if not parts:
         return document
     answered = stretches_outside(document.text, [(part.start, part.end) for part in parts])
+    # Not a new dict, since the meta of a table's row carries its header.
+    meta = copy(document.meta)
+    meta[UNANSWERED] = [part._asdict() for part in parts]
     return replace(
         document,
         entities=document.entities if answered or document.entities else None,
         annotated_only=Coverage(stretches=answered),
-        meta={**document.meta, UNANSWERED: [part._asdict() for part in parts]},
+        meta=meta,
     )
+
+
+def lacks_only_answers(document: Document) -> bool:
+    """Whether the unanswered parts are all that is unknown of a document, which has some."""
+    parts = unanswered_in(document)
+    return bool(parts) and with_unanswered(document, parts).annotated_only == document.annotated_only
 
 
 def touches(parts: Iterable[Unanswered], entity: Entity) -> bool:
@@ -79,7 +89,8 @@ def stretches_outside(text: str, spans: Iterable[Span]) -> list[Span]:
     position = 0
     for start, end in [*sorted(spans), (len(text), len(text))]:
         if text[position:start].strip():
-            stretches.append((position, start))
+            # A text that was put together from a table's sentences may end before the span.
+            stretches.append((position, min(start, len(text))))
         position = max(position, end)
     return stretches
 

@@ -57,7 +57,7 @@ def locate(
     """
     if inclusive_ends:
         mentions = [replace(m, fragments=[(start, end + 1) for start, end in m.fragments]) for m in mentions]
-    _check_cover(mentions, len(text))
+    check_cover(mentions, len(text))
     convert = counting(text, unit) if unit else unchanged
     quoted = [mention for mention in mentions if mention.quote and not mention.quote.isspace()]
     wrong = _misquoted(text, quoted, convert)
@@ -67,7 +67,7 @@ def locate(
         spans = [span for mention in mentions for span in mention.fragments]
         convert = likeliest_counting(text, spans, usual_unit, mentions[0].place)
     settled = _settle_each(text, wrong, len(quoted), convert, offsets_stand)
-    return [_entity(text, m, settled.get(id(m)) or _converted(m, convert)) for m in mentions]
+    return [checked_entity(text, m, settled.get(id(m)) or _converted(m, convert)) for m in mentions]
 
 
 def from_tokens(
@@ -93,7 +93,7 @@ def from_tokens(
             position += len(word) + 1
         sentence_spans.append((start, position - 1))
     text = "\n".join(" ".join(words) for words in sentences)
-    _check_cover(mentions or (), len(tokens))
+    check_cover(mentions or (), len(tokens))
     entities = []
     for mention in mentions or ():
         for start, end in mention.fragments:
@@ -104,13 +104,13 @@ def from_tokens(
                     mention.place,
                 )
         fragments = [(tokens[start][0], tokens[end - 1][1]) for start, end in mention.fragments]
-        entities.append(_entity(text, mention, fragments, trim=False))
+        entities.append(checked_entity(text, mention, fragments, trim=False))
     if meta:
         check_depth(meta)
     return Document(text, None if mentions is None else entities, id, tokens, sentence_spans, pos, meta or {})
 
 
-def _entity(text: str, mention: Mention, fragments: Sequence[Span], trim: bool = True) -> Entity:
+def checked_entity(text: str, mention: Mention, fragments: Sequence[Span], trim: bool = True) -> Entity:
     label = mention.label.strip()
     if not label or not fragments:
         raise DataError(f"an entity has no {'offsets' if label else 'label'}.", mention.place)
@@ -139,7 +139,7 @@ def _entity(text: str, mention: Mention, fragments: Sequence[Span], trim: bool =
     return Entity(label, tuple(kept), mention.score, mention.meta, " ".join([text[a:b] for a, b in kept]))
 
 
-def _check_cover(mentions: Sequence[Mention], length: int) -> None:
+def check_cover(mentions: Sequence[Mention], length: int) -> None:
     covered = sum(min(abs(end - start), length) for mention in mentions for start, end in mention.fragments)
     if covered > MAX_COVER * max(length, 1000):
         raise DataError(f"the entities cover the text more than the limit of {MAX_COVER} times over.")

@@ -5,6 +5,7 @@ These are guesses. Annotations are never read by them, only by the options that 
 
 import itertools
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -12,6 +13,7 @@ from typing import Any
 
 from nerkit.data.io.json_values import is_whole
 from nerkit.data.io.literals import is_nested, parse_nested
+from nerkit.data.mentions.unplaced import quoted_words
 from nerkit.data.readers.span_keys import Record, SpanKeys, text_at, value_at
 
 Leaves = dict[str, Any]
@@ -29,6 +31,8 @@ _ID = re.compile(r"(?i:(^|[._])(uu)?id$)|[a-z]Id$")
 # Two words, or letters of a script that may have no spaces.
 _PROSE = re.compile(r"[^\W\d]\S*\s+\S|[^\W\x00-\u0dff]")
 _TEXT_NAME = re.compile(r"(?i)text|content|body|sentence")
+_QUOTE_NAME = re.compile(r"(?i)text|quote|mention|span|word|surface|phrase|fragment|part")
+_CONTEXT_NAME = re.compile(r"(?i)context|sentence|snippet|evidence")
 _OTHER_UNIT = re.compile(r"(?i)tok|word|line|page|sent|time")
 _LABEL_NAMES = [
     re.compile(f"(?i){name}") for name in ("label", "type|tag|class|categor|kind|group", "entity$")
@@ -55,14 +59,16 @@ def guess_text_keys(record: Record) -> list[str]:
     return [path for path, value in _strings(record).items() if _looks_like_text(path, value)]
 
 
-def unplaced_annotations(record: Record, text: str) -> str | None:
-    """The key of a list of labelled words of the text that have no offsets."""
+def unplaced_annotations(record: Record, text_key: str | None = None) -> SpanKeys | None:
+    """The keys of a record's text and of its first list of labelled words that have no offsets."""
     for path, members in _lists(record):
         if isinstance(members[0], dict):
-            span = dict(_leaves(members[0], through_lists=True))
-            label_key = _label_key(span)
-            if label_key and _quote_key(span, text, label_key):
-                return path
+            # Under another name than this, a list may be anything, so its first member must show what it is.
+            sampled = members[: _SAMPLED_SPANS if path == SpanKeys.spans_key else 1]
+            spans = [dict(_leaves(member, through_lists=True)) for member in sampled]
+            for name, text in _texts(record, text_key).items():
+                if keys := _quotation_keys(name, text, path, spans):
+                    return keys
     return None
 
 
@@ -107,7 +113,7 @@ def wrapped_records(record: Record) -> tuple[str, Record] | None:
             annotated = next(filter(guess_keys, members[:100]), None)
             # Spans have a "text" too.
             are_texts = "text" in members[0] and not any(map(_START.search, members[0]))
-            if annotated or (are_texts and not guess_keys(record)):
+            if annotated or (are_texts and not guess_keys(record) and not unplaced_annotations(record)):
                 return key, annotated or members[0]
     return None
 
@@ -198,6 +204,36 @@ def _span_keys(text_key: str, text: str, spans_key: str, span: Leaves) -> SpanKe
     if start is None or label is None:
         return None
     return SpanKeys(text_key, spans_key, label, start, end or "end", length, quote)
+
+
+def _quotation_keys(text_key: str, text: str, spans_key: str, spans: Sequence[Leaves]) -> SpanKeys | None:
+    label = _label_key(spans[0])
+    quoted_lengths: Counter[str] = Counter()
+    for span in spans:
+        for path, value in span.items():
+            if path != label and _could_quote(
+                value, text, is_surely_an_entity=spans_key == SpanKeys.spans_key
+            ):
+                quoted_lengths[path] += len(str(value))
+    if label is None or not quoted_lengths:
+        return None
+
+    def rank(path: str) -> tuple[bool, bool, int]:
+        """A context is in the text too, and is longer than its quote."""
+        return not _CONTEXT_NAME.search(path), bool(_QUOTE_NAME.search(path)), quoted_lengths[path]
+
+    # Quotes under "fragments" are read without an option.
+    quote = max([path for path in quoted_lengths if path != "fragments"], key=rank, default="fragments")
+    strings = (path for span in spans for path in span if path != quote and isinstance(span[path], str))
+    context = next(filter(_CONTEXT_NAME.search, strings), SpanKeys.context_key)
+    return SpanKeys(text_key, spans_key, label, quote_key=quote, context_key=context)
+
+
+def _could_quote(value: Any, text: str, is_surely_an_entity: bool) -> bool:
+    if is_surely_an_entity:
+        fragments = quoted_words(value) or [""]
+        return all(words.strip() and words.casefold() in text.casefold() for words in fragments)
+    return isinstance(value, str) and bool(value.strip()) and value in text and not is_whole(value)
 
 
 def _with_every_fragment(keys: SpanKeys, span: Any) -> SpanKeys:

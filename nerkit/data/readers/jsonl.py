@@ -36,6 +36,13 @@ class JsonlReader(FileReader):
     a number is a position in a list: ``range.0``. With ``*`` for the position, it names each fragment of a
     discontinuous entity: ``offsets.*.0``.
 
+    An entity may have its words in place of offsets: ``{"label": "ADR", "text": "rash"}``, or a list of
+    quotes as the ``text`` or ``fragments`` of a discontinuous one. Case, spacing and punctuation need not
+    match. A ``context``, which is a longer quote around it, tells which mention is meant. Where nothing does,
+    a quote stands for every mention that no other entity with its label has, unless it has a true flag or a
+    choice. It is then dropped and counted, as is a quote that is not in the text. A document that is left
+    with no entity is not annotated.
+
     Args:
         offsets: What entity offsets count, where no quoted text shows it. By default, code points.
         text_key: The key of a record's text. By default, ``text``. ``title+abstract`` joins two by a space.
@@ -44,10 +51,12 @@ class JsonlReader(FileReader):
         start_key: The key of a span's first offset. By default, ``start``.
         end_key: The key of a span's exclusive end. By default, ``end``.
         length_key: The key of a span's length, where it has no end.
-        quote_key: The key of a span's own text, against which its offsets are checked. By default, ``text``.
+        quote_key: The key of a span's own text, which checks its offsets, or places it if it has none. By
+            default, ``text``.
         records_key: The key of the list of records, where one object holds them all.
         inclusive_ends: Whether an end is the offset of an entity's last character. By default it is not,
             unless the quoted texts or the words show it.
+        context_key: The key of a longer quote around a span that has no offsets. By default, ``context``.
     """
 
     suffixes = (".jsonl", ".json", ".ndjson")
@@ -62,6 +71,7 @@ class JsonlReader(FileReader):
     quote_key: str | int | None = None
     records_key: str | None = None
     inclusive_ends: bool | None = None
+    context_key: str | int | None = None
 
     def __post_init__(self) -> None:
         given = {key.name: getattr(self, key.name) for key in fields(SpanKeys)}
@@ -129,8 +139,7 @@ class JsonlReader(FileReader):
         place, first = records[0]
         if self.records_key is None and (wrapped := wrapped_records(first)):
             key, record = wrapped
-            keys = None if _has_native_entities(record) else guess_keys(record)
-            options = f"{option_for('records_key', key)} {keys.as_options() if keys else ''}"
+            options = f"{option_for('records_key', key)} {_options_for(record)}"
             raise DataError(f"its records seem to be under '{key}'. Read them with {options.strip()}", place)
         candidates = next(filter(None, (guess_text_keys(record) for _, record in records)), [])
         keys = next(filter(None, (guess_keys(record) for _, record in records)), None)
@@ -140,6 +149,9 @@ class JsonlReader(FileReader):
                 return keys.text_key
         elif keys:
             raise _name_the_keys(keys, place)
+        quoted = next(filter(None, (unplaced_annotations(record) for _, record in records)), None)
+        if quoted and self.purpose != "tagging":
+            raise _name_the_quotes(quoted, place)
         if not candidates:
             return "text"
         raise DataError(
@@ -164,7 +176,13 @@ class JsonlReader(FileReader):
         if keys:
             raise _name_the_keys(keys, place)
         text = value_at(record, text_key)
-        if spans or not isinstance(text, str):
+        if not isinstance(text, str):
+            return False
+        if spans:
+            quoted = unplaced_annotations({"text": text, "entities": spans})
+            # Where the keys are already right, the first span is merely broken.
+            if quoted and (quoted.label_key, quoted.quote_key) != (self.keys.label_key, self.keys.quote_key):
+                raise _name_the_quotes(replace(quoted, text_key=text_key), place)
             return False
         if key := unlisted_offsets(record, text):
             raise DataError(
@@ -172,17 +190,15 @@ class JsonlReader(FileReader):
                 f"with a label, a start and an end. {_AS_UNANNOTATED}",
                 place,
             )
-        if key := unplaced_annotations(record, text):
-            raise DataError(
-                f"'{key}' looks like annotations, but has no offsets. Give each entity a start and an end. "
-                f"{_AS_UNANNOTATED}",
-                place,
-            )
+        if quoted := unplaced_annotations(record, text_key):
+            raise _name_the_quotes(quoted, place)
         return False
 
     def _reaches(self, span: object) -> bool:
         if self._has_native_keys and isinstance(span, dict) and "fragments" in span:
             return True
+        if self.keys.is_quoted(span):
+            return value_at(span, self.keys.label_key) is not None
         paths = self.keys.label_key, self.keys.start_key, self.keys.length_key or self.keys.end_key
         return all(value_at(span, path) is not None for path in paths)
 
@@ -194,6 +210,27 @@ def _is_native_entity(entity: object) -> bool:
 def _has_native_entities(record: Record) -> bool:
     entities = record.get("entities")
     return "text" in record and isinstance(entities, list) and any(map(_is_native_entity, entities))
+
+
+def _options_for(record: Record) -> str:
+    """The options that a record's annotations need, if any."""
+    if _has_native_entities(record):
+        return ""
+    if keys := guess_keys(record):
+        return keys.as_options()
+    quoted = unplaced_annotations(record)
+    return quoted.as_options(has_offsets=False) if quoted and quoted != SpanKeys() else ""
+
+
+def _name_the_quotes(keys: SpanKeys, place: Place) -> DataError:
+    may_pass_over = keys.text_key == SpanKeys.text_key and keys.spans_key != SpanKeys.spans_key
+    other_reading = f"{_AS_UNANNOTATED}. " if may_pass_over else ""
+    return DataError(
+        f"'{keys.spans_key}' looks like annotations that have quotes and no offsets. {other_reading}To "
+        "place the quotes in the text, if these are the right keys, add "
+        f"{keys.as_options(has_offsets=False)}",
+        place,
+    )
 
 
 def _name_the_keys(keys: SpanKeys, place: Place) -> DataError:

@@ -8,6 +8,8 @@ from nerkit.data.io.json_values import take, take_meta
 from nerkit.data.io.literals import parse_nested
 from nerkit.data.io.problems import Place, excerpt, option_for
 from nerkit.data.mentions.offsets import Mention, OffsetUnit, locate
+from nerkit.data.mentions.unplaced import quoted_fragments, quoted_words, states_offsets
+from nerkit.data.quotations import Quotation, with_quotations
 
 Record = dict[str, Any]
 
@@ -31,12 +33,17 @@ class SpanKeys:
     end_key: str = "end"
     length_key: str | None = None
     quote_key: str | None = "text"
+    context_key: str = "context"
 
-    def as_options(self) -> str:
+    def as_options(self, has_offsets: bool = True) -> str:
         """The options that name these keys, ready to paste."""
         named = {key.name: getattr(self, key.name) for key in fields(self)}
-        if self.length_key:
+        if self.length_key or not has_offsets:
             del named["end_key"]
+        if not has_offsets:
+            del named["start_key"]
+        if self.context_key == SpanKeys.context_key:
+            del named["context_key"]
         return " ".join(option_for(name, key) for name, key in named.items() if key)
 
     def document(
@@ -47,16 +54,40 @@ class SpanKeys:
         entities = None
         if self.spans(record) is not None:
             entities = locate(text, self.mentions(record, place), unit, inclusive_ends=inclusive_ends)
-        return text_alone(record, self.text_key, self.spans_key, entities=entities)
+        document = text_alone(record, self.text_key, self.spans_key, entities=entities)
+        quoted = filter(self.is_quoted, self._listed(record))
+        return with_quotations(document, [one for span in quoted for one in self._quotations(span, place)])
 
     def spans(self, record: Record) -> Any:
         """What a record has at the key of its spans, unpacked if it is JSON within a string."""
         return parse_nested(value_at(record, self.spans_key))
 
     def mentions(self, record: Record, place: Place) -> list[Mention]:
-        """A record's entities as it states them, before their offsets are checked."""
-        spans = take({self.spans_key: self.spans(record)}, self.spans_key, list, [])
+        """A record's entities that have offsets, as it states them, before those are checked."""
+        spans = [span for span in self._listed(record) if not self.is_quoted(span)]
         return [mention for span in spans for mention in self._mentions(span, place)]
+
+    def _listed(self, record: Record) -> list[Any]:
+        return list(take({self.spans_key: self.spans(record)}, self.spans_key, list, []))
+
+    def is_quoted(self, span: Any) -> bool:
+        """Whether a span is given by its words alone. One with half of its offsets is broken."""
+        if any(value_at(span, key) is not None for key in (self.start_key, self.length_key or self.end_key)):
+            return False
+        if isinstance(span, dict):
+            return bool(self._words(span)) and not states_offsets(span)
+        return bool(self._words(span)) and int not in map(type, span)
+
+    def _words(self, span: Any) -> list[str]:
+        quote = value_at(span, self.quote_key) if self.quote_key else None
+        return quoted_fragments(value_at(span, "fragments")) or quoted_words(quote) or []
+
+    def _quotations(self, span: Any, place: Place) -> list[Quotation]:
+        context = take({self.context_key: value_at(span, self.context_key)}, self.context_key, str, "")
+        score, meta = self._score_and_meta(span, self.context_key, "fragments")
+        return [
+            Quotation(label, self._words(span), place, context, meta, score) for label in self._labels(span)
+        ]
 
     def _fragments(self, span: Any) -> list[Span]:
         starts = _take_each(span, self.start_key, int)
@@ -71,20 +102,30 @@ class SpanKeys:
         quote = None
         if self.quote_key and value_at(span, self.quote_key) is not None:
             quote = " ".join(_take_each(span, self.quote_key, str))
-        score, meta = None, {}
-        if isinstance(span, dict):
-            read = {self.label_key, self.start_key, self.length_key or self.end_key, self.quote_key or ""}
-            score = take(span, "score", float, None)
-            meta = take_meta(span, {"score", *(key.partition(".")[0] for key in read), *read})
-        labels = [label for label in self._labels(span) if label != _OUTSIDE]
-        return [Mention(label, fragments, place, quote, meta, score) for label in labels]
+        score, meta = self._score_and_meta(span)
+        return [Mention(label, fragments, place, quote, meta, score) for label in self._labels(span)]
+
+    def _score_and_meta(self, span: Any, *also_read: str) -> tuple[float | None, dict[str, Any]]:
+        if not isinstance(span, dict):
+            return None, {}
+        read = {
+            self.label_key,
+            self.start_key,
+            self.length_key or self.end_key,
+            self.quote_key or "",
+            *also_read,
+        }
+        score = take(span, "score", float, None)
+        return score, take_meta(span, {"score", *(key.partition(".")[0] for key in read), *read})
 
     def _labels(self, span: Any) -> list[str]:
         """A label may be a name, a class's number, or a list of names."""
         label = value_at(span, self.label_key)
         if isinstance(label, list) and label:
-            return list(_take_at(span, self.label_key, list[str]))
-        return [str(label) if type(label) is int else _take_at(span, self.label_key, str)]
+            labels = _take_at(span, self.label_key, list[str])
+        else:
+            labels = [str(label) if type(label) is int else _take_at(span, self.label_key, str)]
+        return [label for label in labels if label != _OUTSIDE]
 
 
 def text_alone(record: Record, text_key: str, *read_keys: str, entities: Any = None) -> Document:

@@ -81,7 +81,9 @@ def test_for_tagging_the_texts_are_read_without_options(tmp_path, record):
 def test_annotations_without_offsets_do_not_pass_as_unannotated(tmp_path):
     annotations = [{"type": "LOC", "text": "Lund"}]
     path = write(tmp_path, {"a.jsonl": json_lines({"text": TEXT, "answer": annotations})})
-    assert read(path, **advised_options(path))[0][0].entities is None
+    with pytest.raises(DataError, match="as unannotated, add --option spans_key=entities"):
+        read(path)
+    assert read(path, spans_key="entities")[0][0].entities is None
 
 
 def test_what_was_passed_on_in_meta_is_not_taken_for_annotations(tmp_path):
