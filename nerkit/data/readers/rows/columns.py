@@ -39,6 +39,8 @@ class TableOptions:
     entities_column: str | None = None
     offsets: OffsetUnit | None = None
     tag_names: list[str] | None = None
+    quote_column: str | None = None
+    label_column: str | None = None
 
 
 def text_column_of(head: Head, name: str | None) -> int:

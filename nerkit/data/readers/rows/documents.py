@@ -28,6 +28,7 @@ from nerkit.data.readers.rows.entities import (
     with_other_readings,
 )
 from nerkit.data.readers.rows.head import Head, is_empty
+from nerkit.data.readers.rows.unanswered_cells import with_answer_cells
 from nerkit.data.records import from_record
 
 _TOTAL = re.compile(r"\s*(grand |sub-?)?(totals?|sum)\s*:?\s*", re.IGNORECASE)
@@ -108,7 +109,7 @@ def row_documents(
                 document = _native_document(record, meta, place, options.offsets)
                 if not is_tagging:
                     raise with_other_readings(error, head, text_column, place) from error
-            yield document
+            yield with_answer_cells(document, place)
 
 
 def _is_remark(cells: list[Any], lacks_id: bool) -> bool:

@@ -6,6 +6,7 @@ from typing import Any
 from nerkit.data.io.cells import ENTITIES, Row
 from nerkit.data.io.literals import looks_nested, parse_nested
 from nerkit.data.io.problems import DataError, Place, excerpt, option_for
+from nerkit.data.mentions.unplaced import quoted_fragments, quoted_words, states_offsets
 from nerkit.data.readers.rows.columns import END_NAME, LABEL_NAMES, START_NAME, USE_KB_SCHEMA
 from nerkit.data.readers.rows.head import Head, plain_name
 
@@ -19,6 +20,7 @@ _MISSING = re.compile(r"(?i)\s*(nan|none|null|na|n/a|<na>|-)?\s*")
 # Hashtags, links and bold type have a "tag" or a "type" too, so only these show that a span is an entity.
 _ENTITY_LABEL_NAMES = {"label", "labels", "entity type", "entity group", "entity"}
 _QUOTE_NAMES = ("text", "value", "entity value", "mention")
+_LONE_QUOTE_NAMES = ("text", "quote", "mention", "entity text", "entity value", "value", "entity")
 _PAIR_NAMES = ("fragments", "offsets", "offset", "span")
 _HOLDERS = ("entities", "spans")
 
@@ -36,6 +38,8 @@ def entities_column_of(head: Head, name: str | None, text_column: int, is_any_wa
     columns = [c for c in (range(len(names)) if is_any_wanted else named) if c != text_column]
     cells = {c: [spans_in(cell) for cell in head.values(c) if not is_missing(cell)] for c in columns}
     filled = [c for c in columns if any(_holds_entities(cell, names[c]) for cell in head.values(c))]
+    # Quotes are weaker evidence than offsets, and must not displace them.
+    filled = filled or [c for c in columns if any(_holds_quotes(cell, names[c]) for cell in head.values(c))]
     if len(filled) > 1 and not set(named) & set(filled):
         choices = option_for("entities_column", *[names[column] for column in filled])
         raise DataError(f"several columns hold entities. Choose one with {choices}.", head.place)
@@ -53,9 +57,9 @@ def entities_column_of(head: Head, name: str | None, text_column: int, is_any_wa
 def entities_column_in_row(head: Head, row: Row, undecided: list[int]) -> int | None:
     """The column of this row's entities. One with other spans is reported, and leaves ``undecided``."""
     place, cells = row
-    for column in [column for column in undecided if spans_in(cells[column])]:
+    for column in [column for column in undecided if spans_in(cells[column], or_quotes=True)]:
         name = head.names[column]
-        if _holds_entities(cells[column], name):
+        if _holds_entities(cells[column], name) or _holds_quotes(cells[column], name):
             return column
         undecided.remove(column)
         place.warn(
@@ -72,6 +76,13 @@ def _holds_entities(cell: Any, column_name: str) -> bool:
     return bool(_LIKELY_NAME.fullmatch(plain_name(column_name))) or are_labelled_as_entities(cell)
 
 
+def _holds_quotes(cell: Any, column_name: str) -> bool:
+    """With no offsets, the names must show it, since any list of things may have a type and a text."""
+    name = plain_name(column_name)
+    is_named_so = name == ENTITIES or (_LIKELY_NAME.fullmatch(name) and are_labelled_as_entities(cell))
+    return bool(is_named_so and spans_in(cell, or_quotes=True))
+
+
 def is_missing(cell: Any) -> bool:
     """Whether a cell is empty, or holds what a library writes for a missing value."""
     return cell is None or (isinstance(cell, str | float) and bool(_MISSING.fullmatch(str(cell))))
@@ -81,11 +92,12 @@ def entities_in(cell: Any, column_name: str, is_our_output: bool) -> list[dict[s
     """The entities of a cell. Other programs may list what lies between them too, under the label ``O``."""
     if is_missing(cell):
         return None
-    entities = spans_in(cell)
+    entities = spans_in(cell, or_quotes=True)
     if entities is None:
         raise ValueError(
             f"'{column_name}' holds {excerpt(cell)} where a list of entities belongs, each with a start, an "
-            "end and a label. Mend the cell, or leave the row out with --skip-broken"
+            "end and a label, or with a text and a label. Mend the cell, or leave the row out with "
+            "--skip-broken"
         )
     return [entity for entity in entities if is_our_output or entity["label"] != "O"]
 
@@ -99,14 +111,17 @@ def with_other_readings(error: Exception, head: Head, text_column: int, place: P
     return DataError(f"{message} To read only the texts, add {advice}.", place)
 
 
-def spans_in(cell: Any) -> list[dict[str, Any]] | None:
-    """The entities in a cell, as the native format spells them. None if it holds something else."""
+def spans_in(cell: Any, or_quotes: bool = False) -> list[dict[str, Any]] | None:
+    """The entities in a cell, as the native format spells them. None if it holds something else.
+
+    With ``or_quotes``, an entity may have its words in place of offsets.
+    """
     members = _members_in(cell)
     if members is None:
         return None
     entities = []
     for member in members:
-        found = _entities_of(member)
+        found = (_quotations_of(member) if or_quotes else None) or _entities_of(member)
         if found is None:
             return None
         entities += found
@@ -169,9 +184,29 @@ def _entities_of(member: Any) -> list[dict[str, Any]] | None:
         quote = None  # Rasa's value is what the words stand for, such as "New York City" for "NYC".
     entity = {key: value for key, value in member.items() if key not in (label, quote, "text", *offset_keys)}
     entity |= place | {"text": member.get(quote)}
+    return _with_each_label(entity, member[label])
+
+
+def _quotations_of(member: Any) -> list[dict[str, Any]] | None:
+    """An entity for each label of a member that has words and no offsets."""
+    if not isinstance(member, dict) or states_offsets(member):
+        return None
+    keys = {plain_name(key): key for key in member}
+    label = next((keys[name] for name in LABEL_NAMES if name in keys), None)
+    quotes = [keys[name] for name in _LONE_QUOTE_NAMES if name in keys and keys[name] != label]
+    quote = next((key for key in quotes if quoted_words(member[key])), None)
+    if quoted_fragments(member.get("fragments")):
+        quote = "fragments"
+    if label is None or quote is None or (label, quote) == ("entity", "value"):
+        return None
+    entity = {key: value for key, value in member.items() if key not in (label, quote)}
+    return _with_each_label(entity | {"text": member[quote]}, member[label])
+
+
+def _with_each_label(entity: dict[str, Any], label: Any) -> list[dict[str, Any]]:
     if "meta" in entity:
         entity["meta"] = parse_nested(entity["meta"]) or None  # Parquet holds it as JSON.
-    labels = member[label] if isinstance(member[label], list) else [member[label]]
+    labels = label if isinstance(label, list) else [label]
     return [{**entity, "label": one} for one in labels or [None]]
 
 

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from nerkit.data.document import Document, Span
@@ -18,8 +19,9 @@ from nerkit.data.io.cells import (
     column_letters,
     unescape_formula,
 )
-from nerkit.data.io.problems import DataError, excerpt
+from nerkit.data.io.problems import DataError, Place, excerpt
 from nerkit.data.mentions.offsets import Mention, locate
+from nerkit.data.quotations import Quotation, with_quotations
 from nerkit.data.readers.base import Purpose
 from nerkit.data.readers.rows.columns import (
     END_NAME,
@@ -29,15 +31,19 @@ from nerkit.data.readers.rows.columns import (
     TableOptions,
     obvious_text_column,
 )
+from nerkit.data.readers.rows.entities import is_missing
 from nerkit.data.readers.rows.excerpts import is_cut, text_from_excerpts
 from nerkit.data.readers.rows.head import Head, is_empty
 from nerkit.data.readers.rows.meta_cells import MetaCells, score_in
+from nerkit.data.readers.rows.quote_columns import CONTEXT_NAME, text_and_quote_columns, words_in
 from nerkit.data.readers.rows.review_columns import has_verdicts, review_columns, with_our_names
 from nerkit.data.readers.rows.reviewed import ReviewedTable
 from nerkit.data.readers.rows.reviewed_row import WHOLE_TEXT
 from nerkit.data.readers.rows.stray_verdicts import StrayVerdicts
+from nerkit.data.readers.rows.unanswered_cells import with_answer_cells
+from nerkit.data.unanswered import UNANSWERED
 
-_QUOTE_NAME = re.compile(r"text|mention|(entity|span|mention) text")
+_QUOTE_NAME = re.compile(r"text|mention|quote|(entity|span|mention) text")
 _DOCUMENT_NAME = re.compile(r"doc(ument)?( ?id)?")
 _FRAGMENTS = re.compile(r"\d+ +\d+( *; *\d+ +\d+)*")
 _OUR_NAMES = {"document", "label", "text", "fragments", "sentence"}
@@ -48,7 +54,7 @@ class MentionTable:
 
     Args:
         head: The start of the table.
-        options: They may name the columns of the text and the id.
+        options: They may name the columns of the text, the id, the label and the entity's words.
         is_csv: Only in CSV and TSV does nerkit escape formulas.
     """
 
@@ -67,14 +73,28 @@ class MentionTable:
         self._is_ours = is_tidied or names >= _OUR_NAMES
         self._is_escaped = self._is_ours and is_csv
         self._label, self._score, self._fragments = first(*LABEL_NAMES), first("score"), first("fragments")
+        if options.label_column is not None:
+            self._label = head.find(options.label_column, "label_column")
         self._start, self._end = first(START_NAME), first(END_NAME)
         self._sentence = first("sentence") if self._is_ours else None
         self._meta = MetaCells(head, self._is_ours, but=self._review.values())
         self._text, self._quote = self._find_text_and_quote()
+        self._context = next(
+            (c for c in head.named(CONTEXT_NAME) if c not in (self._text, self._quote)), None
+        )
 
     def fits(self, purpose: Purpose | None) -> bool:
         """Whether the rows are surely entities. Offsets and a label alone could be a speaker's turn."""
-        if purpose == "tagging" or self._label is None or self._options.entities_column is not None:
+        if purpose == "tagging" or self._options.entities_column is not None:
+            return False
+        if self._options.quote_column is not None:
+            if self._label is None:
+                raise self._head.question("it is not obvious which column holds the labels", "label_column")
+            if self._text is None and not self._is_ours:
+                raise self._head.question(
+                    "it is not obvious which column holds the whole text", "text_column"
+                )
+        if self._label is None:
             return False
         if self._is_ours:
             # Predictions need every document, and those with no entities have no row.
@@ -90,6 +110,8 @@ class MentionTable:
             with suppress(ValueError):
                 if fragments := self._fragments_in(cells):
                     placed.append((self._plain(cells), fragments))
+        if not self._is_ours and (self._options.quote_column is not None or not self._has_any_offsets()):
+            return text_and_quote_columns(head, self._options, self._label)
         if self._options.text_column is not None:
             hosts = [head.find(self._options.text_column, "text_column")]
         else:
@@ -119,6 +141,10 @@ class MentionTable:
         holds_more = any(len(as_text(cells[text])) > spans[-1][1] - spans[0][0] for cells, spans in placed)
         return text if holds_more else None, None
 
+    def _has_any_offsets(self) -> bool:
+        columns = self._start, self._end, self._fragments
+        return any(self._head.values(column) for column in columns if column is not None)
+
     def _could_hold_sentence(self, text: str, cells: list[Any]) -> bool:
         """Another column, such as a title, may spell a few entities by chance."""
         return is_cut(text) or len(text.split()) >= len(as_text(self._cell(cells, self._sentence)).split())
@@ -129,7 +155,8 @@ class MentionTable:
         id_column = self._id_column()
         rows = [(place, self._plain(cells)) for place, cells in rows if not is_empty(cells)]
         if self._review and has_verdicts(rows, self._review):
-            yield from self._reviewed(id_column, rows).documents(with_unjudged=purpose == "gold")
+            reviewed = self._reviewed(id_column, rows).documents(with_unjudged=purpose == "gold")
+            yield from (with_answer_cells(document, head.place) for document in reviewed)
             return
         if self._review and rows:
             self._tell_of_no_verdicts(rows, purpose)
@@ -143,6 +170,8 @@ class MentionTable:
 
         own = (self._label, self._start, self._end, self._fragments, self._score, self._quote, self._sentence)
         taken = {*own, *self._meta.columns, *self._review.values(), *([id_column] if self._is_ours else [])}
+        if any(self._is_quoted(cells) for _, cells in rows):
+            taken.add(self._context)
         kept = {name: column for column, name in enumerate(head.names) if column not in taken}
         others = {name: column for name, column in kept.items() if column not in (self._text, id_column)}
         if self._is_ours:
@@ -229,13 +258,15 @@ class MentionTable:
         return OtherCells({name: first[column] for name, column in others.items()})
 
     def _document_of(self, rows: Sequence[Row], text: str, id: str | None, meta: dict[str, Any]) -> Document:
-        mentions, excerpts = [], []
+        mentions, quotations, excerpts = [], [], []
         starts: list[int | None] = []
         for place, cells in rows:
             try:
                 fragments, label = self._fragments_in(cells), as_text(self._cell(cells, self._label))
+                if self._is_quoted(cells):
+                    quotations.append(self._quotation(label, place, cells))
                 # A row with only a text stands for a document that has no entities.
-                if fragments or label.strip():
+                elif fragments or label.strip():
                     quote = as_text(self._cell(cells, self._quote)) or None
                     score = score_in(self._cell(cells, self._score))
                     mentions.append(Mention(label, fragments, place, quote, self._meta.of(cells), score))
@@ -247,7 +278,28 @@ class MentionTable:
                 raise DataError(f"{error}.", place) from error
         if self._is_ours and (is_cut(text) or not text):
             text = text_from_excerpts(text[:-1], mentions, excerpts, starts)
-        return Document(text, locate(text, mentions, self._options.offsets), id, meta=meta)
+        document = Document(text, locate(text, mentions, self._options.offsets), id, meta=meta)
+        if self._is_ours and not mentions and is_missing(meta.get(UNANSWERED)):
+            # nerkit gives a document that has no entities no row at all.
+            rows[0][0].warn(
+                "row with no entity",
+                f"this row has no entity and no '{UNANSWERED}', so its document is read as not annotated.",
+            )
+            document = replace(document, entities=None)
+        return with_answer_cells(with_quotations(document, quotations), rows[0][0])
+
+    def _is_quoted(self, cells: list[Any]) -> bool:
+        """Whether a row has words and no offsets. nerkit's own table may lack the text to place them in."""
+        words, *offsets = (
+            as_text(self._cell(cells, column)).strip()
+            for column in (self._quote, self._start, self._end, self._fragments)
+        )
+        return bool(words) and not any(offsets) and not self._is_ours
+
+    def _quotation(self, label: str, place: Place, cells: list[Any]) -> Quotation:
+        words, context = (as_text(self._cell(cells, column)) for column in (self._quote, self._context))
+        score = score_in(self._cell(cells, self._score))
+        return Quotation(label, words_in(words), place, context, self._meta.of(cells), score)
 
     def _fragments_in(self, cells: list[Any]) -> list[Span]:
         start, end, listed = (

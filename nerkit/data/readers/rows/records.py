@@ -105,7 +105,7 @@ def format_of_records(
     file: DataFile, head: Head, options: TableOptions, purpose: Purpose | None
 ) -> str | None:
     """The format whose records the rows are. None if each is better read as a text with other columns."""
-    if is_our_output(head) or options.entities_column is not None:
+    if is_our_output(head) or options.entities_column is not None or options.quote_column is not None:
         return None
     option = "token_column" if options.token_column else "tag_columns"
     given = [options.token_column] if options.token_column else options.tag_columns or []

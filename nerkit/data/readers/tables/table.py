@@ -46,6 +46,10 @@ class TableReader(FileReader):
         tag_columns: The name of the column that holds their tags, or a list of names.
         tag_names: The tag that each number in a list stands for. By default, what the dataset says.
         sentence_column: Where a row is a token: the name of the column that changes with the sentence.
+        quote_column: Where a row is an entity: the name of the column of its words, which place it if it has
+            no offsets. By default, ``mention``, ``quote`` or ``entity_text``. A column ``context`` may hold a
+            longer quote, which tells what mention is meant.
+        label_column: Where a row is an entity: the name of the column of its label.
     """
 
     keeps_splits_apart = True
@@ -68,6 +72,8 @@ class TableReader(FileReader):
         entities_column: str | None = None,
         offsets: OffsetUnit | None = None,
         tag_names: list[str] | None = None,
+        quote_column: str | None = None,
+        label_column: str | None = None,
     ) -> None:
         super().set_shared_keys(encoding)
         tags = [tag_columns] if isinstance(tag_columns, str) else tag_columns
@@ -80,6 +86,8 @@ class TableReader(FileReader):
             entities_column=entities_column,
             offsets=offsets,
             tag_names=tag_names,
+            quote_column=quote_column,
+            label_column=label_column,
         )
 
     @contextmanager
@@ -110,7 +118,7 @@ class TableReader(FileReader):
         if format := self._records_format or format_of_records(file, head, options, purpose):
             records = AsRecords(file, head, rows_below(head, rest), options)
             return file_reader(format, record_options(head, options), purpose).read_file(records)
-        if options.text_column is None:
+        if options.text_column is None and options.quote_column is None:
             if _is_bare_token_header(head):
                 return iter(())
             if tokens := token_columns_of(head, options):
