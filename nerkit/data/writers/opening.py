@@ -15,7 +15,7 @@ from typing import TextIO, get_args
 from nerkit.config.building import build
 from nerkit.data.document import Document
 from nerkit.data.io.problems import DataError, excerpt
-from nerkit.data.unanswered import unanswered_in
+from nerkit.data.unanswered import lacks_only_answers, unanswered_in
 from nerkit.data.writers.base import DatasetWriter
 from nerkit.data.writers.naming import check_suffix, format_for
 from nerkit.data.writers.tables.table import RowUnit, TableWriter
@@ -200,9 +200,20 @@ def _write_companion(writer: DatasetWriter, output: Path | None, force: bool) ->
 def _without_coverage(
     documents: Iterable[Document], drop: bool, shows_unanswered: bool
 ) -> Iterator[Document]:
-    partial = 0
+    partial = unanswered = 0
     for number, document in enumerate(documents, 1):
-        if document.annotated_only is not None and not (shows_unanswered and unanswered_in(document)):
+        if document.annotated_only is None or (shows_unanswered and lacks_only_answers(document)):
+            yield document
+        elif unanswered_in(document):
+            if not drop:
+                raise DataError(
+                    f"document {document.id or number} has no answer for a part of its text, which this "
+                    "format cannot say, so that part would read as having no entities. Write jsonl, or add "
+                    "--drop to write the document as not annotated."
+                )
+            unanswered += 1
+            yield replace(document, entities=None)
+        else:
             if not drop:
                 raise DataError(
                     f"document {document.id or number} is only partly annotated, which this format cannot "
@@ -210,8 +221,12 @@ def _without_coverage(
                     "--drop to write it as if it were complete."
                 )
             partial += 1
-            document = replace(document, annotated_only=None)
-        yield document
+            yield replace(document, annotated_only=None)
+    if unanswered:
+        logger.warning(
+            "%s partly unanswered document(s) are written as not annotated, without their entities.",
+            f"{unanswered:,}",
+        )
     if partial:
         logger.warning(
             "%s partly annotated document(s) are written as if they were complete.", f"{partial:,}"

@@ -74,8 +74,9 @@ class ExcelWriter(TableWriter):
                 for number, row in enumerate(rows, 1):
                     for index, value in enumerate(row):
                         sheet.write_cell(number, index, value)
-                    if is_for_review:
-                        labels.add(row[columns.index(Column("label"))])
+                    # The row of a document that has no answer has no label.
+                    if is_for_review and (label := row[columns.index(Column("label"))]):
+                        labels.add(label)
                 if is_for_review and number:
                     sheet.add_menus(columns, number, labels)
             with path.open("rb") as finished:

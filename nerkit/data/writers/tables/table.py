@@ -84,8 +84,8 @@ class TableWriter(DatasetWriter):
 
     @override
     def shows_unanswered(self) -> bool:
-        # A table of documents is read back as gold, and must not pass for being fully annotated.
-        return self.rows == "entities"
+        # The parts have a column, from which the readers of tables restore what was annotated.
+        return True
 
     def write_table(self, columns: Sequence[Column], rows: Iterator[list[Any]], stream: TextIO) -> None:
         """Write the header and the rows, whose values are of their columns' kinds, or None."""
@@ -228,7 +228,8 @@ class TableWriter(DatasetWriter):
 
     def document_cells(self, document: Document) -> list[Any]:
         """The cells under nerkit's own columns of `document_columns`."""
-        if document.entities is None:
+        # An empty list would tell whoever filters the table that the text has no entities.
+        if document.entities is None or (not document.entities and unanswered_in(document)):
             return [None, None]
         summary = "; ".join(f"{entity.label}: {entity.text}" for entity in document.entities)
         return [summary, _ENCODER.encode(to_record(document)[ENTITIES])]
