@@ -52,6 +52,20 @@ def json_array(*records):
     return json.dumps(records, ensure_ascii=False, indent=1) + "\n"
 
 
+def extraction(label, words, start=None, end=None, status="match_exact", **attributes):
+    """An entity as LangExtract saves it."""
+    return {
+        "extraction_class": label,
+        "extraction_text": words,
+        "char_interval": None if start is None else {"start_pos": start, "end_pos": end},
+        "alignment_status": None if start is None else status,
+        "extraction_index": 1,
+        "group_index": None,
+        "description": None,
+        "attributes": attributes or None,
+    }
+
+
 def _columns(*columns):
     return "".join("\t".join(row) + "\n" for row in zip(*map(str.split, columns), strict=True)) + "\n"
 
@@ -286,6 +300,20 @@ SAMPLES = {
             )
         },
         FLAT,
+    ),
+    "langextract": Sample(
+        "langextract",
+        {
+            "a.jsonl": json_lines(
+                {"extractions": [extraction("Drug", "aspirin", 9, 16)], "text": FIRST, "document_id": "a"},
+                {
+                    "extractions": [extraction("ADR", "muscle pain", 17, 28), extraction("Part", "Muscle")],
+                    "text": SECOND,
+                    "document_id": "b",
+                },
+            )
+        },
+        NESTED,
     ),
     "gliner": Sample(
         "gliner",
