@@ -75,8 +75,13 @@ def edited(answers, tmp_path, edit):
     return path
 
 
-def test_verdicts_say_nothing_of_what_was_not_answered(answers, tmp_path):
-    path = edited(answers, tmp_path, lambda row: row | {"verdict": "no" if row["label"] else ""})
+@pytest.mark.parametrize("suffix", TABLES)
+def test_verdicts_say_nothing_of_what_was_not_answered(answers, tmp_path, suffix):
+    pytest.importorskip("pandas")
+    frame = nerkit.to_frame(answers)
+    frame["verdict"] = ["no", None, "no", None]
+    save = {"csv": frame.to_csv, "xlsx": frame.to_excel, "parquet": frame.to_parquet}[suffix]
+    save(path := tmp_path / f"reviewed.{suffix}", index=False)
     whole, half = read(path)[0]
     assert [(own.id, own.rejected, own.covers(FEVER)) for own in (whole, half)] == [
         ("a", [RASH], False),
