@@ -1,24 +1,17 @@
 """From entities that a file gives by their words, with no offsets, to entities in the text."""
 
-from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from nerkit.data.document import Document, Entity, Span
+from nerkit.data.document import Document
 from nerkit.data.entity_meta import USUAL_FLAGS, attribute_value, attributes_in
 from nerkit.data.io.problems import DataError, Place, excerpt
 from nerkit.data.mentions.offsets import Mention, check_cover, checked_entity
 from nerkit.data.unanswered import DROPPED, Unanswered, dropped_from, with_unanswered
 from nerkit.text.grounding.choosing import Grounded, Quote, ground
-from nerkit.text.grounding.skeleton import Skeleton
 
-Fragments = tuple[Span, ...]
-
-# A match would run across punctuation, so what hides a mention must be a letter. This rare one is of a script
-# with no spaces, and so does not join the words beside it.
-_HIDDEN = "\u9f98"
 _NONE_PLACED = "none of the quoted entities could be placed"
 
 
@@ -52,7 +45,7 @@ def with_quotations(document: Document, quotations: Sequence[Quotation]) -> Docu
     mentions = []
     dropped_count = 0
     quotes = list(map(_quote, quotations))
-    for quotation, grounded in zip(quotations, _ground_beside(text, quotes, given), strict=True):
+    for quotation, grounded in zip(quotations, ground(text, quotes, given), strict=True):
         _report(quotation, grounded)
         dropped_count += not grounded.places
         mentions += [
@@ -74,73 +67,18 @@ def _quote(quotation: Quotation) -> Quote:
     label = quotation.label.strip()
     if not label:
         raise DataError("an entity has no label.", quotation.place)
-    return Quote(label, tuple(quotation.fragments), quotation.context, _is_of_one_mention(quotation.meta))
+    return Quote(label, tuple(quotation.fragments), quotation.context, _claims(quotation.meta))
 
 
-def _is_of_one_mention(meta: dict[str, Any]) -> bool:
+def _claims(meta: dict[str, Any]) -> str:
+    """The true flags and the choices, which need not hold of every mention of the same words."""
+    claims = {name: value for name, value in attributes_in(meta).items() if value}
     attributes = meta.get("attributes")
-    values = attributes.values() if isinstance(attributes, dict) else ()
-    has_several_choices = any(isinstance(value, list) and len(value) > 1 for value in values)
+    listed = attributes.items() if isinstance(attributes, dict) else ()
+    claims |= {name: str(value) for name, value in listed if isinstance(value, list) and len(value) > 1}
     # A file may have "negated": true beside the label, and not among the attributes.
-    has_loose_flag = any(attribute_value(meta.get(flag)) in (True, "1") for flag in USUAL_FLAGS)
-    return any(attributes_in(meta).values()) or has_several_choices or has_loose_flag
-
-
-def _ground_beside(text: str, quotes: Sequence[Quote], given: Sequence[Entity]) -> list[Grounded]:
-    """`ground`, in a text where the ``given`` entities have their places already."""
-    if not given:
-        return ground(text, quotes)
-    # The given entities may leave an ambiguous quote one place, so its places are needed first.
-    spreading = [quote._replace(is_of_one_mention=False) for quote in quotes]
-    found = [grounded.places for grounded in ground(text, spreading)]
-
-    by_wording = defaultdict(set)
-    for entity in given:
-        by_wording[entity.label, _letters([entity.text])].add(entity.fragments)
-    rivals = defaultdict(list)
-    taken: dict[str, set[Fragments]] = defaultdict(set)
-    for number, quote in enumerate(quotes):
-        if alike := by_wording.get((quote.label, _letters(quote.fragments))):
-            taken[quote.label] |= alike
-            found[number] = [place for place in found[number] if place not in alike] or found[number]
-            if not quote.context:
-                rivals[quote.label].append(number)
-            elif len(found[number]) == 1:
-                taken[quote.label].add(found[number][0])
-    # Quotes with no context were shared out among places that include taken ones, so that is done again.
-    for label, numbers in rivals.items():
-        again = ground(_hiding(text, taken[label]), [spreading[number] for number in numbers])
-        for number, grounded in zip(numbers, again, strict=True):
-            found[number] = grounded.places or found[number]
-
-    spans = {span for entity in given for span in entity.fragments}
-    found = [_standing_alone(places, spans) if len(places) > 1 else places for places in found]
-    return [
-        Grounded([], is_ambiguous=True) if len(places) > 1 and quote.is_of_one_mention else Grounded(places)
-        for quote, places in zip(quotes, found, strict=True)
-    ]
-
-
-def _letters(fragments: Sequence[str]) -> str:
-    words = " ".join(fragments)
-    return Skeleton(words).letters or words.strip()
-
-
-def _hiding(text: str, places: Collection[Fragments]) -> str:
-    """The text with the same offsets, in which no quote is found at these places."""
-    characters = list(text)
-    for start, end in (span for place in places for span in place):
-        characters[start:end] = _HIDDEN * (end - start)
-    return "".join(characters)
-
-
-def _standing_alone(places: list[Fragments], spans: Collection[Span]) -> list[Fragments]:
-    """Beside the entity "chest pain", the quote "pain" means one that stands alone, if the text has one."""
-
-    def is_nested(start: int, end: int) -> bool:
-        return any(first <= start and end <= last and last - first > end - start for first, last in spans)
-
-    return [place for place in places if not all(is_nested(*span) for span in place)] or places
+    claims |= {flag: True for flag in USUAL_FLAGS if attribute_value(meta.get(flag)) in (True, "1")}
+    return str(sorted(claims.items())) if claims else ""
 
 
 def _report(quotation: Quotation, grounded: Grounded) -> None:

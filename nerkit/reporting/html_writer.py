@@ -33,6 +33,10 @@ class HtmlWriter(DatasetWriter):
     suffixes = (".html", ".htm")
 
     @override
+    def shows_unanswered(self) -> bool:
+        return True
+
+    @override
     def write(self, documents: Iterable[Document], stream: TextIO) -> None:
         # Entry points load for every command, and few need these.
         from nerkit.reporting.html import STYLESHEET, render_document

@@ -3,12 +3,17 @@
 import json
 import re
 import shlex
+from importlib.util import find_spec
 from pathlib import Path
+
+import pytest
 
 import nerkit
 from nerkit import Coverage
+from tests.chat import found_in, knowing, scripted_server
 from tests.cli import output_of
 from tests.docs.pages import blocks
+from tests.documents import annotated
 from tests.tiny import build_classifier
 
 
@@ -35,3 +40,30 @@ def test_the_guide_runs_from_terms_to_suggestions(tiny_encoder, tmp_path, monkey
     assert len(in_brat) == 20
     assert 190 < sum(len(re.findall(r"\w+", document.text)) for document in in_label_studio) <= 200
     assert all(document.id.startswith("train-") for document in in_brat + in_label_studio)
+
+
+def test_the_four_commands_give_a_student_that_needs_no_server(tiny_encoder, tmp_path, monkeypatch):
+    if not (find_spec("openai") and find_spec("onnxruntime")):
+        pytest.skip("needs the llm and onnx extras")
+    monkeypatch.chdir(tmp_path)
+    Path("labels.json").write_text(blocks("few-labels.md", "json")[0], encoding="utf-8")
+    Path("posts.csv").write_text(
+        "text\n" + "".join(f"On day {day} aspirin gave me a rash.\n" for day in range(60))
+    )
+    gold = [
+        annotated(f"After {day} days aspirin gave me a rash.", ("Drug", "aspirin"), ("ADR", "rash"))
+        for day in range(20)
+    ]
+    nerkit.write(gold, "twenty.jsonl")
+    build, evaluate, train, export = (
+        shlex.split(line)[1:] for line in blocks("few-labels.md", "console")[0].splitlines()
+    )
+    with scripted_server(knowing):
+        output_of(*build)
+        assert json.loads(output_of(*evaluate, "--json"))["f1"] == 1
+        output_of(*train, "--var", f"encoder={tiny_encoder}", "--var", "layers=0", "--var", "epochs=12")
+    output_of(*export)
+    assert found_in(nerkit.load("exported")("On day 7 aspirin gave me a rash.")) == [
+        ("Drug", "aspirin"),
+        ("ADR", "rash"),
+    ]

@@ -60,7 +60,8 @@ def place(text: str, listed: Iterable[Listed], prompt: Prompt) -> tuple[list[Ent
             dropped += 1
             continue
         attributes = _checked_attributes(entity.attributes, prompt)
-        quotes.append(Quote(label, entity.fragments, entity.context, any(attributes.values())))
+        claims = str(attributes) if any(attributes.values()) else ""
+        quotes.append(Quote(label, entity.fragments, entity.context, claims))
         metas.append({"attributes": attributes} if prompt.attributes else {})
     entities = []
     for quote, meta, grounded in zip(quotes, metas, ground(text, quotes), strict=True):

@@ -3,11 +3,11 @@
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from itertools import accumulate, pairwise
+from collections.abc import Callable, Iterator, Sequence, Set
+from itertools import accumulate, chain, pairwise
 from typing import NamedTuple
 
-from nerkit.data.document import Span
+from nerkit.data.document import Entity, Span
 from nerkit.text.grounding.places import Finder, Fragments, without_spacing
 from nerkit.text.invisible import VisibleText
 from nerkit.text.tokenizers.words import WordTokenizer
@@ -28,13 +28,14 @@ class Quote(NamedTuple):
         label: Two quotes with the same label are two mentions, so they do not share a place.
         fragments: The words of each fragment.
         context: A longer quote that holds the entity, and so tells which mention is meant.
-        is_of_one_mention: It says something that need not hold of other mentions, such as that it is denied.
+        claims: What it says that need not hold of other mentions, such as that it is denied, written in any
+            one way. Empty if it says no such thing.
     """
 
     label: str
     fragments: tuple[str, ...]
     context: str = ""
-    is_of_one_mention: bool = False
+    claims: str = ""
 
 
 class Grounded(NamedTuple):
@@ -43,15 +44,18 @@ class Grounded(NamedTuple):
     Attributes:
         places: Usually one, and none if the quote is not in the text. There are several if nothing ties it
             to one of its mentions. It then stands for them all, as a name in a list of names does.
-        is_ambiguous: It has no place since it ``is_of_one_mention``, and nothing tells which.
+        is_ambiguous: It has no place, since nothing tells which of its mentions some ``claims`` are about.
     """
 
     places: list[Fragments]
     is_ambiguous: bool = False
 
 
-def ground(text: str, quotes: Sequence[Quote]) -> list[Grounded]:
-    """Place each quote in the text, whatever became of its case, spacing and punctuation, in any order."""
+def ground(text: str, quotes: Sequence[Quote], given: Sequence[Entity] = ()) -> list[Grounded]:
+    """Place each quote in the text, whatever became of its case, spacing and punctuation, in any order.
+
+    The ``given`` entities have their places already, which a quote takes only if it has no other.
+    """
     visible = VisibleText(text)
     shown = [
         quote._replace(
@@ -62,9 +66,11 @@ def ground(text: str, quotes: Sequence[Quote]) -> list[Grounded]:
         )
         for quote in quotes
     ]
+    taken = {(entity.label, tuple(visible.to_visible(list(entity.fragments)))) for entity in given}
+    choice = _Choice(Finder(visible.text), shown, taken)
     grounded = []
-    for quote, places in zip(quotes, _Choice(Finder(visible.text), shown).made(), strict=True):
-        if len(places) > 1 and quote.is_of_one_mention:
+    for number, (quote, places) in enumerate(zip(quotes, choice.made(), strict=True)):
+        if (len(places) > 1 and quote.claims) or number in choice.mixed_up:
             grounded.append(Grounded([], is_ambiguous=True))
         else:
             grounded.append(Grounded([tuple(visible.to_original(list(place))) for place in places]))
@@ -79,14 +85,24 @@ def _pieces(fragment: str, text: str) -> list[str]:
 
 
 class _Choice:
-    """The places that are still open to each quote. Each kind of evidence in turn leaves fewer."""
+    """The places that are still open to each quote. Each kind of evidence in turn leaves fewer.
 
-    def __init__(self, finder: Finder, quotes: Sequence[Quote]) -> None:
+    Attributes:
+        mixed_up: The quotes that have some mentions between them, with nothing to say whose claims go where.
+    """
+
+    def __init__(self, finder: Finder, quotes: Sequence[Quote], given: Set[tuple[str, Fragments]]) -> None:
+        self.mixed_up: set[int] = set()
+        self._given = given
         self._finder = finder
         self._quotes = quotes
         wordings = {(quote.fragments, quote.context) for quote in quotes}
         found = {wording: tuple(finder.places(*wording)) for wording in wordings}
         self._options = [found[quote.fragments, quote.context] for quote in quotes]
+        # Only a quote with a single place shows how the list is ordered.
+        starts = [places[0][0][0] for places in self._options if len(places) == 1]
+        in_order = sum(earlier <= later for earlier, later in pairwise(starts))
+        self._is_out_of_order = in_order < _IN_ORDER * (len(starts) - 1)
 
     def made(self) -> list[Sequence[Fragments]]:
         """The places of each quote, when all the evidence is used, from the strongest to the weakest."""
@@ -117,19 +133,26 @@ class _Choice:
         while has_changed:
             has_changed = False
             pairs = zip(self._quotes, self._options, strict=True)
-            taken = {(quote.label, places[0]) for quote, places in pairs if len(places) == 1}
+            taken = self._given | {(quote.label, places[0]) for quote, places in pairs if len(places) == 1}
             for rivals in self._rivals():
                 label, places = self._quotes[rivals[0]].label, self._options[rivals[0]]
                 free = tuple(place for place in places if (label, place) not in taken) or places
                 if len(rivals) >= len(free):
-                    # Their attributes may differ, so they take the places in the order of their contexts.
-                    for rank, number in enumerate(sorted(rivals, key=self._start_of_context)):
-                        self._options[number] = (free[min(rank, len(free) - 1)],)
+                    self._share_out(rivals, free)
                     has_changed = True
                 elif len(free) < len(places):
                     for number in rivals:
                         self._options[number] = free
                     has_changed = True
+
+    def _share_out(self, rivals: Sequence[int], places: Sequence[Fragments]) -> None:
+        """The quotes take the places in the order of their contexts, or else in that of the list."""
+        for rank, number in enumerate(sorted(rivals, key=self._start_of_context)):
+            self._options[number] = (places[min(rank, len(places) - 1)],)
+        have_own_contexts = len(set(map(self._start_of_context, rivals))) == len(rivals)
+        do_claims_differ = len({self._quotes[number].claims for number in rivals}) > 1
+        if len(places) > 1 and do_claims_differ and self._is_out_of_order and not have_own_contexts:
+            self.mixed_up.update(rivals)
 
     def _start_of_context(self, number: int) -> Span:
         return next(iter(self._finder.mentions(self._quotes[number].context)), (0, 0))
@@ -179,22 +202,25 @@ class _Choice:
         return sorted(kept)
 
     def _spelled_alike(self, quote: Quote, places: Sequence[Fragments]) -> list[Fragments]:
-        """The places with the quote's own punctuation, and if it has capitals, with those.
+        """The places that have the quote's own punctuation, spacing and capitals, as far as any has.
 
-        So "WAS" does not spread to "was", but "aspirin" still names an "Aspirin" that begins a sentence.
+        So "atrial" does not spread to "a trial", nor "WAS" to "was". A quote with no capitals still names a
+        mention that begins a sentence.
         """
-        words = "".join(quote.fragments)
-        covered = {place: "".join(self._finder.text[start:end] for start, end in place) for place in places}
-        alike = [place for place in places if without_spacing(covered[place]) == without_spacing(words)]
-        if words.islower():
-            return alike
-        return [
-            place for place in alike if "".join(covered[place].split()) == "".join(words.split())
-        ] or alike
+        words = " ".join(quote.fragments)
+        covered = {place: " ".join(self._finder.text[start:end] for start, end in place) for place in places}
+        spellings: list[Callable[[str], object]] = [without_spacing, lambda own: own.casefold().split()]
+        if not words.islower():
+            spellings.append(lambda own: "".join(own.split()))
+        alike = list(places)
+        for spelling in spellings:
+            alike = [place for place in alike if spelling(covered[place]) == spelling(words)] or alike
+        return alike
 
     def _outside_longer_entities(self) -> Callable[[Quote, Sequence[Fragments]], list[Fragments]]:
         """A list with "pain" and "chest pain" means a "pain" that stands alone, if the text has one."""
-        spans = sorted({span for places in set(self._options) for place in places for span in place})
+        all_places = chain(*set(self._options), (place for _, place in self._given))
+        spans = sorted({span for place in all_places for span in place})
         furthest_ends = list(accumulate((end for _, end in spans), max))
 
         def is_nested(start: int, end: int) -> bool:
@@ -209,10 +235,9 @@ class _Choice:
         """In a list of every mention in the text's order, a quote lies between its neighbours in the list."""
         settled = [number for number, places in enumerate(self._options) if len(places) == 1]
         starts = [self._options[number][0][0][0] for number in settled]
-        in_order = sum(earlier <= later for earlier, later in pairwise(starts))
         # A list that repeats nothing may be one of names, each given at its first mention.
         has_repeats = len({(quote.label, quote.fragments) for quote in self._quotes}) < len(self._quotes)
-        if not has_repeats or len(starts) < _FEWEST_TO_SHOW_ORDER or in_order < _IN_ORDER * (len(starts) - 1):
+        if not has_repeats or len(starts) < _FEWEST_TO_SHOW_ORDER or self._is_out_of_order:
             return
         bounds = [0, *starts, len(self._finder.text)]
         for number, places in enumerate(self._options):

@@ -17,6 +17,7 @@ Fragments = tuple[Span, ...]
 
 _INSIDE_A_NUMBER = regex.compile(r"(?<=\d)\.\d|(?<=\d\.)\d")
 _LETTER_AND_DIGIT = regex.compile(r"(?<=\d)\p{L}|(?<=\p{L})\d")
+_NEGATIVE_NUMBER = regex.compile(r"-\d")
 _SHORTEST_PIECE_OF_A_WORD = 3
 # Around each mention of an entity's first fragment, so many mentions of each other fragment are tried on
 # either side. The limit on their combinations keeps an entity with dozens of fragments from taking for ever.
@@ -96,7 +97,10 @@ class Finder:
         first, last = skeleton.extent
         for start, end in self._skeleton.find(skeleton.letters):
             if not self._runs_on(start, end, quote[first:last]):
-                yield self._with_edges(start, end, quote[:first], quote[last:])
+                span = self._with_edges(start, end, quote[:first], quote[last:])
+                # Before a number, a dash is a minus, which the text must have too.
+                if span[0] < start or not _NEGATIVE_NUMBER.match(quote.translate(PLAIN_TYPOGRAPHY)):
+                    yield span
 
     def _runs_on(self, start: int, end: int, quote: str) -> bool:
         """Whether a match joins what the quote does not: "pain chest" is not in "No pain. Chest clear."."""

@@ -11,7 +11,7 @@ from nerkit.text.folding import PLAIN_TYPOGRAPHY, without_case
 from nerkit.text.invisible import INVISIBLE
 
 # Symbols stay, since "> 5" is not "< 5", and "CD4+" is not "CD4". These few are used as punctuation.
-_KEPT = r"[[\p{L}\p{N}\p{So}\p{Sm}\p{Sc}%‰]--[®™©|]]"
+_KEPT = r"[[\p{L}\p{N}\p{So}\p{Sm}\p{Sc}%‰#]--[®™©|]]"
 # A run of plain letters is taken at once, for speed. Anything else is taken with its accents.
 _UNIT = regex.compile(rf"(?P<plain>[A-Za-z0-9]+(?!\p{{M}}))|(?={_KEPT})\X", regex.VERSION1)
 _OTHER_SPELLINGS = str.maketrans({"≥": ">=", "≤": "<=", "⩾": ">=", "⩽": "<=", "≧": ">=", "≦": "<="})

@@ -100,8 +100,11 @@ def test_predict_writes_everything_and_says_what_is_unanswered(model, requests, 
             for row in csv.DictReader(table)
         ]
     assert rows == [("a", "rash", False), ("b", "", True), ("c", "rash", True)]
-    assert "partly annotated" in refusal_of("predict", model, source, "--output", tmp_path / "found.conll")
-    assert "no answer: the model refused" in documents[1]._repr_html_()
+    assert "has no answer for a part" in refusal_of(
+        "predict", model, source, "--output", tmp_path / "found.conll"
+    )
+    page = run("predict", model, source, "--output-format", "html").out
+    assert "no answer: the model refused" in page and "no answer for a part of the text" in page
 
 
 def test_another_model_does_not_inherit_what_an_earlier_answer_lacked(model, requests, tmp_path):

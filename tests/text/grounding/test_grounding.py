@@ -4,11 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from nerkit import Entity
 from nerkit.text.grounding.choosing import Quote, ground
 
 
-def quote(*fragments, context="", label="A", of_one=False):
-    return Quote(label, fragments, context, of_one)
+def quote(*fragments, context="", label="A", claims=""):
+    return Quote(label, fragments, context, claims)
 
 
 def marked(text, place):
@@ -45,6 +46,7 @@ def unmarked(expected):
         ("istanbul", "in [İSTANBUL] now"),
         ("headache", "a \u200b[head\u00adache]\u200b now"),
         ("head\u200bache", "a [headache] now"),
+        ("-2.5", "a score of [−2.5] or less"),
         ("?", "pregnant[?] no"),
         ("头痛", "患者有[头痛]和发热。"),
         ("头 痛", "患者有[头痛]和发热。"),
@@ -72,6 +74,8 @@ def test_a_quote_is_placed_despite_a_careless_copy(words, expected):
         (["5 mg"], "took 0.5 mg"),
         (["CD4"], "on CD40 cells"),
         (["> 5"], "is < 5"),
+        (["-5"], "it is 5 today"),
+        (["C#"], "vitamin C, not C++"),
         (["CD4- cells"], "the CD4+ cells"),
         (["cafe"], "un cafe\u0301 noir"),
         (["pain chest"], "There is no pain. Chest is clear."),
@@ -160,10 +164,22 @@ def test_a_quote_that_nothing_ties_to_one_mention_stands_for_all():
         ["[Aspirin], more aspirin", "Aspirin, more [aspirin]"]
     ]
     assert places("it was WAS", quote("WAS")) == [["it was [WAS]"]]
+    assert places("a trial of atrial pacing", quote("atrial")) == [["a trial of [atrial] pacing"]]
 
 
 def test_a_denial_is_not_spread_over_mentions():
-    assert ground(TWICE, [quote("rash", of_one=True)]) == [([], True)]
+    assert ground(TWICE, [quote("rash", claims="denied")]) == [([], True)]
+
+
+def test_a_denial_goes_by_the_order_of_the_list_only_if_that_may_be_the_text_s():
+    rashes = [quote("rash", claims="denied"), quote("rash")]
+    assert places(TWICE, *rashes, quote("Monday"), quote("Friday"))[:2] == [[FIRST], [SECOND]]
+    assert ground(TWICE, [*rashes, quote("Friday"), quote("Monday")])[:2] == [([], True)] * 2
+
+
+def test_a_quote_keeps_off_an_entity_that_has_its_place_already():
+    first, second = (((start, start + 4),) for start in (TWICE.index("rash"), TWICE.rindex("rash")))
+    assert ground(TWICE, [quote("rash", claims="mild")], [Entity("A", first)]) == [([second], False)]
 
 
 def test_a_short_quote_means_the_mention_outside_a_longer_entity():
