@@ -20,6 +20,10 @@ class ConfigError(NerkitError):
     """A config that cannot be read, checked or built."""
 
 
+class ServerError(NerkitError):
+    """A server that a model depends on cannot be used, whatever the text is."""
+
+
 def suggest(word: str, choices: Iterable[str]) -> str:
     """The near match to ``word``, if there is one, and the choices, as the end of a message."""
     names = sorted(choices)

@@ -1,19 +1,22 @@
 """A teacher's answers on unlabelled text, from which a student learns. They are computed once and kept."""
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from nerkit.data.document import Coverage, Document
 from nerkit.data.readers.opening import read_documents
+from nerkit.data.unanswered import dropped_from, unanswered_in
 from nerkit.data.writers.opening import write_documents
 from nerkit.errors import NerkitError
 from nerkit.prediction.jobs.journal import journaled, model_digest
 from nerkit.prediction.predictor import Predictor
 from nerkit.reporting.progress import Tally, counted
 from nerkit.runs.fingerprints import fingerprint
+from nerkit.runs.splits import Teach
 from nerkit.sources.base import Runtime
 from nerkit.sources.cost import Cost
 from nerkit.sources.locating import find_folder
@@ -34,7 +37,6 @@ class UnpaidTeacher(NerkitError):
             f"The answers of the teacher {teacher} on these texts were not kept, and asking it again would "
             f"send {cost}. To do so, run 'nerkit predict' with the teacher on the texts."
         )
-        self.teacher = teacher
         self.cost = cost
 
 
@@ -42,10 +44,14 @@ class Teachers:
     """Gives documents a teacher's scored entities, from a file in ``folder`` if they were computed before.
 
     A file's name is a hash of the teacher and the texts, so the teacher is asked again if either changes.
-    A teacher that would send requests to a server is asked only with ``may_pay``.
+    A teacher that would send requests to a server is asked only with ``may_pay``. With ``asks_again``,
+    answers that are not whole are not used again, since the server may only have been down.
     """
 
-    def __init__(self, folder: Path, device: str | None = None, may_pay: bool = False) -> None:
+    def __init__(
+        self, folder: Path, device: str | None = None, *, may_pay: bool = False, asks_again: bool = False
+    ) -> None:
+        self.asks_again = asks_again
         self.may_pay = may_pay
         self.folder = folder
         self.device = device
@@ -58,6 +64,11 @@ class Teachers:
         key = f"{model_digest(model.path)[:16]}-{fingerprint(texts)[:16]}"
         path = self.folder / f"{key}.jsonl"
         self._used.add(path)
+        if self.asks_again and path.is_file():
+            kept = list(read_documents(str(path), "jsonl"))
+            if len(kept) == len(texts) and not any(map(unanswered_in, kept)):
+                return kept
+            path.unlink()
         if not path.is_file():
             source = open_source(model, Runtime(self.device), as_one_of_several=True)
             # The student learns only the spans and their scores. It is given the stages as they are.
@@ -72,6 +83,22 @@ class Teachers:
                 write_documents(counted(lessons, "Teaching", total=len(texts)), path)
         return list(read_documents(str(path), "jsonl"))
 
+    def cost_of(self, read: Callable[[Teach], object]) -> Cost:
+        """What all the teachers would send that ``read`` asks for."""
+        costs = []
+
+        def count(teacher: str, documents: Sequence[Document]) -> list[Document]:
+            try:
+                return self(teacher, documents)
+            except UnpaidTeacher as unpaid:
+                costs.append(unpaid.cost)
+                return []
+
+        # With no answers, there may be nothing to hold out for validation.
+        with suppress(NerkitError):
+            read(count)
+        return sum(costs, Cost())
+
     def delete_unused(self) -> None:
         """Delete the answers of the teachers and texts of an earlier run in the same folder."""
         for path in set(self.folder.glob("*.jsonl")) - self._used:
@@ -81,11 +108,12 @@ class Teachers:
 def _lessons(teacher: str, answers: Iterable[Document], labels: Sequence[str]) -> Iterator[Document]:
     """The answers as partly annotated documents, so that what the teacher did not say is not learned.
 
-    Its silence is no evidence about a label that it does not know, nor where it gave no answer.
+    Its silence is no evidence about a label that it does not know, nor where it gave no answer. Nor has
+    a text no entities if the teacher named some, and all were dropped.
     """
     tally = Tally()
     for answer in tally.of(answers):
-        if answer.entities is not None:
+        if answer.entities or (answer.entities is not None and not dropped_from(answer)):
             stretches = answer.annotated_only.stretches if answer.annotated_only else None
             yield replace(answer, annotated_only=Coverage(labels, stretches))
     if tally.unanswered_documents and not tally.entities:
@@ -93,9 +121,10 @@ def _lessons(teacher: str, answers: Iterable[Document], labels: Sequence[str]) -
             f"The teacher {teacher} found no entities, and left {tally.unanswered_documents:,} of "
             f"{tally.documents:,} documents unanswered. To see why, run 'nerkit predict' with it."
         )
-    if tally.unanswered_documents or tally.dropped_quotes:
+    if tally.unanswered_documents:
         logger.warning(
-            "The teacher left %s of %s documents unanswered in whole or in part, and that text is not "
-            "learned. %s of its quotes were dropped.",
-            *(f"{count:,}" for count in (tally.unanswered_documents, tally.documents, tally.dropped_quotes)),
+            "The teacher left %s of %s documents unanswered in whole or in part. That text is not learned.",
+            *(f"{tally.unanswered_documents:,}", f"{tally.documents:,}"),
         )
+    if tally.dropped_quotes:
+        logger.warning("%s of the teacher's quotes were dropped.", f"{tally.dropped_quotes:,}")

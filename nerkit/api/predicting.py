@@ -150,6 +150,8 @@ def serve(
         predictor = load(
             os.fspath(model), device=device, threshold=threshold, precision=precision, compile=compile
         )
+        # A model that lacks something, such as the address of a language model, should say so now.
+        predictor("")
         if compile:
             running.warm_up(predictor)
         app = create_app(predictor, max_body=max_body, max_queue=max_queue, api_key=api_key)

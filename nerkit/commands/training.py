@@ -41,7 +41,7 @@ def train(config: str, *, recover: bool = False, dry_run: bool = False, **shared
 
     metrics = in_shell(nerkit.train)(config, recover=recover, dry_run=dry_run, **shared)
     if dry_run and "cost" in metrics:
-        typer.echo(f"The teacher {metrics['teacher']} would be sent {Cost(**metrics['cost'])}.")
+        typer.echo(f"The teacher would be sent {Cost(**metrics['cost'])}.")
         typer.echo("The student's sizes follow from its answers, and so are not known yet.")
     elif dry_run:
         typer.echo("\n".join(describe_sizes(metrics)))

@@ -8,7 +8,7 @@ from typing import Any
 
 from nerkit.data.document import Document
 from nerkit.data.readers.tables.memory import documents_if_table
-from nerkit.data.unanswered import unanswered_in
+from nerkit.data.unanswered import UNANSWERED, Unanswered, unanswered_in
 from nerkit.decision.candidates import Candidates
 from nerkit.decision.decision import Decision
 from nerkit.decision.promise import without_status
@@ -19,6 +19,8 @@ from nerkit.sources.cost import Cost
 from nerkit.stages.base import Stage, with_meta
 
 logger = logging.getLogger(__name__)
+
+_NO_ATTRIBUTES = "the model gave no attributes for this entity"
 
 
 @dataclass(eq=False, repr=False)
@@ -117,9 +119,15 @@ class Predictor:
             return
         for group in groups(documents):
             for document, predicted in zip(group, self.source.predict_attributes(group), strict=True):
-                pairs = zip(document.entities or (), predicted, strict=True)
-                entities = [with_meta(entity, {"attributes": own}) for entity, own in pairs]
-                yield replace(document, entities=document.entities and entities)
+                pairs = list(zip(document.entities or (), predicted, strict=True))
+                entities = [one if own is None else with_meta(one, {"attributes": own}) for one, own in pairs]
+                # The entities stand, so only the meta says that some of them were not described.
+                lacking = [
+                    Unanswered(one.start, one.end, _NO_ATTRIBUTES) for one, own in pairs if own is None
+                ]
+                parts = [part._asdict() for part in sorted({*unanswered_in(document), *lacking})]
+                meta = {**document.meta, UNANSWERED: parts} if lacking else document.meta
+                yield replace(document, entities=document.entities and entities, meta=meta)
 
     def run_stages(self, documents: Iterable[Document]) -> Iterator[Document]:
         """Run only the stages, on documents that have their entities already."""

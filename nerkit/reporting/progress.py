@@ -78,8 +78,8 @@ class Tally:
             )
         if self.unanswered_documents:
             sentences.append(
-                f"{self.unanswered_documents:,} of {self.documents:,} document(s) have no answer in full, so "
-                f"their entities are not all known. Each has the places and the causes in '{UNANSWERED}'."
+                f"{self.unanswered_documents:,} of {self.documents:,} document(s) have no answer in full. "
+                f"Each has the places and the causes in '{UNANSWERED}'."
             )
         return sentences
 

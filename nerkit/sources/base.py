@@ -100,8 +100,11 @@ class Source(Component):
                 found = [checked_candidate(self, candidate, document) for candidate in found]
             yield Candidates(found, trace={} if trace else None)
 
-    def predict_attributes(self, documents: Sequence[Document]) -> Iterator[list[Attributes]]:
-        """For each document, the attributes of each of its own entities, whose ``meta`` must not be read."""
+    def predict_attributes(self, documents: Sequence[Document]) -> Iterator[Sequence[Attributes | None]]:
+        """For each document, the attributes of each of its own entities, whose ``meta`` must not be read.
+
+        None stands for an entity that it has no answer for.
+        """
         raise NotImplementedError
 
     def cost(self, documents: Sequence[Document]) -> Cost:

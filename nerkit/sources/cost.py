@@ -25,8 +25,8 @@ class Cost:
     def __str__(self) -> str:
         if not self.requests:
             return f"no requests{', since every reply is cached' if self.cached_requests else ''}"
-        cached = f", beside {self.cached_requests:,} whose replies are cached" if self.cached_requests else ""
+        cached = f" ({self.cached_requests:,} more are cached)" if self.cached_requests else ""
         return (
-            f"{self.requests:,} request(s) with about {self.input_tokens:,} tokens, and at most "
-            f"{self.most_output_tokens:,} in reply{cached}"
+            f"{self.requests:,} request(s) with about {self.input_tokens:,} tokens and room for "
+            f"{self.most_output_tokens:,} in reply, before any retries{cached}"
         )

@@ -40,7 +40,7 @@ class SavedModel(Source):
         return self._source.candidates(documents, floor, trace)
 
     @override
-    def predict_attributes(self, documents: Sequence[Document]) -> Iterator[list[Attributes]]:
+    def predict_attributes(self, documents: Sequence[Document]) -> Iterator[Sequence[Attributes | None]]:
         return self._source.predict_attributes(documents)
 
     @override

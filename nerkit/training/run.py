@@ -4,6 +4,7 @@ import logging
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +25,7 @@ from nerkit.runs.fingerprints import meta_fingerprint
 from nerkit.runs.folder import RunFolder
 from nerkit.runs.given import GivenDocuments
 from nerkit.runs.log import RunLog
-from nerkit.runs.splits import DATA_RULES, DataSettings, Splits, WeightedDocuments
+from nerkit.runs.splits import DATA_RULES, SPLITS, DataSettings, Splits, WeightedDocuments
 from nerkit.scratch import scratch_folder
 from nerkit.sources.locating import find_folder
 from nerkit.stages.saving import fit_stages, inherit_stages, new_stages
@@ -78,7 +79,7 @@ def train(
         force: Replace the run that is in the folder.
         dry_run: Only read the data and build the model and its stages, and return their sizes. A
             language model that teaches is not asked. If its replies are not cached, the result has only
-            that ``teacher`` and its ``cost``.
+            their ``cost``.
     """
     if force and recover:
         raise NerkitError("--force starts again and --recover goes on. Give only one of them.")
@@ -110,13 +111,16 @@ def train(
 
         # Read the data, and make the choices that the config leaves to it. The config is then final.
         answers_folder = scratch / "teachers" if dry_run else place.teacher_answers
-        teachers = Teachers(answers_folder, str(own_device), may_pay=not dry_run)
+        teachers = Teachers(
+            answers_folder, str(own_device), may_pay=not dry_run, asks_again=is_main and not recover
+        )
         rules = data_rules_of(place) if recover else DATA_RULES
+        read = partial(data.read, request.config["seed"], SPLITS, given, rules=rules)
         try:
             with main_first(accelerator):
-                as_read = data.read(request.config["seed"], given=given, teach=teachers, rules=rules)
-        except UnpaidTeacher as unpaid:
-            return {"teacher": unpaid.teacher, "cost": asdict(unpaid.cost)}
+                as_read = read(teachers)
+        except UnpaidTeacher:
+            return {"cost": asdict(teachers.cost_of(read))}
         _require_validation_entities(as_read)
         earlier_labels = ModelFolder(request.start_from).network_labels() if request.start_from else []
         absences = find_absences(as_read.portions, earlier_labels) if rules > 1 else []

@@ -17,7 +17,7 @@ from nerkit.deployment.server import admission
 from nerkit.deployment.server.batching import Batcher, QueueFullError
 from nerkit.deployment.server.page import render_page
 from nerkit.deployment.server.schemas import Health, Predictions, PredictRequest, Refusal
-from nerkit.errors import NerkitError
+from nerkit.errors import NerkitError, ServerError
 from nerkit.prediction.predictor import Predictor
 from nerkit.reporting.html import render_document
 from nerkit.reporting.marks import assign_colours
@@ -47,6 +47,7 @@ def create_app(predictor: Predictor, *, max_body: int, max_queue: int, api_key: 
         413: f"The body is over {max_body:,} bytes.",
         415: "The content type is not application/json.",
         422: "The body is JSON of the wrong shape, or the model cannot take a document.",
+        502: "The model asks a language model, whose server cannot be used.",
         503: f"{max_queue:,} requests are waiting already. Try again.",
     }
     body = {"required": True, "content": {"application/json": {"schema": PredictRequest.model_json_schema()}}}
@@ -104,6 +105,9 @@ async def _wait_for(
         gone.cancel()
     if isinstance(error, QueueFullError):
         raise HTTPException(503, "Too many requests are waiting. Try again shortly.", {"Retry-After": "1"})
+    if isinstance(error, ServerError):
+        logger.error("%s", error)
+        raise HTTPException(502, "The language model cannot be asked. The server's log has the cause.")
     if isinstance(error, NerkitError):
         raise HTTPException(422, str(error))
     if error is not None:

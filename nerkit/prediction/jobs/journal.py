@@ -15,7 +15,7 @@ from nerkit import __version__
 from nerkit.atomic import writing
 from nerkit.data.document import Document, Entity
 from nerkit.data.io.cells import as_json_value
-from nerkit.data.unanswered import unanswered_in, with_unanswered, without_answer_keys
+from nerkit.data.unanswered import UNANSWERED, without_answer_keys
 from nerkit.models.folder import file_digest
 from nerkit.outputs import sole_writer
 
@@ -103,20 +103,19 @@ def _record(tag: Tag, documents: Iterable[Document], journal: BinaryIO) -> Itera
 
 
 def _recall(line: bytes, document: Document) -> Document | None:
-    """None if the line is missing, torn or about another document."""
+    """None if the line is missing, torn or about another document, or if its answer is not whole."""
     try:
         digest, entities, gained, keeps_coverage = json.loads(line)
     except (ValueError, TypeError):
         return None
-    if digest != _digest(document) or not line.endswith(b"\n"):
+    if digest != _digest(document) or not line.endswith(b"\n") or UNANSWERED in gained:
         return None
-    answer = replace(
+    return replace(
         document,
         entities=entities and [Entity(*own) for own in entities],
         meta=without_answer_keys(document.meta) | gained,
         annotated_only=document.annotated_only if keeps_coverage else None,
     )
-    return with_unanswered(answer, unanswered_in(answer))
 
 
 def _digest(document: Document) -> str:

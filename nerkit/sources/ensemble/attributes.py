@@ -13,13 +13,18 @@ Opinion = tuple[Sequence[str], Attributes]
 """The names of the attributes that a member has learned, and what it says of one entity."""
 
 
-def ask_all(members: Sequence[Source], documents: Sequence[Document]) -> Iterator[list[Attributes]]:
+def ask_all(
+    members: Sequence[Source], documents: Sequence[Document]
+) -> Iterator[Sequence[Attributes | None]]:
     """For each document, what the majority says of each of its own entities."""
     asked = [member for member in members if member.attribute_names]
     names = [member.attribute_names for member in asked]
     for by_member in zip(*(member.predict_attributes(documents) for member in asked), strict=True):
-        by_entity = zip(*by_member, strict=True)
-        yield [by_majority(list(zip(names, given, strict=True))) for given in by_entity]
+        by_entity = (
+            [(learned, own) for learned, own in zip(names, given, strict=True) if own is not None]
+            for given in zip(*by_member, strict=True)
+        )
+        yield [by_majority(opinions) if opinions else None for opinions in by_entity]
 
 
 def with_agreed_attributes(
@@ -50,7 +55,7 @@ def with_agreed_attributes(
         found = []
         for candidate in candidates.found:
             entity = Entity(candidate.label, candidate.fragments)
-            attributes = late.get(entity, {}) | by_majority(opinions[entity])
+            attributes = (late.get(entity) or {}) | by_majority(opinions[entity])
             found.append(candidate._replace(meta={**(candidate.meta or {}), "attributes": attributes}))
         yield replace(candidates, found=found)
 

@@ -98,7 +98,7 @@ class Voting(Source):
         return (candidates for _, candidates in voted)
 
     @override
-    def predict_attributes(self, documents: Sequence[Document]) -> Iterator[list[Attributes]]:
+    def predict_attributes(self, documents: Sequence[Document]) -> Iterator[Sequence[Attributes | None]]:
         return ask_all([member.source for member in self.members], documents)
 
     @override

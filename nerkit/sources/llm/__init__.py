@@ -1,6 +1,6 @@
 """A language model as a source.
 
-`source` divides each document into `parts`. For each, `asking` sends the `prompt` to the `server`, unless the
-`cache` has the reply. `answers` reads the reply's quotes, `nerkit.text.grounding` places them, and `voting`
-turns the samples into scores.
+`source` divides each document into `parts`, and a `pool` of threads works through them. For each, `asking`
+sends the `prompt` with its `examples` through `chat`. `answers` reads the reply's quotes, which
+`nerkit.text.grounding` places, and `voting` turns the samples into scores.
 """

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from nerkit.data.document import Entity
@@ -10,19 +10,20 @@ from nerkit.data.entity_meta import Attributes, attribute_value
 from nerkit.sources.llm.prompt import Prompt
 from nerkit.text.grounding.choosing import Quote, ground
 
+_OPENING = re.compile(r"\[\s*\{|\{")
 _FENCE = re.compile(r"\A```\w*|```\Z")
 
 
 class Listed(NamedTuple):
-    """An entity as the reply has it, before anything is checked."""
+    """An entity as the reply has it, before its quotes are checked. A label that is not ours is None."""
 
-    label: str
+    label: str | None
     fragments: tuple[str, ...]
     context: str
     attributes: dict[str, Any]
 
 
-def read_reply(content: str) -> list[Listed] | None:
+def read_reply(content: str, prompt: Prompt) -> list[Listed] | None:
     """The entities of a reply, or None if it is not an answer in the form that was asked for.
 
     With no schema, a model may think aloud first, put its JSON in a fence, or add a remark.
@@ -33,7 +34,7 @@ def read_reply(content: str) -> list[Listed] | None:
     if not content.lstrip().startswith(("{", "[")):
         content = content.split("</think>", 1)[-1]
     content = _FENCE.sub("", content.strip()).strip()
-    start = 0 if content.startswith("[") else max(0, content.find("{"))
+    start = opening.start() if (opening := _OPENING.search(content)) else 0
     try:
         answer, end = json.JSONDecoder(strict=False).raw_decode(content, start)
     except (ValueError, RecursionError):
@@ -45,23 +46,23 @@ def read_reply(content: str) -> list[Listed] | None:
         # Beside an empty list, a remark is likely to say that the model did not look.
         has_remark = start > 0 or end < len(content) or len(answer) > 1
         return None if has_remark else []
-    listed = [entity for item in items if (entity := _listed(item))]
-    return listed if len(listed) == len(items) else None
+    labels = {label.casefold(): label for label in prompt.labels}
+    listed = [entity for item in items if (entity := _listed(item, labels))]
+    # A reply with none of our labels has answered some other question.
+    return listed if len(listed) == len(items) and any(entity.label for entity in listed) else None
 
 
 def place(text: str, listed: Iterable[Listed], prompt: Prompt) -> tuple[list[Entity], int]:
     """The entities in the text, and the count of those that have an unknown label or no place."""
-    labels = {label.casefold(): label for label in prompt.labels}
     quotes, metas = [], []
     dropped = 0
     for entity in listed:
-        label = labels.get(entity.label.strip().casefold())
-        if label is None:
+        if entity.label is None:
             dropped += 1
             continue
         attributes = _checked_attributes(entity.attributes, prompt)
         claims = str(attributes) if any(attributes.values()) else ""
-        quotes.append(Quote(label, entity.fragments, entity.context, claims))
+        quotes.append(Quote(entity.label, entity.fragments, entity.context, claims))
         metas.append({"attributes": attributes} if prompt.attributes else {})
     entities = []
     for quote, meta, grounded in zip(quotes, metas, ground(text, quotes), strict=True):
@@ -70,7 +71,7 @@ def place(text: str, listed: Iterable[Listed], prompt: Prompt) -> tuple[list[Ent
     return entities, dropped
 
 
-def _listed(item: Any) -> Listed | None:
+def _listed(item: Any, labels: Mapping[str, str]) -> Listed | None:
     if not isinstance(item, dict):
         return None
     label, fragments = item.get("label"), item.get("fragments", item.get("text"))
@@ -80,7 +81,7 @@ def _listed(item: Any) -> Listed | None:
         return None
     if not all(isinstance(quote, str) for quote in [context, *fragments]):
         return None
-    return Listed(label, tuple(fragments), context, attributes)
+    return Listed(labels.get(label.strip().casefold()), tuple(fragments), context, attributes)
 
 
 def _checked_attributes(given: dict[str, Any], prompt: Prompt) -> Attributes:

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field, replace
 from nerkit.data.document import Entity
 from nerkit.data.unanswered import Unanswered
 from nerkit.sources.llm.answers import place, read_reply
+from nerkit.sources.llm.chat.connection import Reply, Request
+from nerkit.sources.llm.chat.server import RequestFailed
 from nerkit.sources.llm.parts import parts_of
 from nerkit.sources.llm.prompt import Prompt
-from nerkit.sources.llm.server import Reply, Request, RequestFailed
 from nerkit.text.windows import Window
 
 SAMPLING_TEMPERATURE = 0.7
@@ -17,6 +18,12 @@ _ATTEMPTS = 2
 # A model that repeats itself is cut however short the text is, and each cut reply costs all of its tokens.
 _MOST_DIVISIONS = 2
 _SHORTEST_TO_DIVIDE = 200
+_REASONS = {
+    "finished": "the reply was not the JSON asked for",
+    "cut": "the reply was cut at max_tokens",
+    "refused": "the model refused",
+    "broke off": "the reply was empty or broke off",
+}
 
 
 @dataclass
@@ -35,6 +42,10 @@ class Question:
     text: str
     sample: int = 0
     given: tuple[Entity, ...] | None = None
+
+
+PROBE = Question("Good morning.")
+"""A harmless question. If it fails too, another's failure was not the fault of its text."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,24 +79,17 @@ class Asker:
             try:
                 reply = send(self.request(question, attempt))
             except RequestFailed as failure:
-                reason = "the text is too long for the model" if failure.is_too_long else str(failure)
                 if failure.is_too_long and can_divide:
                     return self._in_smaller_parts(question, send, divisions)
-                break
-            if reply.ending == "refused":
-                reason = "the model refused"
-                break
-            if (listed := read_reply(reply.content)) is not None:
+                return Answer(unanswered=[Unanswered(0, len(text), str(failure))])
+            if (listed := read_reply(reply.content, self.prompt)) is not None:
                 entities, dropped = place(text, listed, self.prompt)
                 return Answer(entities, dropped=dropped)
             if reply.ending == "cut" and can_divide:
                 return self._in_smaller_parts(question, send, divisions)
-            reason = (
-                "the reply was cut at max_tokens"
-                if reply.ending == "cut"
-                else "the reply was not the JSON asked for"
-            )
-        return Answer(unanswered=[Unanswered(0, len(text), reason)])
+            if reply.ending == "refused":
+                break
+        return Answer(unanswered=[Unanswered(0, len(text), _REASONS[reply.ending])])
 
     def _in_smaller_parts(
         self, question: Question, send: Callable[[Request], Reply], divisions: int

@@ -21,6 +21,7 @@ from nerkit.sources.base import Source
 from nerkit.sources.cost import Cost
 from nerkit.sources.descriptions import read_attributes, read_labels, save_attributes, save_labels
 from nerkit.sources.llm.asking import (
+    PROBE,
     SAMPLING_TEMPERATURE,
     Answer,
     Asker,
@@ -28,17 +29,17 @@ from nerkit.sources.llm.asking import (
     joined_answers,
     questions_about,
 )
-from nerkit.sources.llm.cache import ReplyCache
+from nerkit.sources.llm.chat.cache import ReplyCache
+from nerkit.sources.llm.chat.connection import Connection, named_address
+from nerkit.sources.llm.chat.server import Server
 from nerkit.sources.llm.examples import choose_examples
 from nerkit.sources.llm.pool import QuestionPool
 from nerkit.sources.llm.prompt import Prompt
-from nerkit.sources.llm.server import Server, named_address
 from nerkit.sources.llm.voting import vote
 
 logger = logging.getLogger(__name__)
 
 _EXAMPLES_FILE = "examples.jsonl"
-_PROBE = Question("Good morning.")
 # A server's tokenizer is not known here. These are near what the usual ones give for English with JSON.
 _BYTES_PER_TOKEN = 3.7
 _TOKENS_PER_MESSAGE = 5
@@ -129,30 +130,27 @@ class LanguageModel(Source):
 
     @override
     def candidates(self, documents: Sequence[Document], floor: float, trace: bool) -> Iterator[Candidates]:
-        has_warned = False
+        failures = []
         answers = self._answers([self._questions(document) for document in documents])
-        for document, samples in zip(documents, answers, strict=True):
+        for count, (document, samples) in enumerate(zip(documents, answers, strict=True), 1):
             candidates = vote(samples, self.attribute_names)
             candidates.trace = {} if trace else None
+            if candidates.unanswered:
+                name = "" if document.id is None else f" (first in {excerpt(document.id)})"
+                failures.append(f"{candidates.unanswered[0].reason}{name}")
             # Once for each group of documents, so that a long job's log stays readable.
-            if candidates.unanswered and not has_warned:
-                has_warned = True
-                name = "A document" if document.id is None else f"The document {excerpt(document.id)}"
-                logger.warning("%s has no answer in full: %s.", name, candidates.unanswered[0].reason)
+            if failures and count == len(documents):
+                logger.warning("No answer in full for %d document(s): %s.", len(failures), failures[0])
             yield candidates
 
     @override
-    def predict_attributes(self, documents: Sequence[Document]) -> Iterator[list[Attributes]]:
+    def predict_attributes(self, documents: Sequence[Document]) -> Iterator[list[Attributes | None]]:
         given = [tuple(document.entities or ()) for document in documents]
         answers = self._answers(list(map(self._questions, documents, given)))
-        lacking = 0
         for entities, samples in zip(given, answers, strict=True):
             voted = vote(samples, self.attribute_names).found
-            said = {Entity(own.label, own.fragments): dict((own.meta or {})["attributes"]) for own in voted}
-            lacking += len(set(entities) - said.keys())
-            yield [said.get(entity, {}) for entity in entities]
-        if lacking:
-            logger.warning("The language model gave no attributes for %d of the entities.", lacking)
+            said = {Entity(own.label, own.fragments): (own.meta or {})["attributes"] for own in voted}
+            yield [said.get(entity) for entity in entities]
 
     @override
     def cost(self, documents: Sequence[Document]) -> Cost:
@@ -174,7 +172,7 @@ class LanguageModel(Source):
 
     @cached_property
     def _server(self) -> Server:
-        return Server(self._asker.request(_PROBE), self._concurrency, self._timeout, self._retries)
+        return Server(Connection(self._concurrency, self._timeout, self._retries), self._asker.request(PROBE))
 
     def _answers(self, by_document: Sequence[Sequence[Question]]) -> Iterator[list[Answer]]:
         """For each document, the answer to each of its questions. All their parts are asked concurrently."""

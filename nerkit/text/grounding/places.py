@@ -15,7 +15,10 @@ from nerkit.text.splitters.rules import RuleSplitter
 
 Fragments = tuple[Span, ...]
 
-_INSIDE_A_NUMBER = regex.compile(r"(?<=\d)\.\d|(?<=\d\.)\d")
+_INSIDE_A_NUMBER = regex.compile(
+    r"(?<=\d)\.\d|(?<=(?:^|[\d\s(])\.)\d"  # On either side of a decimal point,
+    r"|(?<=\d),\d{3}(?!\d)|(?<=\d,)\d{3}(?!\d)"  # or of a comma between thousands.
+)
 _LETTER_AND_DIGIT = regex.compile(r"(?<=\d)\p{L}|(?<=\p{L})\d")
 _NEGATIVE_NUMBER = regex.compile(r"-\d")
 _SHORTEST_PIECE_OF_A_WORD = 3
@@ -25,6 +28,7 @@ _NEAREST = 2
 _MOST_COMBINATIONS = 256
 # A context that is not in the text still counts where this share of its runs of three letters is.
 _LEAST_LIKENESS = 0.5
+_REACH_STEP = 8
 
 
 class Finder:
@@ -35,6 +39,7 @@ class Finder:
         self._skeleton = Skeleton(text)
         self._known_matches: dict[str, list[Span]] = {}
         self._known_words: dict[str, list[Span]] = {}
+        self._known_trigrams: dict[Span, set[str]] = {}
 
     def places(self, fragments: Sequence[str], context: str) -> list[Fragments]:
         """Where an entity with these fragments could be, in order. A ``context`` narrows that down.
@@ -46,12 +51,23 @@ class Finder:
             return []
         surroundings = self.mentions(context)
         inside = self._combined([self._matches(fragment) for fragment in fragments], surroundings)
-        if inside := list(filter(self._cut_plausibly, inside)):
-            return inside
+        if inside:
+            # If it is a piece of a word there, as "rash" is of "rashes", a "rash" elsewhere is not meant.
+            return list(filter(self._cut_plausibly, inside))
         mentions = [self.mentions(fragment) for fragment in fragments]
         if len(mentions) == 1:
-            return self._nearest_to(context, [(span,) for span in mentions[0]])
-        return self._nearest_to(context, self._combined(mentions, self._sentences))
+            anywhere: list[Fragments] = [(span,) for span in mentions[0]]
+        else:
+            anywhere = self._combined(mentions, self._sentences)
+        if not Skeleton(context).letters:
+            return anywhere
+        # A context that is like nothing in the text suggests that the entity is made up. Only its very words
+        # then count, and not two of them that happen to share a sentence, or "us" for "U.S.".
+        return self._nearest_to(context, anywhere) or [
+            place
+            for place in anywhere
+            if len(place) == 1 and _words(self.text[slice(*place[0])]) == _words(" ".join(fragments))
+        ]
 
     def mentions(self, quote: str) -> list[Span]:
         """Where the text has the quote as whole words."""
@@ -141,17 +157,21 @@ class Finder:
         return sorted(in_order or in_any_order)
 
     def _nearest_to(self, context: str, places: list[Fragments]) -> list[Fragments]:
-        """The places whose surroundings are most like a badly copied context, or else all of them."""
+        """The places whose surroundings are most like a badly copied context, if any are like it enough."""
         wanted = _trigrams(context)
-        if len(places) < 2 or not wanted:
+        if not wanted:
             return places
-        reach = len(context)
-        around = (self.text[max(0, place[0][0] - reach) : place[-1][1] + reach] for place in places)
-        likeness = [len(wanted & _trigrams(words)) / len(wanted) for words in around]
-        best = max(likeness)
-        if best < _LEAST_LIKENESS:
-            return places
-        return [place for place, own in zip(places, likeness, strict=True) if own == best]
+        # Rounded up, so that the surroundings of a much repeated word are not made again for each quote.
+        reach = len(context) + -len(context) % _REACH_STEP
+        around = (self._surroundings(max(0, place[0][0] - reach), place[-1][1] + reach) for place in places)
+        likeness = [len(wanted & trigrams) / len(wanted) for trigrams in around]
+        least = max([_LEAST_LIKENESS, *likeness])
+        return [place for place, own in zip(places, likeness, strict=True) if own >= least]
+
+    def _surroundings(self, start: int, end: int) -> set[str]:
+        if (start, end) not in self._known_trigrams:
+            self._known_trigrams[start, end] = _trigrams(self.text[start:end])
+        return self._known_trigrams[start, end]
 
 
 def without_spacing(text: str) -> str:
@@ -171,6 +191,10 @@ def _nearest(spans: Sequence[Span], anchor: Span) -> list[Span]:
     first_after, first_not_before = bisect_left(spans, (anchor[1],)), bisect_left(spans, (anchor[0],))
     before = spans[max(0, first_not_before - _NEAREST) : first_not_before]
     return [*spans[first_after : first_after + _NEAREST], *reversed(before)]
+
+
+def _words(text: str) -> list[str]:
+    return regex.findall(r"\w+", text.casefold())
 
 
 def _trigrams(text: str) -> set[str]:

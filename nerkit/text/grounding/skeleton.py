@@ -14,6 +14,7 @@ from nerkit.text.invisible import INVISIBLE
 _KEPT = r"[[\p{L}\p{N}\p{So}\p{Sm}\p{Sc}%‰#]--[®™©|]]"
 # A run of plain letters is taken at once, for speed. Anything else is taken with its accents.
 _UNIT = regex.compile(rf"(?P<plain>[A-Za-z0-9]+(?!\p{{M}}))|(?={_KEPT})\X", regex.VERSION1)
+_THOUSANDS = regex.compile(r"\s*,\s*\d{3}(?!\d)")
 _OTHER_SPELLINGS = str.maketrans({"≥": ">=", "≤": "<=", "⩾": ">=", "⩽": "<=", "≧": ">=", "≦": "<="})
 
 
@@ -21,7 +22,7 @@ class Skeleton:
     """The letters, digits and symbols of a text in one case, and where each came from.
 
     "IL-2 Gene" and "il2 gene" are both ``il2gene``. Between two digits a mark is kept, so that "1.5", "1-5"
-    and "15" stay three things.
+    and "15" stay three things. A comma between thousands is not.
 
     Attributes:
         letters: The skeleton itself.
@@ -37,7 +38,8 @@ class Skeleton:
         previous_end = 0
         for unit in _UNIT.finditer(text):
             start, end = unit.span()
-            if 0 < previous_end < start and text[previous_end - 1].isdigit() and text[start].isdigit():
+            is_between_digits = 0 < previous_end < start and (text[previous_end - 1] + text[start]).isdigit()
+            if is_between_digits and not _THOUSANDS.match(text, previous_end):
                 letters.append("." if text[previous_end:start].strip() == "." else " ")
                 self._starts.append(None)
                 self._ends.append(None)

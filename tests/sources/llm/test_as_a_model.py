@@ -8,9 +8,20 @@ import pytest
 
 import nerkit
 from nerkit import Coverage, Document
+from nerkit.annotation.teaching import Teachers
 from nerkit.data.unanswered import unanswered_in
 from nerkit.runs.folder import RunFolder
-from tests.chat import LABELS, build_llm, found_in, knowing, scripted_server, text_of
+from tests.chat import (
+    LABELS,
+    build_llm,
+    completion,
+    found_in,
+    item,
+    knowing,
+    listing,
+    scripted_server,
+    text_of,
+)
 from tests.cli import output_of, refusal_of, run
 from tests.documents import annotated
 from tests.tiny import save_terms
@@ -115,9 +126,12 @@ def test_another_model_does_not_inherit_what_an_earlier_answer_lacked(model, req
     ] * 3
 
 
-def test_evaluate_counts_unanswered_entities_as_missed_and_says_so(model, requests):
-    scores = nerkit.evaluate(model, [annotated(own.text, ("ADR", "rash")) for own in TEXTS[:2]])
+def test_evaluate_counts_unanswered_entities_as_missed_and_says_so(model, requests, tmp_path):
+    gold = [annotated(own.text, ("ADR", "rash")) for own in TEXTS[:2]]
+    scores = nerkit.evaluate(model, gold)
     assert (scores["precision"], scores["recall"], scores["unanswered_documents"]) == (1, 0.5, 1)
+    nerkit.report(gold, nerkit.predict(model, gold), output=tmp_path / "report.html")
+    assert "did not answer in full: 1." in (tmp_path / "report.html").read_text("utf-8")
 
 
 def test_calibration_turns_its_certainty_into_its_precision(model, requests, tmp_path):
@@ -173,6 +187,31 @@ def test_a_student_learns_nothing_where_there_is_no_answer(model, requests, tiny
     }
     stored = [file.read_text("latin-1") for file in (tmp_path / "student").rglob("*") if file.is_file()]
     assert "127.0.0.1" not in "".join(stored)
+
+
+def test_a_new_run_asks_again_where_the_server_failed_and_skips_a_text_of_dropped_quotes(model, tmp_path):
+    failures = iter([completion("", "error")] * 2)
+
+    def respond(request):
+        if "itch" in text_of(request):
+            return listing([item("ADR", "pruritus")])
+        return ("Nausea" in text_of(request) and next(failures, None)) or knowing(request)
+
+    def taught(**options):
+        texts = [Document(text) for text in ("A rash.", "Nausea.", "An itch.", "Fine.")]
+        return [own.text for own in Teachers(tmp_path / "answers", may_pay=True, **options)(model, texts)]
+
+    with scripted_server(respond):
+        assert taught() == taught() == ["A rash.", "Fine."]
+        assert taught(asks_again=True) == ["A rash.", "Nausea.", "Fine."]
+
+
+def test_a_dry_run_counts_every_file_of_text(model, tmp_path):
+    variables = {"teacher": str(model), "text": [TEXTS[:1], TEXTS[1:]]}
+    assert (
+        nerkit.train("distill", tmp_path / "student", variables=variables, dry_run=True)["cost"]["requests"]
+        == 4
+    )
 
 
 def test_a_teacher_that_never_answers_is_refused(model, requests, tiny_encoder, tmp_path):

@@ -8,6 +8,7 @@ import nerkit
 from nerkit import Coverage, Document
 from nerkit.data.unanswered import unanswered_in
 from tests.chat import (
+    Response,
     build_llm,
     completion,
     error,
@@ -52,7 +53,7 @@ def test_quotes_become_nested_and_discontinuous_entities_and_the_rest_are_counte
         f"```json\n{RASH}\n```",
         f"Here they are:\n```json\n{RASH}\n```\nAnything else?",
         f'<think>Perhaps {{"entities": []}}? No.</think>\n{RASH}',
-        '[{"label": "ADR", "text": "rash"}]',
+        'Sure:\n[{"label": "ADR", "text": "rash"}]',
         '{"entities": [{"label": "ADR", "fragments": "rash", "context": null}]}',
     ],
 )
@@ -86,7 +87,10 @@ NOT_JSON = "the reply was not the JSON asked for"
         (completion(f"{RASH}\n{RASH}"), NOT_JSON, 2),
         (completion("{}"), NOT_JSON, 2),
         (completion("[" * 100_000), NOT_JSON, 2),
-        (completion(None), NOT_JSON, 2),
+        (listing([item("Reaction", "rash")]), NOT_JSON, 2),
+        (completion(None), "the reply was empty or broke off", 2),
+        (completion(RASH, "error"), "the reply was empty or broke off", 2),
+        (Response({"error": {"code": "content_filter"}}, 400), "the model refused", 1),
     ],
 )
 def test_a_reply_that_is_no_answer_is_never_no_entities(tmp_path, response, reason, request_count):
@@ -184,6 +188,14 @@ def test_it_describes_given_entities(tmp_path):
         {"negated": True},
     ]
     assert (empty.entities, len(requests)) == ([], 2)
+
+
+def test_a_given_entity_that_it_does_not_describe_is_listed_as_unanswered(tmp_path):
+    with scripted_server(knowing):
+        predictor = nerkit.load(build_llm(tmp_path / "model", attributes=ATTRIBUTES))
+        document = predictor(annotated("A secret rash.", ("ADR", "rash")), given_entities=True)
+    assert [(entity.text, entity.meta) for entity in document.entities] == [("rash", {})]
+    assert unanswered_in(document) == [(9, 13, "the model gave no attributes for this entity")]
 
 
 def test_a_text_is_data_that_is_alone_in_its_request(tmp_path):

@@ -9,13 +9,15 @@ import sys
 import threading
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 import nerkit
 from nerkit import NerkitError
 from nerkit.data.unanswered import unanswered_in
-from tests.chat import Response, build_llm, error, found_in, knowing, scripted_server, text_of
+from nerkit.sources.llm.chat import connection
+from tests.chat import Response, build_llm, completion, error, found_in, knowing, scripted_server, text_of
 from tests.cli import output_of, refusal_of
 
 RASH = [("ADR", "rash")]
@@ -47,6 +49,53 @@ def test_it_waits_as_long_as_a_429_says(load):
         assert found_in(load()("A rash.")) == RASH
     # The client's own first wait is half a second at most.
     assert times[1] - times[0] >= 1
+
+
+def test_a_wait_that_is_too_long_for_the_client_holds_back_every_request(load, monkeypatch):
+    waits = []
+    monkeypatch.setattr(connection, "time", SimpleNamespace(monotonic=lambda: 1000, sleep=waits.append))
+    failures = iter([error(429, **{"Retry-After": "150"})])
+    with scripted_server(lambda request: next(failures, None) or knowing(request)):
+        documents = list(load(concurrency=1).pipe(["A rash.", "Another rash."]))
+    # The clock stands still here, so the second text is within the wait too.
+    assert (list(map(found_in, documents)), waits) == ([RASH] * 2, [0, 150, 150])
+
+
+def test_a_reply_that_broke_off_is_asked_for_again_by_the_next_run(load):
+    failures = iter([completion("", "error")] * 2)
+    with scripted_server(lambda request: next(failures, None) or knowing(request)):
+        predictor = load()
+        assert [found_in(predictor("A rash.")) for _ in range(2)] == [None, RASH]
+
+
+def test_a_model_that_answers_nothing_stops_the_job_and_texts_that_it_refuses_do_not(load, tmp_path):
+    predictor, texts = load(), [f"A secret {number}." for number in range(100)]
+    with scripted_server(knowing):
+        assert [document.entities for document in predictor.pipe(texts)] == [None] * 100
+    with (
+        scripted_server(lambda _: completion("Hello!")) as requests,
+        pytest.raises(NerkitError, match="in a row"),
+    ):
+        nerkit.predict(build_llm(tmp_path / "other"), texts)
+    assert len(requests) < 100
+
+
+def test_serving_needs_a_server_and_tells_a_client_only_that_it_failed(load, tmp_path, caplog):
+    pytest.importorskip("fastapi")
+    from fastapi.testclient import TestClient
+
+    from nerkit.deployment.server.app import create_app
+
+    predictor = load()
+    assert "is not set" in refusal_of("serve", tmp_path / "model", "--port", 0)
+    with scripted_server(lambda own: error(404) if "fail" in text_of(own) else knowing(own)):
+        client = TestClient(
+            create_app(predictor, max_body=1000, max_queue=1, api_key=None), base_url="http://127.0.0.1"
+        )
+        [refused] = client.post("/predict", json={"documents": ["A secret."]}).json()["documents"]
+        assert client.post("/predict", json={"documents": ["It fails."]}).status_code == 502
+    assert "entities" not in refused and refused["meta"]["unanswered_parts"]
+    assert "status 404" in caplog.text
 
 
 def test_a_500_is_repeated(load, caplog):
@@ -98,7 +147,8 @@ def test_a_hang_is_repeated_and_then_reported(load):
     [
         (error(401), "Check OPENAI_API_KEY"),
         (error(404, "No such model."), "(No such model.). Check the model's name"),
-        (error(429, "No credit.", **AT_ONCE), "check your quota"),
+        (error(429, "No credit.", **AT_ONCE), "Check your quota"),
+        (error(429, **{"Retry-After": "86400"}), "a wait of 86,400 seconds"),
         (error(500, **AT_ONCE), "status 500"),
         (error(400, "Past the context size."), "fewer examples"),
         (error(400, "Something is wrong."), "(Something is wrong.)"),
@@ -201,18 +251,25 @@ def test_a_job_that_is_killed_asks_only_for_what_it_lacks(tmp_path, number):
     with scripted_server(respond) as requests:
         command = [sys.executable, "-m", "nerkit", "predict", model, source, "--output", output]
         with subprocess.Popen(
-            command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+            command,
+            stderr=subprocess.PIPE,
+            text=True,
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         ) as job:
             try:
                 assert hanging.acquire(timeout=60) and hanging.acquire(timeout=60)
                 job.send_signal(number)
+                if number == signal.SIGINT:
+                    assert "paid for" in job.stderr.readline()
+                    released.set()
                 job.wait(timeout=30)
             finally:
                 job.kill()
                 released.set()
+        lost = ["Rash 3.", "Rash 12."] if number == signal.SIGKILL else []
         requests.clear()
         nerkit.predict(model, source, output=output)
-        assert sorted(map(text_of, requests)) == sorted(["Rash 3.", *texts[13:]])
+        assert sorted(map(text_of, requests)) == sorted([*lost, *texts[14:]])
         assert nerkit.read(output) == nerkit.predict(model, source)
 
 
@@ -228,14 +285,12 @@ def test_a_dry_run_counts_what_is_then_sent(tmp_path):
         assert (cost.requests, cost.most_output_tokens) == (len(requests), 600)
         assert characters / 5 < cost.input_tokens < characters / 3
         printed = output_of("predict", model, "--text", "Nausea.", "--text", "New.", "--dry-run")
-    assert (
-        printed.startswith("This would send 2 request(s)") and "beside 2 whose replies are cached" in printed
-    )
+    assert printed.startswith("This would send 2 request(s)") and "(2 more are cached)" in printed
 
 
 @pytest.mark.parametrize("status", [401, 404])
 def test_neither_the_address_nor_the_key_is_in_a_folder_a_log_or_a_message(tmp_path, caplog, status):
-    caplog.set_level(logging.INFO)
+    caplog.set_level(logging.DEBUG)
 
     def respond(request):
         return error(status, f"{KEY} failed at {address}") if "fail" in text_of(request) else knowing(request)

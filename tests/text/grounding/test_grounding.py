@@ -47,6 +47,7 @@ def unmarked(expected):
         ("headache", "a \u200b[head\u00adache]\u200b now"),
         ("head\u200bache", "a [headache] now"),
         ("-2.5", "a score of [−2.5] or less"),
+        ("1000 mg", "took [1,000 mg] daily"),
         ("?", "pregnant[?] no"),
         ("头痛", "患者有[头痛]和发热。"),
         ("头 痛", "患者有[头痛]和发热。"),
@@ -74,6 +75,8 @@ def test_a_quote_is_placed_despite_a_careless_copy(words, expected):
         (["5 mg"], "took 0.5 mg"),
         (["CD4"], "on CD40 cells"),
         (["> 5"], "is < 5"),
+        (["5 mg"], "took .5 mg"),
+        (["000 mg"], "took 1,000 mg"),
         (["-5"], "it is 5 today"),
         (["C#"], "vitamin C, not C++"),
         (["CD4- cells"], "the CD4+ cells"),
@@ -88,6 +91,19 @@ def test_a_quote_is_placed_despite_a_careless_copy(words, expected):
 )
 def test_what_is_not_in_the_text_is_not_placed(fragments, text):
     assert places(text, quote(*fragments), quote(*fragments, context=text)) == [[], []]
+
+
+@pytest.mark.parametrize(
+    ("fragments", "context", "text"),
+    [
+        (["rash"], "I got rashes on both", "I got rashes on both arms. It was a rash decision."),
+        (["back", "pain"], "severe back pain at night", "The pain went and I am back to work."),
+        (["U.S."], "born in the U.S. in 1990", "Tell us about it."),
+        (["atrial"], "atrial fibrillation", "We ran a trial."),
+    ],
+)
+def test_a_quote_is_not_placed_against_its_own_context(fragments, context, text):
+    assert places(text, quote(*fragments, context=context)) == [[]]
 
 
 def test_fragments_in_two_sentences_need_a_context_that_has_both():

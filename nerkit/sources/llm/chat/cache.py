@@ -12,7 +12,7 @@ from typing import Any
 import platformdirs
 
 from nerkit.errors import NerkitError
-from nerkit.sources.llm.server import Reply
+from nerkit.sources.llm.chat.connection import Reply
 
 _VARIABLE = "NERKIT_LLM_CACHE"
 _SECONDS_TO_WAIT_FOR_ANOTHER_WRITER = 120
