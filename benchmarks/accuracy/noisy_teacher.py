@@ -26,8 +26,8 @@ def parse_settings() -> argparse.Namespace:
     parser.add_argument("--folder", type=Path, default=Path("runs/noisy_teacher"))
     parser.add_argument("--corpus", default="fda_adr")
     parser.add_argument("--split", choices=["validation", "test"], default="validation")
-    parser.add_argument("--layers", type=int, default=2)
-    parser.add_argument("--epochs", type=int, default=4)
+    parser.add_argument("--layers", type=int, default=6)
+    parser.add_argument("--epochs", type=int, default=3)
     return parser.parse_args()
 
 
