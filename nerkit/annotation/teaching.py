@@ -64,12 +64,7 @@ class Teachers:
         key = f"{model_digest(model.path)[:16]}-{fingerprint(texts)[:16]}"
         path = self.folder / f"{key}.jsonl"
         self._used.add(path)
-        if self.asks_again and path.is_file():
-            kept = list(read_documents(str(path), "jsonl"))
-            if len(kept) == len(texts) and not any(map(unanswered_in, kept)):
-                return kept
-            path.unlink()
-        if not path.is_file():
+        if not self._is_kept(path, len(texts)):
             source = open_source(model, Runtime(self.device), as_one_of_several=True)
             # The student learns only the spans and their scores. It is given the stages as they are.
             predictor = Predictor(source, replace(source.saved_decision(model), promise=None))
@@ -80,8 +75,15 @@ class Teachers:
             logger.info("Asking the teacher %s about %s documents%s.", teacher, f"{len(texts):,}", price)
             with journaled(partial(predictor.pipe, threshold=_LOWEST_SCORE), path, key) as resuming:
                 lessons = _lessons(teacher, resuming(texts), predictor.labels)
-                write_documents(counted(lessons, "Teaching", total=len(texts)), path)
+                write_documents(counted(lessons, "Teaching", total=len(texts)), path, force=True)
         return list(read_documents(str(path), "jsonl"))
+
+    def _is_kept(self, path: Path, text_count: int) -> bool:
+        """Whether the file holds answers that can be used."""
+        if not (self.asks_again and path.is_file()):
+            return path.is_file()
+        whole_count = sum(not unanswered_in(answer) for answer in read_documents(str(path), "jsonl"))
+        return whole_count == text_count
 
     def cost_of(self, read: Callable[[Teach], object]) -> Cost:
         """What all the teachers would send that ``read`` asks for."""
