@@ -14,7 +14,7 @@ import torch
 from nerkit.config.building import build
 from nerkit.config.loading import load_config
 from nerkit.models.model import Model
-from nerkit.runs.splits import WeightedDocuments
+from nerkit.runs.split_documents import WeightedDocuments
 from nerkit.text.sentence import Sentence
 from nerkit.training.experiment import Experiment, check_experiment
 from nerkit.training.inputs.loader import StepBatches

@@ -13,7 +13,7 @@ from nerkit.decision.decision import Decision
 from nerkit.models.saving import save_pipeline
 from nerkit.models.settings import ModelSettings
 from nerkit.prediction.predictor import Predictor
-from nerkit.runs.splits import WeightedDocuments
+from nerkit.runs.split_documents import WeightedDocuments
 from nerkit.sources.network.source import NetworkSource
 from nerkit.text.preprocessor import Preprocessor
 from nerkit.text.sentence import Sentence

@@ -1,11 +1,10 @@
 """The ``data`` section of a config: which documents to train, validate and test on."""
 
-import copy
 import logging
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
 from annotated_types import Ge, Gt, Interval
 
@@ -17,11 +16,11 @@ from nerkit.data.io.problems import Problems
 from nerkit.data.readers.base import DatasetReader
 from nerkit.data.readers.opening import LabelChoice, Reading, reader_for
 from nerkit.errors import NerkitError
-from nerkit.runs.absent_labels import Absence
 from nerkit.runs.fingerprints import fingerprint
 from nerkit.runs.given import GivenDocuments, is_placeholder
 from nerkit.runs.holding_out import Sources, can_spare_one, fit_to_validate, hold_out_of_each
 from nerkit.runs.portions import Portion, by_portion
+from nerkit.runs.split_documents import Splits, WeightedDocuments, with_likely_entities
 from nerkit.text.preprocessor import Preprocessor
 
 logger = logging.getLogger(__name__)
@@ -65,57 +64,6 @@ class DataSource(Configurable):
     @property
     def is_gold(self) -> bool:
         return not self.soft and self.teacher is None
-
-
-class WeightedDocuments(NamedTuple):
-    """The training documents of one `DataSource`, with its ``weight`` and ``soft``."""
-
-    documents: Sequence[Document]
-    weight: float = 1.0
-    soft: bool = False
-
-    def likely(self) -> Sequence[Document]:
-        """The documents, without those of the soft entities that are more likely wrong than right."""
-        return list(map(_likely, self.documents)) if self.soft else self.documents
-
-
-class Splits(dict[str, list[Document]]):
-    """The documents of each split, by its name.
-
-    Attributes:
-        sources: The documents of ``train`` again, divided by `DataSource`.
-        portions: All that was read, before it was divided into splits.
-        held_out_of: The documents that validation was drawn from, if it was not given.
-    """
-
-    sources: Sequence[WeightedDocuments] = ()
-    portions: Sequence[Portion] = ()
-    held_out_of: Sources | None = None
-
-    def marked(self, absences: Iterable[Absence]) -> "Splits":
-        """A copy whose documents say which labels they were not annotated for."""
-        by_portion = {(absence.source, absence.name): absence for absence in absences}
-        # By identity, since two sources may hold equal documents.
-        marked = {
-            id(document): absence.marked(document)
-            for portion in self.portions
-            if (absence := by_portion.get((portion.source, portion.name)))
-            for document in portion.documents
-        }
-
-        def mark(documents: Iterable[Document]) -> list[Document]:
-            return [marked.get(id(document), document) for document in documents]
-
-        splits = copy.copy(self)
-        splits.update({name: mark(documents) for name, documents in self.items()})
-        splits.sources = [source._replace(documents=mark(source.documents)) for source in self.sources]
-        return splits
-
-    def likely(self, split: str) -> list[Document]:
-        """A split's documents, without those of the soft entities that are more likely wrong than right."""
-        if split != "train":
-            return self[split]
-        return [document for source in self.sources for document in source.likely()]
 
 
 @dataclass(kw_only=True)
@@ -338,14 +286,8 @@ class DataSettings(Configurable):
         return chosen
 
 
-def _likely(document: Document) -> Document:
-    """The document with only those entities that have no score, or one of at least 0.5."""
-    entities = [entity for entity in document.entities or () if entity.score is None or entity.score >= 0.5]
-    return replace(document, entities=entities)
-
-
 def _likely_in(documents: Sequence[Document], portions: list[Portion]) -> list[Document]:
-    """`_likely` of each document. The copies take their places in the ``portions``, to be marked there."""
-    copies = {id(document): _likely(document) for document in documents}
+    """`with_likely_entities` of each. The copies take their places in ``portions``, to be marked there."""
+    copies = {id(document): with_likely_entities(document) for document in documents}
     portions[:] = [replace(own, documents=[copies.get(id(d), d) for d in own.documents]) for own in portions]
     return list(copies.values())

@@ -18,7 +18,7 @@ from nerkit.models.model import Model
 from nerkit.models.saving import load_pipeline, save_pipeline
 from nerkit.models.settings import ModelSettings
 from nerkit.modules.decoders.decoded import Decoded
-from nerkit.runs.splits import WeightedDocuments
+from nerkit.runs.split_documents import WeightedDocuments
 from nerkit.testing.samples import sample_documents
 from nerkit.testing.shapes import check_call, require
 from nerkit.text.preprocessor import Preprocessor

@@ -10,7 +10,7 @@ from nerkit.data.document import Document, count_entities
 from nerkit.data.entity_meta import concepts_of
 from nerkit.data.io.problems import excerpt
 from nerkit.decision.fitting import ENOUGH_TO_TUNE, count_to_tune_on
-from nerkit.runs.splits import Splits
+from nerkit.runs.split_documents import Splits
 from nerkit.training.inputs.attributes import survey_attributes, tell_of_unlearned
 from nerkit.training.inputs.repeats import without_scored_texts
 

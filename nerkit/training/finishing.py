@@ -20,7 +20,7 @@ from nerkit.prediction.loading import load
 from nerkit.prediction.predictor import Predictor
 from nerkit.runs.fingerprints import training_fingerprints
 from nerkit.runs.folder import RunFolder
-from nerkit.runs.splits import Splits
+from nerkit.runs.split_documents import Splits
 from nerkit.training.experiment import Experiment
 
 logger = logging.getLogger(__name__)

@@ -25,7 +25,8 @@ from nerkit.runs.fingerprints import meta_fingerprint
 from nerkit.runs.folder import RunFolder
 from nerkit.runs.given import GivenDocuments
 from nerkit.runs.log import RunLog
-from nerkit.runs.splits import DATA_RULES, SPLITS, DataSettings, Splits, WeightedDocuments
+from nerkit.runs.split_documents import Splits, WeightedDocuments
+from nerkit.runs.splits import DATA_RULES, SPLITS, DataSettings
 from nerkit.scratch import scratch_folder
 from nerkit.sources.locating import find_folder
 from nerkit.stages.saving import fit_stages, inherit_stages, new_stages

@@ -14,7 +14,7 @@ from nerkit import __version__
 from nerkit.data.document import Document, count_entities
 from nerkit.models.saving import Pipeline
 from nerkit.runs.same_texts import without_texts_of
-from nerkit.runs.splits import Splits
+from nerkit.runs.split_documents import Splits
 from nerkit.text.alignment import align
 from nerkit.text.windows import windows
 

@@ -11,7 +11,7 @@ import nerkit
 from nerkit import Coverage, NerkitError
 from nerkit.config.building import deferred
 from nerkit.models.settings import ModelSettings
-from nerkit.runs.splits import WeightedDocuments
+from nerkit.runs.split_documents import WeightedDocuments
 from nerkit.stages.base import without_meta
 from nerkit.text.preprocessor import Preprocessor
 from nerkit.training.augmenters.mentions import MentionReplacement

@@ -14,7 +14,7 @@ from nerkit.errors import NerkitError, suggest
 from nerkit.models.saving import Pipeline
 from nerkit.models.settings import AttributeSettings
 from nerkit.prediction.predictor import Predictor
-from nerkit.runs.splits import WeightedDocuments
+from nerkit.runs.split_documents import WeightedDocuments
 from nerkit.sources.network.source import NetworkSource
 
 logger = logging.getLogger(__name__)

@@ -14,7 +14,7 @@ from nerkit.features.vocabulary import Vocabulary
 from nerkit.models.model import Model
 from nerkit.models.saving import Pipeline, load_pipeline
 from nerkit.models.settings import ModelSettings
-from nerkit.runs.splits import WeightedDocuments
+from nerkit.runs.split_documents import WeightedDocuments
 from nerkit.text.alignment import align
 from nerkit.text.preprocessor import Preprocessor
 from nerkit.text.sentence import Sentence

@@ -5,7 +5,7 @@ import logging
 from nerkit.data.document import Document
 from nerkit.runs.fingerprints import comparable_text
 from nerkit.runs.same_texts import without_texts_of
-from nerkit.runs.splits import Splits
+from nerkit.runs.split_documents import Splits
 
 logger = logging.getLogger(__name__)
 
