@@ -85,7 +85,7 @@ def score_documents(
         reviewed_count += gold.has_only_verdicts
         if DROPPED in predicted.meta or UNANSWERED in predicted.meta:
             shortfalls["unanswered_documents"] += bool(unanswered_in(predicted))
-            shortfalls["dropped_quotes"] += dropped_from(predicted)
+            shortfalls[DROPPED] += dropped_from(predicted)
         if predicted.entities is None:
             predicted = replace(predicted, entities=[])
         chosen = predicted if apply_threshold is None else apply_threshold(predicted)

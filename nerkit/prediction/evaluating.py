@@ -11,6 +11,7 @@ from typing import Any
 from nerkit.config.building import build
 from nerkit.data.document import Document, Entity
 from nerkit.data.readers.opening import LabelChoice
+from nerkit.data.unanswered import DROPPED
 from nerkit.data.writers.opening import write_documents
 from nerkit.decision.calibration import Thresholds, check_threshold
 from nerkit.decision.fitting import CANDIDATE_FLOOR, above
@@ -81,7 +82,7 @@ def evaluate_given(
     chosen = _with_metrics_of_meta(named, predictor, has_seen)
     # The spans are right by definition, and a figure that includes them would pass for a result.
     span_keys = {*ExactMatch().compute(), EndToEnd.key, ON_FOUND_SPANS, "unscored_predictions"}
-    span_keys |= {REVIEWED_DOCUMENTS, "unanswered_documents", "dropped_quotes"}
+    span_keys |= {REVIEWED_DOCUMENTS, DROPPED}
     scores = {key: value for key, value in score_documents(pairs, chosen).items() if key not in span_keys}
     if not scores and not metrics:
         raise NerkitError(

@@ -19,7 +19,7 @@ from tests.chat import (
     scripted_server,
     text_of,
 )
-from tests.documents import annotated
+from tests.documents import annotated, described
 
 RASH = json.dumps({"entities": [item("ADR", "rash")]})
 ATTRIBUTES = {"negated": "the text denies it", "grade": ["mild", "severe"]}
@@ -182,8 +182,8 @@ def test_it_describes_given_entities(tmp_path):
     documents = [annotated(text, ("ADR", "cough"), ("ADR", "fever")), Document("Fine.", [])]
     with scripted_server(respond) as requests:
         predictor = nerkit.load(build_llm(tmp_path / "model", attributes=ATTRIBUTES, part_size=100))
-        described, empty = predictor.pipe(documents, given_entities=True)
-    assert [entity.meta["attributes"] for entity in described.entities] == [
+        answered, empty = predictor.pipe(documents, given_entities=True)
+    assert [entity.meta["attributes"] for entity in answered.entities] == [
         {"negated": False},
         {"negated": True},
     ]
@@ -196,6 +196,13 @@ def test_a_given_entity_that_it_does_not_describe_is_listed_as_unanswered(tmp_pa
         document = predictor(annotated("A secret rash.", ("ADR", "rash")), given_entities=True)
     assert [(entity.text, entity.meta) for entity in document.entities] == [("rash", {})]
     assert unanswered_in(document) == [(9, 13, "the model gave no attributes for this entity")]
+
+
+def test_scoring_given_entities_counts_the_documents_that_it_did_not_describe(tmp_path):
+    gold = [described("A secret rash.", rash={"attributes": {"negated": True}})]
+    with scripted_server(knowing):
+        model = build_llm(tmp_path / "model", attributes=ATTRIBUTES)
+        assert nerkit.evaluate(model, gold, given_entities=True)["unanswered_documents"] == 1
 
 
 def test_a_text_is_data_that_is_alone_in_its_request(tmp_path):
