@@ -14,6 +14,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from score_table import print_score_table
 from scripted_server import listing, script_of, scripted_server, text_of
 
 import nerkit
@@ -80,11 +81,7 @@ def main() -> None:
     }
     with scripted_server(lambda request: listing(script[text_of(request)])):
         nerkit.train("distill", student, variables=variables, recover=True)
-        print(f"| on {settings.split} | precision | recall | F1 |\n|---|---|---|---|")
-        for name, model in {"the teacher": teacher, "its student": student}.items():
-            scores = nerkit.evaluate(model, gold)
-            cells = " | ".join(f"{100 * scores[key]:.1f}" for key in ("precision", "recall", "f1"))
-            print(f"| {name} | {cells} |")
+        print_score_table({"the teacher": teacher, "its student": student}, gold, settings.split)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 from unittest import mock
 
-from nerkit import Document, Entity
+from nerkit import Document
+from nerkit.data.document import shifted
 from nerkit.sources.llm.parts import parts_of
 from nerkit.sources.llm.prompt import quoted, shown
 
@@ -50,8 +51,7 @@ def script_of(documents: Iterable[Document], part_size: int = 1500) -> dict[str,
         for start, end, _ in parts_of(document.text, part_size):
             text = document.text[start:end]
             inside = [own for own in document.entities or () if start <= own.start and own.end <= end]
-            moved = [Entity(e.label, tuple((a - start, b - start) for a, b in e.fragments)) for e in inside]
-            script[shown(text)] = [quoted(text, entity) for entity in moved]
+            script[shown(text)] = [quoted(text, shifted(entity, -start)) for entity in inside]
     return script
 
 

@@ -12,6 +12,8 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+from score_table import print_score_table
+
 import nerkit
 
 
@@ -48,11 +50,7 @@ def main() -> None:
     nerkit.train("auto", run, variables=variables, recover=True)
 
     gold = nerkit.read(settings.split, "ncbi_disease")
-    print(f"| on {settings.split} | precision | recall | F1 |\n|---|---|---|---|")
-    for name, model in {"the list": terms, "a model of its matches": run}.items():
-        scores = nerkit.evaluate(model, gold)
-        cells = " | ".join(f"{100 * scores[key]:.1f}" for key in ("precision", "recall", "f1"))
-        print(f"| {name} | {cells} |")
+    print_score_table({"the list": terms, "a model of its matches": run}, gold, settings.split)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,10 @@
 """GENIA's sentences as raw text, each a document with its gold."""
 
 import random
-from dataclasses import replace
 from functools import cache
 
 import nerkit
+from nerkit.data.document import shifted
 
 
 def genia(split: str, count: int | None = None, discontinuous: bool = False) -> list[nerkit.Document]:
@@ -22,7 +22,7 @@ def _read(split: str, discontinuous: bool) -> list[nerkit.Document]:
 
 def _part(document: nerkit.Document, start: int, end: int) -> nerkit.Document:
     entities = [
-        replace(entity, fragments=tuple((a - start, b - start) for a, b in entity.fragments))
+        shifted(entity, -start)
         for entity in document.entities or ()
         if start <= entity.start and entity.end <= end
     ]

@@ -149,6 +149,11 @@ def count_entities(documents: Iterable[Document]) -> int:
     return sum(len(document.entities or ()) for document in documents)
 
 
+def shifted(entity: Entity, by: int) -> Entity:
+    """The entity in a text that has ``by`` more characters before it, or fewer if that is negative."""
+    return replace(entity, fragments=tuple((start + by, end + by) for start, end in entity.fragments))
+
+
 def reading_order(entity: Entity) -> tuple[int, int, tuple[Span, ...], str]:
     """The key that sorts entities as a document does: by their starts, and then the longest first."""
     return entity.start, -entity.end, entity.fragments, entity.label

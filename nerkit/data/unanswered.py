@@ -48,15 +48,20 @@ def with_unanswered(document: Document, parts: Sequence[Unanswered]) -> Document
     if not parts:
         return document
     answered = stretches_outside(document.text, [(part.start, part.end) for part in parts])
-    # Not a new dict, since the meta of a table's row carries its header.
-    meta = copy(document.meta)
-    meta[UNANSWERED] = [part._asdict() for part in parts]
     return replace(
         document,
         entities=document.entities if answered or document.entities else None,
         annotated_only=Coverage(stretches=answered),
-        meta=meta,
+        meta=meta_with_unanswered(document.meta, parts),
     )
+
+
+def meta_with_unanswered(meta: dict[str, Any], parts: Iterable[Unanswered]) -> dict[str, Any]:
+    """A copy of a document's ``meta`` that lists these parts."""
+    # Not a new dict, since the meta of a table's row carries its header.
+    listing = copy(meta)
+    listing[UNANSWERED] = [part._asdict() for part in parts]
+    return listing
 
 
 def lacks_only_answers(document: Document) -> bool:

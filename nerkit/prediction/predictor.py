@@ -8,7 +8,7 @@ from typing import Any
 
 from nerkit.data.document import Document
 from nerkit.data.readers.tables.memory import documents_if_table
-from nerkit.data.unanswered import UNANSWERED, Unanswered, unanswered_in
+from nerkit.data.unanswered import Unanswered, meta_with_unanswered, unanswered_in
 from nerkit.decision.candidates import Candidates
 from nerkit.decision.decision import Decision
 from nerkit.decision.promise import without_status
@@ -125,8 +125,9 @@ class Predictor:
                 lacking = [
                     Unanswered(one.start, one.end, _NO_ATTRIBUTES) for one, own in pairs if own is None
                 ]
-                parts = [part._asdict() for part in sorted({*unanswered_in(document), *lacking})]
-                meta = {**document.meta, UNANSWERED: parts} if lacking else document.meta
+                meta = document.meta
+                if lacking:
+                    meta = meta_with_unanswered(meta, sorted({*unanswered_in(document), *lacking}))
                 yield replace(document, entities=document.entities and entities, meta=meta)
 
     def run_stages(self, documents: Iterable[Document]) -> Iterator[Document]:

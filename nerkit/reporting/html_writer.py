@@ -31,10 +31,7 @@ class HtmlWriter(DatasetWriter):
     """A page that draws the entities under the text, to look at. It cannot be read back."""
 
     suffixes = (".html", ".htm")
-
-    @override
-    def shows_unanswered(self) -> bool:
-        return True
+    shows_unanswered = True
 
     @override
     def write(self, documents: Iterable[Document], stream: TextIO) -> None:

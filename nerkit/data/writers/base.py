@@ -11,6 +11,7 @@ class DatasetWriter(Component):
 
     ``suffixes`` are the endings of an output path that choose this writer. Set ``holds_coverage`` if the
     format records a document's ``annotated_only``. Otherwise a partly annotated document is refused.
+    One that lacks only a part of a model's answer is still written if the format ``shows_unanswered`` parts.
 
     Set ``companion_suffix`` and implement `companion` if a second file goes with the output. Before `write`
     is called, ``may_drop`` says whether the user gave ``--drop``, and ``labels`` has those of the model whose
@@ -24,12 +25,9 @@ class DatasetWriter(Component):
     folder: ClassVar[bool] = False
     companion_suffix: ClassVar[str | None] = None
     holds_coverage: bool = False
+    shows_unanswered: ClassVar[bool] = False
     may_drop: bool = False
     labels: Collection[str] = ()
-
-    def shows_unanswered(self) -> bool:
-        """Whether a model's answer that lacks a part can be written, even without ``holds_coverage``."""
-        return False
 
     def prepare(self, document: Document) -> Document:
         """Add what the format needs and the document may lack, such as tokens. Called first."""

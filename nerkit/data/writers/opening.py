@@ -127,7 +127,7 @@ def write_with(
     """`write_documents`, with a writer that `writer_for` gave."""
     writer.may_drop = drop
     if not writer.holds_coverage:
-        documents = _without_coverage(documents, drop, writer.shows_unanswered())
+        documents = _without_coverage(documents, drop, writer.shows_unanswered)
     count = 0
 
     def fitted() -> Iterator[Document]:

@@ -1,9 +1,9 @@
 """Getting one usable answer for one part of a text, or else the reason why there is none."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 
-from nerkit.data.document import Entity
+from nerkit.data.document import Entity, shifted
 from nerkit.data.unanswered import Unanswered
 from nerkit.sources.llm.answers import place, read_reply
 from nerkit.sources.llm.chat.connection import Reply, Request
@@ -110,7 +110,8 @@ def questions_about(whole: Question, size: int) -> list[tuple[Window, Question]]
             # An entity may run on into the next part.
             start = min(part.start, *(entity.start for entity in own))
             end = max(part.end, *(entity.end for entity in own))
-            question = replace(whole, text=text[start:end], given=tuple(_shifted(own, -start)))
+            given = tuple(shifted(entity, -start) for entity in own)
+            question = replace(whole, text=text[start:end], given=given)
             questions.append((part._replace(start=start, end=end), question))
     return questions
 
@@ -119,19 +120,11 @@ def joined_answers(by_part: Iterable[tuple[Window, Answer]]) -> Answer:
     """The answer for a text, from those for its parts."""
     whole = Answer()
     for part, answer in by_part:
-        whole.entities += [
-            own for own in _shifted(answer.entities, part.start) if part.owns(own.start, own.end)
-        ]
+        entities = [shifted(entity, part.start) for entity in answer.entities]
+        whole.entities += [entity for entity in entities if part.owns(entity.start, entity.end)]
         whole.unanswered += [
             Unanswered(part.start + start, part.start + end, reason)
             for start, end, reason in answer.unanswered
         ]
         whole.dropped += answer.dropped
     return whole
-
-
-def _shifted(entities: Sequence[Entity], by: int) -> list[Entity]:
-    return [
-        replace(entity, fragments=tuple((start + by, end + by) for start, end in entity.fragments))
-        for entity in entities
-    ]

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
-from nerkit.data.document import Document, Entity
+from nerkit.data.document import Document, Entity, shifted
 from nerkit.data.entity_meta import attributes_of
 from nerkit.errors import NerkitError
 from nerkit.sources.llm.parts import parts_of
@@ -61,9 +61,8 @@ def _parts(document: Document, labels: Collection[str], attributes: Collection[s
 
 
 def _moved(entity: Entity, origin: int, attributes: Collection[str]) -> Entity:
-    fragments = tuple((start - origin, end - origin) for start, end in entity.fragments)
     values = {name: value for name, value in attributes_of(entity).items() if name in attributes}
-    return replace(entity, fragments=fragments, score=None, meta={"attributes": values} if values else {})
+    return replace(shifted(entity, -origin), score=None, meta={"attributes": values} if values else {})
 
 
 def _kinds(entity: Entity) -> set[object]:

@@ -105,13 +105,13 @@ class MentionTable:
     def _find_text_and_quote(self) -> tuple[int | None, int | None]:
         """The column of the whole text, and that of the entity's own words, going by the first rows."""
         head = self._head
+        if not self._is_ours and (self._options.quote_column is not None or not self._has_any_offsets()):
+            return text_and_quote_columns(head, self._options, self._label)
         placed = []
         for cells in (cells for _, cells in head.below if len(cells) >= len(head.cells)):
             with suppress(ValueError):
                 if fragments := self._fragments_in(cells):
                     placed.append((self._plain(cells), fragments))
-        if not self._is_ours and (self._options.quote_column is not None or not self._has_any_offsets()):
-            return text_and_quote_columns(head, self._options, self._label)
         if self._options.text_column is not None:
             hosts = [head.find(self._options.text_column, "text_column")]
         else:

@@ -8,7 +8,7 @@ from nerkit.data.document import Document
 from nerkit.data.io.literals import parse_nested
 from nerkit.data.io.problems import Place, excerpt
 from nerkit.data.readers.rows.entities import is_missing
-from nerkit.data.unanswered import DROPPED, UNANSWERED, Unanswered, with_unanswered
+from nerkit.data.unanswered import DROPPED, UNANSWERED, Unanswered, meta_with_unanswered, with_unanswered
 
 
 def with_answer_cells(document: Document, place: Place) -> Document:
@@ -35,8 +35,7 @@ def with_answer_cells(document: Document, place: Place) -> Document:
         parts = [Unanswered(0, len(document.text), "the table does not say which parts have no answer")]
     # Verdicts, and Parquet's column of what was annotated, already say what is known.
     if document.annotated_only is not None or document.entities is None:
-        meta[UNANSWERED] = [part._asdict() for part in parts]
-        return document
+        return replace(document, meta=meta_with_unanswered(meta, parts))
     return with_unanswered(document, parts)
 
 

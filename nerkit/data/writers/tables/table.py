@@ -74,6 +74,8 @@ class TableWriter(DatasetWriter):
 
     # Whether the format can be written before every column and its type are known.
     can_stream: ClassVar[bool] = False
+    # The parts have a column, from which the readers of tables restore what was annotated.
+    shows_unanswered = True
 
     def __init__(self, rows: RowUnit = "entities") -> None:
         self.rows = rows
@@ -81,11 +83,6 @@ class TableWriter(DatasetWriter):
         self.meta_columns = MetaColumns()
         self.first_number = 1
         self.is_awaited = False
-
-    @override
-    def shows_unanswered(self) -> bool:
-        # The parts have a column, from which the readers of tables restore what was annotated.
-        return True
 
     def write_table(self, columns: Sequence[Column], rows: Iterator[list[Any]], stream: TextIO) -> None:
         """Write the header and the rows, whose values are of their columns' kinds, or None."""
