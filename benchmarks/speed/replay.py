@@ -17,8 +17,8 @@ def record(model: str, texts: Sequence[str | nerkit.Document]) -> Recording:
     decode = network.decode
     recording: Recording = []
 
-    def recorded(*arguments: Any) -> list[Decoded]:
-        recording.append(decode(*arguments))
+    def recorded(*arguments: Any, **keywords: Any) -> list[Decoded]:
+        recording.append(decode(*arguments, **keywords))
         return recording[-1]
 
     network.decode = recorded
@@ -30,7 +30,7 @@ def replaying(model: str, recording: Recording) -> nerkit.Predictor:
     """A predictor for the recorded texts, which it can be given again and again."""
     predictor = nerkit.load(model, device="cpu")
     answers: Iterator[list[Decoded]] = cycle(recording)
-    _network_of(predictor).decode = lambda *_: next(answers)
+    _network_of(predictor).decode = lambda *_, **__: next(answers)
     return predictor
 
 

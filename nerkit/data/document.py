@@ -25,10 +25,20 @@ class Entity:
     text: str = field(default="", compare=False)
 
     def __post_init__(self) -> None:
+        given = self.fragments
+        # A model makes millions of entities, and nearly all have one fragment that needs no change.
+        if type(given) is tuple and len(given) == 1 and type(given[0]) is tuple:
+            start, end = given[0]
+            if 0 <= start < end:
+                return
         fragments = tuple(sorted([(start, end) for start, end in self.fragments]))
         if not fragments or fragments[0][0] < 0 or any(starmap(operator.ge, fragments)):
             raise ValueError(f"an entity needs fragments with 0 <= start < end, not {list(fragments)}")
         object.__setattr__(self, "fragments", fragments)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Workers send every entity back pickled, and a frozen dataclass's own way is much slower.
+        return type(self), (self.label, self.fragments, self.score, self.meta, self.text)
 
     @property
     def start(self) -> int:
@@ -103,9 +113,10 @@ class Document:
     def __post_init__(self) -> None:
         if self.entities is not None:
             object.__setattr__(self, "entities", _normalize(self.text, self.entities))
-        for name in ("tokens", "sentences"):
-            if (spans := getattr(self, name)) is not None:
-                object.__setattr__(self, name, _in_order(name, spans, len(self.text)))
+        if self.tokens is not None:
+            object.__setattr__(self, "tokens", _in_order("tokens", self.tokens, len(self.text)))
+        if self.sentences is not None:
+            object.__setattr__(self, "sentences", _in_order("sentences", self.sentences, len(self.text)))
         if self.pos is not None and len(self.pos) != len(self.tokens or ()):
             raise ValueError(f"there are {len(self.pos)} POS tags for {len(self.tokens or ())} tokens")
         if self.annotated_only is not None:
@@ -160,20 +171,29 @@ def reading_order(entity: Entity) -> tuple[int, int, tuple[Span, ...], str]:
 
 
 def _normalize(text: str, entities: Iterable[Entity]) -> list[Entity]:
-    distinct: dict[Entity, Entity] = {}
+    distinct: dict[tuple[int, int, tuple[Span, ...], str], Entity] = {}
     for entity in entities:
-        if entity.end > len(text):
-            raise ValueError(f"an entity ends at {entity.end}, past the text's {len(text)} characters")
-        fragments = joined(text, entity.fragments) if len(entity.fragments) > 1 else entity.fragments
-        covered = " ".join([text[start:end] for start, end in fragments])
-        if covered != entity.text or len(fragments) != len(entity.fragments):
+        fragments = entity.fragments
+        if len(fragments) == 1:
+            start, end = fragments[0]
+            covered = text[start:end]
+        else:
+            fragments = joined(text, fragments)
+            start, end = fragments[0][0], fragments[-1][1]
+            covered = " ".join([text[first:after_last] for first, after_last in fragments])
+        if end > len(text):
+            raise ValueError(f"an entity ends at {end}, past the text's {len(text)} characters")
+        if covered != entity.text or fragments != entity.fragments:
             entity = replace(entity, fragments=fragments, text=covered)
-        first = distinct.setdefault(entity, entity)
+        place = (start, -end, fragments, entity.label)  # As `reading_order` gives it.
+        first = distinct.setdefault(place, entity)
+        if first is entity:
+            continue
         if (entity.score or 0) > (first.score or 0):
-            distinct[entity] = entity
-        elif first is not entity and entity.meta and first.score is None:
-            distinct[entity] = replace(first, meta=_merged_meta(first.meta, entity.meta))
-    return sorted(distinct.values(), key=reading_order)
+            distinct[place] = entity
+        elif entity.meta and first.score is None:
+            distinct[place] = replace(first, meta=_merged_meta(first.meta, entity.meta))
+    return [distinct[place] for place in sorted(distinct)]
 
 
 def _merged_meta(first: dict[str, Any], second: dict[str, Any]) -> dict[str, Any]:

@@ -11,7 +11,8 @@ _MARGIN = 1e-7
 
 
 def logit(score: float) -> float:
-    score = min(max(score, _MARGIN), 1 - _MARGIN)
+    if not _MARGIN <= score <= 1 - _MARGIN:
+        score = min(max(score, _MARGIN), 1 - _MARGIN)
     return math.log(score / (1 - score))
 
 

@@ -102,18 +102,21 @@ class Decision:
     def __call__(self, document: Document, candidates: Candidates) -> Document:
         """A copy of ``document`` whose entities are those that are chosen among its ``candidates``."""
         thresholds = self.thresholds
+        text = document.text
         entities = []
-        for label, fragments, raw_score, own_meta in select(self.selector, document.text, candidates):
+        for label, fragments, raw_score, own_meta in select(self.selector, text, candidates):
             discontinuous = len(fragments) > 1
             score = self.calibration(raw_score, discontinuous)
             if thresholds.keep(score, discontinuous):
                 # Given its text now, the entity need not be made a second time by its document.
-                text = " ".join([document.text[start:end] for start, end in fragments])
-                entities.append(Entity(label, fragments, score, dict(own_meta or {}), text))
+                covered = " ".join([text[start:end] for start, end in fragments])
+                entities.append(Entity(label, fragments, score, dict(own_meta) if own_meta else {}, covered))
         meta = without_answer_keys(document.meta)
         if candidates.trace is not None:
             meta = {**meta, "trace": candidates.trace}
         if candidates.dropped_quotes is not None:
             meta = {**meta, DROPPED: candidates.dropped_quotes}
-        answer = replace(document, entities=entities, meta=meta, annotated_only=None)
+        answer = Document(
+            text, entities, document.id, document.tokens, document.sentences, document.pos, meta
+        )
         return with_unanswered(answer, candidates.unanswered)

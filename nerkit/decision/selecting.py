@@ -4,6 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
+from operator import attrgetter
 
 from nerkit.data.document import Span
 from nerkit.decision.candidates import Candidate, Candidates
@@ -15,17 +16,38 @@ from nerkit.text.tokenizers.words import WordTokenizer
 
 def select(selector: Selector, text: str, candidates: Candidates) -> list[Candidate]:
     """The candidates of one document that the selector lets stay, with the scores that it leaves them."""
-    if type(selector).resolve is Selector.resolve or not candidates.found:
+    if type(selector).resolve is Selector.resolve:
         return candidates.found
+    kept, shown = (
+        ([], candidates.found) if selector.reads_lone_candidates else _lone_and_other(candidates.found)
+    )
+    if not shown:
+        return kept
     sentences = candidates.words or [_words_around(text, candidates.found)]
     sentence_starts = [words[0][0] for words in sentences]
     by_sentence = defaultdict(list)
-    for candidate in candidates.found:
+    for candidate in shown:
         start = candidate.fragments[0][0]
         by_sentence[bisect_right(sentence_starts, start) - 1].append(candidate)
-    return [
-        kept for number, own in by_sentence.items() for kept in _resolve(selector, sentences[number], own)
-    ]
+    for number, own in by_sentence.items():
+        kept += _resolve(selector, sentences[number], own)
+    return kept
+
+
+def _lone_and_other(candidates: Sequence[Candidate]) -> tuple[list[Candidate], list[Candidate]]:
+    """The candidates that no other reaches into, from their first character to their last, and the rest."""
+    lone: list[Candidate] = []
+    others: list[Candidate] = []
+    reach = 0  # Where the candidates so far end.
+    is_last_lone = False
+    for candidate in sorted(candidates, key=attrgetter("fragments")):
+        fragments = candidate.fragments
+        if is_last_lone and fragments[0][0] < reach:
+            others.append(lone.pop())
+        is_last_lone = fragments[0][0] >= reach
+        (lone if is_last_lone else others).append(candidate)
+        reach = max(reach, fragments[-1][1])
+    return lone, others
 
 
 def _resolve(selector: Selector, words: Sequence[Span], candidates: Sequence[Candidate]) -> list[Candidate]:

@@ -9,6 +9,7 @@ import numpy as np
 from nerkit.features.attributes import AttributeCoder, AttributeTargets
 from nerkit.features.featurizers.base import Featurizer
 from nerkit.features.targets import Targets
+from nerkit.features.words import NumberedWords, as_array
 from nerkit.text.sentence import Sentence
 
 
@@ -47,13 +48,33 @@ class Batcher:
     attributes: AttributeCoder | None = None
 
     def __call__(self, sentences: Sequence[Sentence]) -> Batch:
-        lengths = np.array([len(sentence) for sentence in sentences])
-        mask = np.arange(lengths.max()) < lengths[:, None]
-        inputs = [featurizer(sentences) for featurizer in self.featurizers]
-        attribute_targets = self.attributes.targets(sentences) if self.attributes else None
-        return Batch(mask, inputs, Targets.of(sentences, self.labels), attribute_targets)
+        """These sentences as one batch."""
+        return Batches(self, sentences).cut(range(len(sentences)))
 
     def sizes(self, sentences: Sequence[Sentence]) -> list[int]:
-        """What each sentence counts towards a batch's budget: its word pieces, given a transformer."""
-        by_featurizer = [featurizer.sizes(sentences) for featurizer in self.featurizers]
-        return [max(sizes) for sizes in zip(*by_featurizer, strict=True)]
+        return Batches(self, sentences).sizes
+
+
+class Batches:
+    """The arrays of many sentences, made at once, from which any batch of them is cut.
+
+    Attributes:
+        sizes: What each sentence counts towards a batch's budget: its word pieces, given a transformer.
+    """
+
+    def __init__(self, batcher: Batcher, sentences: Sequence[Sentence]) -> None:
+        self._batcher = batcher
+        self._words = NumberedWords(sentences)
+        self._features = [featurizer.prepare(self._words) for featurizer in batcher.featurizers]
+        self.sizes: list[int] = np.max([features.sizes for features in self._features], axis=0).tolist()
+
+    def cut(self, numbers: Sequence[int]) -> Batch:
+        """The batch of the sentences with these numbers."""
+        chosen = as_array(numbers)
+        lengths = self._words.lengths[chosen]
+        mask = np.arange(lengths.max()) < lengths[:, None]
+        inputs = [features.cut(chosen) for features in self._features]
+        sentences = [self._words.sentences[number] for number in numbers]
+        attributes = self._batcher.attributes
+        attribute_targets = attributes.targets(sentences) if attributes else None
+        return Batch(mask, inputs, Targets.of(sentences, self._batcher.labels), attribute_targets)

@@ -1,6 +1,6 @@
 """From words to an encoder's word pieces."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
@@ -69,18 +69,21 @@ class PieceTokenizer:
     @classmethod
     def of(cls, tokenizer: Any, pieces_per_word: int) -> Self:
         """One that uses a tokenizer of the transformers library."""
-        return cls(partial(_encode_with, tokenizer), SpecialPieces.of(tokenizer), pieces_per_word)
+        # What transformers adds around the tokenizers library takes as long as the tokenizing itself.
+        backend = getattr(tokenizer, "backend_tokenizer", None)
+        encode = (
+            partial(_encode_with, tokenizer) if backend is None else partial(encode_with_backend, backend)
+        )
+        return cls(encode, SpecialPieces.of(tokenizer), pieces_per_word)
 
-    def tokenize(self, sentences: Iterable[Sequence[str]]) -> list[list[tuple[int, ...]]]:
-        """Give the ids of the pieces of each word of each sentence."""
+    def tokenize(self, words: Sequence[str]) -> list[tuple[int, ...]]:
+        """Give the ids of the pieces of each word."""
         if len(self._cache) > _MAX_CACHED_WORDS:
             self._cache.clear()
-        sentences = list(sentences)
-        new_words = set[str]().union(*sentences).difference(self._cache)
+        new_words = set(words).difference(self._cache)
         if new_words:
             self._add_to_cache(list(new_words))
-        pieces_of = self._cache.__getitem__
-        tokenized = [list(map(pieces_of, words)) for words in sentences]
+        tokenized = list(map(self._cache.__getitem__, words))
         # A huge word is not worth its memory, since it will hardly come again.
         for word in new_words:
             if len(word) > self._max_characters:
@@ -97,6 +100,15 @@ class PieceTokenizer:
             if not self._special_ids.isdisjoint(kept):
                 kept = [unknown if piece in self._special_ids else piece for piece in kept]
             self._cache[word] = tuple(kept) or (unknown,)
+
+
+def encode_with_backend(backend: Any, texts: list[str]) -> list[list[int]]:
+    """Given a tokenizer of the tokenizers library, this is an `Encode`."""
+    # These are set for each call, since transformers changes them whenever it is called.
+    backend.no_padding()
+    backend.no_truncation()
+    backend.encode_special_tokens = True
+    return [encoded.ids for encoded in backend.encode_batch_fast(texts, add_special_tokens=False)]
 
 
 def _encode_with(tokenizer: Any, texts: list[str]) -> list[list[int]]:

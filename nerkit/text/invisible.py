@@ -50,9 +50,13 @@ class VisibleText:
     """
 
     def __init__(self, original: str) -> None:
-        matches = () if is_visible_ascii(original) else _SPELLING_OR_IGNORED.finditer(original)
         # Where each character that is left out lies in the original, and where it would lie in `text`.
-        self._removed = [match.start() for match in matches if match["ignored"]]
+        self._removed: list[int] = []
+        self._gaps: list[int] = []
+        self.text = original
+        if is_visible_ascii(original):
+            return
+        self._removed = [own.start() for own in _SPELLING_OR_IGNORED.finditer(original) if own["ignored"]]
         self._gaps = [offset - earlier for earlier, offset in enumerate(self._removed)]
         starts = [0, *(offset + 1 for offset in self._removed)]
         ends = [*self._removed, len(original)]

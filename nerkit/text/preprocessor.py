@@ -14,7 +14,7 @@ from nerkit.text.invisible import VisibleText
 from nerkit.text.pos_taggers.base import PosTagger
 from nerkit.text.sentence import Sentence
 from nerkit.text.splitters.base import SentenceSplitter
-from nerkit.text.tokenizers.base import Tokenizer
+from nerkit.text.tokenizers.base import Tokenizer, Tokens
 
 
 class Preprocessor(Configurable):
@@ -49,31 +49,35 @@ class Preprocessor(Configurable):
 
     def sentences(self, document: Document, *, keep_entities_whole: bool = False) -> list[Sentence]:
         """All of the document's words, without tags or entities. Only training may keep entities whole."""
-        visible = VisibleText(document.text)
-        tokens, _ = self._tokens(document, visible)
-        cuts = self._cuts(document, visible, tokens)
-        offsets = visible.to_original(tokens)
-        if keep_entities_whole:
-            starts = [start for start, _ in offsets]
-            for entity in document.entities or ():
-                first, last = bisect_left(starts, entity.start), bisect_left(starts, entity.end)
+        return self.sentences_of([document], keep_entities_whole=keep_entities_whole)[0]
+
+    def sentences_of(
+        self, documents: Sequence[Document], *, keep_entities_whole: bool = False
+    ) -> list[list[Sentence]]:
+        """The `sentences` of each document. This is faster for many than taking them one at a time."""
+        visible_texts = [VisibleText(document.text) for document in documents]
+        pairs = list(zip(documents, visible_texts, strict=True))
+        tokenized = iter(
+            self.tokenizer.tokenize_all([own.text for document, own in pairs if not document.tokens])
+        )
+        by_document = []
+        for document, visible in pairs:
+            words, spans = self._given_tokens(document, visible)[0] if document.tokens else next(tokenized)
+            cuts = self._cuts(document, visible, spans)
+            offsets = visible.to_original(spans)
+            for entity in (document.entities or ()) if keep_entities_whole else ():
+                first, last = bisect_left(offsets, (entity.start,)), bisect_left(offsets, (entity.end,))
                 del cuts[bisect_left(cuts, first + 1) : bisect_left(cuts, last)]
-        words, reach = [visible.text[start:end] for start, end in tokens], self.context
-        return [
-            Sentence(
-                words[a:b], offsets[a:b], before=words[max(0, a - reach) : a], after=words[b : b + reach]
-            )
-            for a, b in pairwise(cuts)
-        ]
+            by_document.append([self._sentence(words, offsets, start, end) for start, end in pairwise(cuts)])
+        return by_document
 
     def learn_tagger(self, documents: Iterable[Document]) -> None:
         examples = []
         for document in documents:
             if document.pos:
                 visible = VisibleText(document.text)
-                tokens, parents = self._tokens(document, visible)
-                cuts = self._cuts(document, visible, tokens)
-                words = [visible.text[start:end] for start, end in tokens]
+                (words, spans), parents = self._given_tokens(document, visible)
+                cuts = self._cuts(document, visible, spans)
                 tags = [document.pos[parent] for parent in parents]
                 examples += [(words[a:b], tags[a:b]) for a, b in pairwise(cuts)]
         self.tagger = self._pos_tagger.build(saved=None)
@@ -90,21 +94,27 @@ class Preprocessor(Configurable):
             folder.mkdir(parents=True)
             self.tagger.save(folder)
 
-    def _tokens(self, document: Document, visible: VisibleText) -> tuple[list[Span], list[int]]:
+    def _given_tokens(self, document: Document, visible: VisibleText) -> tuple[Tokens, list[int]]:
         """The words in the visible text, and for each the number of the given token that it comes from."""
-        if not document.tokens:
-            return self.tokenizer.tokenize(visible.text), []
-        tokens, parents = [], []
-        for parent, (start, end) in enumerate(visible.to_visible(document.tokens)):
+        spans, parents = [], []
+        for parent, (start, end) in enumerate(visible.to_visible(document.tokens or [])):
             word = visible.text[start:end]
             whole = [(0, len(word))] if word else []
             for first, last in self.tokenizer.tokenize(word) if self.given_tokens == "refine" else whole:
-                tokens.append((start + first, start + last))
+                spans.append((start + first, start + last))
                 parents.append(parent)
-        return tokens, parents
+        return Tokens([visible.text[start:end] for start, end in spans], spans), parents
 
-    def _cuts(self, document: Document, visible: VisibleText, tokens: list[Span]) -> list[int]:
+    def _cuts(self, document: Document, visible: VisibleText, spans: list[Span]) -> list[int]:
         """The numbers of the words that start a sentence, and then the number of words."""
-        starts = [start for start, _ in tokens]
-        spans = visible.to_visible(document.sentences or []) or self.splitter.split(visible.text)
-        return sorted({0, len(tokens), *(bisect_left(starts, start) for start, _ in spans)})
+        given = document.sentences
+        sentences = visible.to_visible(given) if given else self.splitter.split(visible.text)
+        # The tuple (start,) sorts before every span that starts there.
+        return sorted({0, len(spans), *[bisect_left(spans, (start,)) for start, _ in sentences]})
+
+    def _sentence(self, words: list[str], offsets: list[Span], start: int, end: int) -> Sentence:
+        sentence = Sentence(words[start:end], offsets[start:end])
+        if self.context:
+            sentence.before = words[max(0, start - self.context) : start]
+            sentence.after = words[end : end + self.context]
+        return sentence

@@ -6,6 +6,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import nerkit
 from nerkit.config.building import build
@@ -13,6 +15,8 @@ from nerkit.decision.calibration import Calibration
 from nerkit.decision.candidates import Candidate, Candidates
 from nerkit.decision.decision import Decision
 from nerkit.decision.fitting import CANDIDATE_FLOOR, Fitting, fit_decision
+from nerkit.decision.selecting import select
+from nerkit.features.overlaps import OverlapCounts
 from nerkit.modules.decoders.decoded import Decoded
 from nerkit.modules.selectors.base import Selector
 from nerkit.modules.selectors.flat import FlatSelector
@@ -118,3 +122,30 @@ def test_a_models_decision_opens_without_torch(tiny_run):
     )
     printed = subprocess.check_output([sys.executable, "-c", script, tiny_run / "model"], text=True)
     assert float(printed) == nerkit.load(tiny_run, device="cpu").threshold
+
+
+@st.composite
+def candidates_in_letters(draw):
+    edges = sorted(draw(st.sets(st.integers(0, 12), min_size=2, max_size=4)))
+    fragments = tuple((2 * start, 2 * end - 1) for start, end in zip(edges[::2], edges[1::2], strict=False))
+    return Candidate(draw(st.sampled_from("XY")), fragments, draw(st.sampled_from([0.3, 0.6, 0.9])))
+
+
+@pytest.mark.parametrize("name", ["flat", "no_crossing", "nms", "soft_nms", "seen_overlaps"])
+@given(found=st.lists(candidates_in_letters(), max_size=5, unique_by=lambda own: own[:2]))
+@settings(max_examples=60)
+def test_hiding_lone_candidates_from_a_selector_changes_nothing(name, found):
+    text = " ".join("abcdefghijkl")
+    hiding, showing = (build(Selector, name, overlap_counts=OverlapCounts()) for _ in range(2))
+    showing.reads_lone_candidates = True
+    assert not hiding.reads_lone_candidates
+    assert sorted(select(hiding, text, Candidates(found))) == sorted(select(showing, text, Candidates(found)))
+
+
+def test_a_subclass_that_resolves_in_its_own_way_is_shown_lone_candidates():
+    class OnlyTheBest(FlatSelector):
+        def resolve(self, candidates):
+            return candidates[:1]
+
+    assert found_with(Decision(OnlyTheBest())) == [("TNF", 0.9)]
+    assert select(OnlyTheBest(), TEXT, Candidates([FOUND[0], FOUND[3]])) == [FOUND[3]]

@@ -10,12 +10,13 @@ import torch
 
 import nerkit
 from nerkit.config.building import build
+from nerkit.features.batch import Batches
 from nerkit.features.targets import Targets
 from nerkit.modules.token_embedders.characters import CharacterEmbedder
 from nerkit.text.alignment import align
 from nerkit.text.preprocessor import Preprocessor
 from nerkit.text.sentence import TokenEntity, Unannotated
-from tests.tiny import model_config, sentence, untrained
+from tests.tiny import AWKWARD, model_config, sentence, untrained
 
 WORKER = """
 import pickle, sys
@@ -110,3 +111,20 @@ def test_a_decoder_learns_what_was_annotated_from_its_gold(own_registry):
     assert counting(counting.batcher([partly])) == len(counting.vocabulary.labels)
     with pytest.raises(nerkit.NerkitError, match="only from complete gold"):
         waiting(waiting.batcher([partly]))
+
+
+def test_a_batch_that_is_cut_from_many_sentences_is_the_one_that_they_make_alone(tiny_encoder):
+    config = model_config(tiny_encoder)
+    config["embedders"][0]["window"] = 8  # So that the longer sentences take several rows.
+    config["embedders"] += ["word_vectors"]
+    pipeline, _ = untrained(config, context=3)
+    model = pipeline.model.eval()
+    sentences = pipeline.preprocessor.sentences(nerkit.Document("\n\n".join(own.text for own in AWKWARD)))
+    prepared = Batches(model.batcher, sentences)
+    assert prepared.sizes == [model.batcher.sizes([own])[0] for own in sentences]
+    for numbers in ([0], [3, 1], [len(sentences) - 1, 2, 0]):
+        cut, alone = prepared.cut(numbers), model.batcher([sentences[number] for number in numbers])
+        assert len(cut.inputs[0]["ids"]) > len(numbers)
+        for name, array in alone.inputs[0].items():
+            assert np.array_equal(cut.inputs[0][name], array)
+        assert torch.allclose(model.token_states(cut), model.token_states(alone), atol=1e-6)

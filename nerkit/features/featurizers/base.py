@@ -1,12 +1,26 @@
 """What every featurizer does, and the helpers that they share."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from nerkit.features.words import NumberedWords, as_array, as_table, bounds_of
 from nerkit.text.sentence import Sentence
+
+
+class Features(NamedTuple):
+    """What a featurizer has worked out for many sentences at once.
+
+    Attributes:
+        sizes: (sentences,), what each counts towards the budget of a batch.
+        cut: Gives the named arrays that the embedder's ``forward`` receives, for the sentences with the
+            given numbers.
+    """
+
+    sizes: np.ndarray
+    cut: Callable[[np.ndarray], Mapping[str, Any]]
 
 
 class Featurizer:
@@ -15,26 +29,19 @@ class Featurizer:
     This class itself serves an embedder that needs no input but the mask.
     """
 
-    def __call__(self, sentences: Sequence[Sentence]) -> Mapping[str, Any]:
-        """The named arrays that the embedder's ``forward`` receives, as tensors, for this batch."""
-        return {}
+    def prepare(self, words: NumberedWords) -> Features:
+        """Do the work that does not depend on which sentences share a batch."""
+        return Features(words.lengths, lambda chosen: {})
 
-    def sizes(self, sentences: Sequence[Sentence]) -> list[int]:
-        """What each sentence counts towards the budget of a batch."""
-        return [len(sentence) for sentence in sentences]
+    def __call__(self, sentences: Sequence[Sentence]) -> Mapping[str, Any]:
+        """The arrays of these sentences as one batch."""
+        return self.prepare(NumberedWords(sentences)).cut(np.arange(len(sentences)))
 
 
 def pad(rows: Sequence[Sequence[int]], value: int = 0) -> np.ndarray:
     """Lists of numbers as one (rows, longest) array, with ``value`` after the end of each."""
-    return pad_joined(chain.from_iterable(rows), list(map(len, rows)), value)
-
-
-def pad_joined(numbers: Iterable[int], lengths: Sequence[int], value: int = 0) -> np.ndarray:
-    """What `pad` gives, for rows of these ``lengths`` whose ``numbers`` come one row after another."""
-    is_real = np.arange(max(lengths, default=0)) < np.array(lengths, np.int64)[:, None]  # (rows, longest)
-    padded = np.full(is_real.shape, value, np.int64)
-    padded[is_real] = np.fromiter(numbers, np.int64, sum(lengths))
-    return padded
+    lengths = as_array(map(len, rows))
+    return as_table(as_array(chain.from_iterable(rows)), bounds_of(lengths)[:-1], lengths, value)
 
 
 def numbered(items: Sequence[str]) -> Mapping[str, int]:

@@ -1,13 +1,13 @@
 """Featurizers that look words, tags or characters up in a list from the training data."""
 
 from collections.abc import Sequence
-from itertools import chain, count, repeat
+from itertools import repeat
 
 import numpy as np
 from overrides import override
 
-from nerkit.features.featurizers.base import Featurizer, numbered, pad, pad_joined
-from nerkit.text.sentence import Sentence
+from nerkit.features.featurizers.base import Features, Featurizer, numbered, pad
+from nerkit.features.words import NumberedWords, as_array, as_table, bounds_of
 
 NO_CHARACTER = -1
 """Pads a spelling. It cannot be 0, which is an unknown character and is read like any other."""
@@ -20,10 +20,11 @@ class WordFeaturizer(Featurizer):
         self.numbers = numbered(words)
 
     @override
-    def __call__(self, sentences: Sequence[Sentence]) -> dict[str, np.ndarray]:
+    def prepare(self, words: NumberedWords) -> Features:
         number_of = self.numbers.get
-        rows = [[number_of(word) or number_of(word.lower(), 0) for word in s.words] for s in sentences]
-        return {"words": pad(rows)}
+        by_distinct = as_array(number_of(word) or number_of(word.lower(), 0) for word in words.distinct)
+        by_word = by_distinct[words.numbers]
+        return Features(words.lengths, lambda chosen: {"words": words.table(by_word, chosen)})
 
 
 class TagFeaturizer(Featurizer):
@@ -33,9 +34,12 @@ class TagFeaturizer(Featurizer):
         self.numbers = numbered(tags)
 
     @override
-    def __call__(self, sentences: Sequence[Sentence]) -> dict[str, np.ndarray]:
-        rows = [[self.numbers.get(tag, 0) for tag in sentence.pos or ()] for sentence in sentences]
-        return {"tags": pad(rows)}
+    def prepare(self, words: NumberedWords) -> Features:
+        def cut(chosen: np.ndarray) -> dict[str, np.ndarray]:
+            by_sentence = (words.sentences[number].pos or () for number in chosen)
+            return {"tags": pad([[self.numbers.get(tag, 0) for tag in tags] for tags in by_sentence])}
+
+        return Features(words.lengths, cut)
 
 
 class CharacterFeaturizer(Featurizer):
@@ -54,15 +58,22 @@ class CharacterFeaturizer(Featurizer):
         self.edge = edge
 
     @override
-    def __call__(self, sentences: Sequence[Sentence]) -> dict[str, np.ndarray]:
-        words = list(chain.from_iterable(sentence.words for sentence in sentences))
-        row_of_word = dict(zip(dict.fromkeys(words), count()))
-        rows = pad_joined(map(row_of_word.__getitem__, words), list(map(len, sentences)))
-        return {"words": rows, "characters": self._spell(list(row_of_word))}
-
-    def _spell(self, words: Sequence[str]) -> np.ndarray:
+    def prepare(self, words: NumberedWords) -> Features:
         edge = self.edge
         # An empty word is read as one space, so that every spelling has a character.
-        spellings = [word[:edge] + word[-edge:] if len(word) > 2 * edge else word or " " for word in words]
-        numbers = map(self.numbers.get, "".join(spellings), repeat(0))
-        return pad_joined(numbers, list(map(len, spellings)), NO_CHARACTER)
+        spellings = [
+            word[:edge] + word[-edge:] if len(word) > 2 * edge else word or " " for word in words.distinct
+        ]
+        lengths = as_array(map(len, spellings))  # (distinct words,)
+        characters = as_array(map(self.numbers.get, "".join(spellings), repeat(0)))
+        spelled = as_table(characters, bounds_of(lengths)[:-1], lengths, NO_CHARACTER)
+
+        def cut(chosen: np.ndarray) -> dict[str, np.ndarray]:
+            # A padding word reads the spelling of the batch's first word, and so adds no row.
+            first_word = words.numbers[words.starts[chosen[0]]]
+            table = words.table(words.numbers, chosen, padding=first_word)  # (sentences, words)
+            in_batch, rows = np.unique(table, return_inverse=True)
+            longest = lengths[in_batch].max()
+            return {"words": rows.reshape(table.shape), "characters": spelled[in_batch, :longest]}
+
+        return Features(words.lengths, cut)

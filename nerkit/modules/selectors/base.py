@@ -10,7 +10,8 @@ class Selector(Component):
 
     Leave ``threshold`` None to have it tuned on the validation data. A selector is shown candidates
     down to a score of 0.1. If those under the threshold can never change the fate of one over it, set
-    ``reads_near_misses`` to False, which saves collecting them.
+    ``reads_near_misses`` to False, which saves collecting them. If it always keeps a candidate that overlaps
+    no other, set ``reads_lone_candidates`` to False, and it is not shown those.
     """
 
     kind = "selector"
@@ -18,12 +19,14 @@ class Selector(Component):
     default_implementation = "threshold"
     threshold: float | None = None
     reads_near_misses: ClassVar[bool] = False
+    reads_lone_candidates: ClassVar[bool] = False
 
     def __init_subclass__(cls, **keys: Any) -> None:
         super().__init_subclass__(**keys)
         # What holds for the parent's way of resolving need not hold for a new one.
-        if "resolve" in vars(cls) and "reads_near_misses" not in vars(cls):
-            cls.reads_near_misses = True
+        for name in ("reads_near_misses", "reads_lone_candidates"):
+            if "resolve" in vars(cls) and name not in vars(cls):
+                setattr(cls, name, True)
 
     def resolve(self, candidates: Sequence[TokenEntity]) -> Sequence[TokenEntity]:
         """The candidates that stay, with the same or lower scores. They come best first."""

@@ -17,6 +17,7 @@ class FlatSelector(ThresholdSelector):
     """
 
     reads_near_misses = False
+    reads_lone_candidates = False
 
     @override
     def resolve(self, candidates: Sequence[TokenEntity]) -> Sequence[TokenEntity]:

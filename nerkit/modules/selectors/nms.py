@@ -21,6 +21,7 @@ class NmsSelector(Selector):
     """
 
     reads_near_misses = False
+    reads_lone_candidates = False
 
     threshold: Fraction | None = None
     max_iou: Fraction = 0.65

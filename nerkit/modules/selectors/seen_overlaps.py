@@ -26,6 +26,7 @@ class SeenOverlapsSelector(Selector):
     """
 
     reads_near_misses = False
+    reads_lone_candidates = False
 
     def __init__(
         self,

@@ -24,6 +24,7 @@ class SoftNmsSelector(Selector):
     """
 
     reads_near_misses = False
+    reads_lone_candidates = False
 
     threshold: Fraction | None = None
     sigma: Annotated[float, Gt(0)] = 0.5

@@ -22,7 +22,7 @@ from nerkit.modules.span_detectors.base import Detections, SpanDetector
 
 # Spans that are wider than this share one vector.
 _WIDTHS = 32
-# Training also scores spans whose ends are this much less likely, so that prediction meets none of a new kind.
+# Training reaches down to this share of min_chance, so that prediction meets no span of a new kind.
 _TRAINING_MARGIN = 0.5
 
 
@@ -126,7 +126,9 @@ class LikelyEndsDetector(SpanDetector, Traceable):
         column = gold.label if rows.label is None else 0
         cell = index[: len(gold)] * logits.shape[1] + column  # (gold,)
         targets = max_in_groups(cell, gold.target, logits.numel()).view_as(logits)
-        is_known = torch.ones_like(targets, dtype=torch.bool) if rows.annotated is None else rows.covers(spans)
+        is_known = (
+            torch.ones_like(targets, dtype=torch.bool) if rows.annotated is None else rows.covers(spans)
+        )
         return self.cross_entropy(logits, targets, is_known | (targets > 0))
 
 

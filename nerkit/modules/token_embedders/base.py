@@ -1,15 +1,16 @@
 """The base class of token embedders, and the adapter for those that make their own tensors."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import torch
 from overrides import override
 from torch import Tensor, nn
 
 from nerkit.config import Component
-from nerkit.features.featurizers.base import Featurizer, pad
+from nerkit.features.featurizers.base import Features, Featurizer, pad
+from nerkit.features.words import NumberedWords, as_array
 from nerkit.text.sentence import Sentence
 
 
@@ -45,7 +46,7 @@ class TokenEmbedder(nn.Module, Component):
 
     def sizes(self, sentences: Sequence[Sentence]) -> list[int]:
         """Say what each sentence counts towards the budget of a batch. By default, its words."""
-        return self._featurizer.sizes(sentences)
+        return self._featurizer.prepare(NumberedWords(sentences)).sizes.tolist()
 
     def pretrained_parameters(self) -> list[nn.Parameter]:
         """List the parameters that train at the optimizer's ``encoder_lr``."""
@@ -112,12 +113,10 @@ class _TensorizeAdapter(Featurizer):
         self.embedder = embedder
 
     @override
-    def __call__(self, sentences: Sequence[Sentence]) -> Mapping[str, Any]:
-        return self.embedder.tensorize(sentences)
-
-    @override
-    def sizes(self, sentences: Sequence[Sentence]) -> list[int]:
-        return self.embedder.sizes(sentences)
+    def prepare(self, words: NumberedWords) -> Features:
+        sentences = words.sentences
+        sizes = as_array(self.embedder.sizes(sentences))
+        return Features(sizes, lambda chosen: self.embedder.tensorize([sentences[n] for n in chosen]))
 
 
 def featurizer_of(embedder: TokenEmbedder) -> Featurizer:

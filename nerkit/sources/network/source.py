@@ -1,14 +1,16 @@
 """A network in torch as a source of candidates."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import ClassVar
+from functools import partial
+from typing import ClassVar, TypeVar
 
 import torch
 from overrides import override
 
 from nerkit.data.entity_meta import Attributes
+from nerkit.features.batch import Batch, Batches
 from nerkit.models.devices import attention_kernels, choose_device, choose_dtype, flat_memory
 from nerkit.models.folder import ModelFolder
 from nerkit.models.model import Model
@@ -22,6 +24,8 @@ from nerkit.sources.sentences.source import SentenceSource
 from nerkit.text.sentence import Sentence, TokenEntity
 
 logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 
 @Source.register("network")
@@ -71,25 +75,23 @@ class NetworkSource(SentenceSource):
 
     @override
     def decode(self, sentences: Sequence[Sentence], floor: float, trace: bool) -> list[Decoded]:
-        self.model.eval()
-
-        def decode_batch(numbers: Sequence[int]) -> list[Decoded]:
-            batch = self.model.batcher([sentences[n] for n in numbers])
-            with self._predicting():
-                return self.model.decode(batch, floor, trace)
-
-        return self.batches.map(decode_batch, self.model.batcher.sizes(sentences))
+        return self._in_batches(partial(self.model.decode, floor=floor, trace=trace), sentences)
 
     @override
     def attributes_in(self, sentences: Sequence[Sentence]) -> list[dict[TokenEntity, Attributes]]:
+        return self._in_batches(self.model.predict_attributes, sentences)
+
+    def _in_batches(self, run: Callable[[Batch], list[T]], sentences: Sequence[Sentence]) -> list[T]:
+        """The result for each sentence, where ``run`` gives those of one batch."""
         self.model.eval()
+        prepared = Batches(self.model.batcher, sentences)
 
-        def read_batch(numbers: Sequence[int]) -> list[dict[TokenEntity, Attributes]]:
-            batch = self.model.batcher([sentences[n] for n in numbers])
+        def run_batch(numbers: Sequence[int]) -> list[T]:
+            batch = prepared.cut(numbers)
             with self._predicting():
-                return self.model.predict_attributes(batch)
+                return run(batch)
 
-        return self.batches.map(read_batch, self.model.batcher.sizes(sentences))
+        return self.batches.map(run_batch, prepared.sizes)
 
     @contextmanager
     def _predicting(self) -> Iterator[None]:

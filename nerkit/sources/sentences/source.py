@@ -62,21 +62,28 @@ class SentenceSource(MadeElsewhere):
 
     @override
     def candidates(self, documents: Sequence[Document], floor: float, trace: bool) -> Iterator[Candidates]:
-        by_document = [self.preprocessor.sentences(document) for document in documents]
+        by_document = self.preprocessor.sentences_of(documents)
         sentences = [sentence for own in by_document for sentence in own]
         self.preprocessor.tag(sentences)
-        results = self._decode_in_windows(sentences, floor, trace)
+        results = iter(self._decode_in_windows(sentences, floor, trace))
         for own in by_document:
             yield stitch_sentences(own, list(islice(results, len(own))), trace)
 
-    def _decode_in_windows(
-        self, sentences: Sequence[Sentence], floor: float, trace: bool
-    ) -> Iterator[Decoded]:
-        by_sentence = [windows(len(sentence), self.preprocessor.window) for sentence in sentences]
-        parts = [
-            sentence if len(own) == 1 else sentence.part(window.start, window.end)
-            for sentence, own in zip(sentences, by_sentence, strict=True)
-            for window in own
-        ]
+    def _decode_in_windows(self, sentences: Sequence[Sentence], floor: float, trace: bool) -> list[Decoded]:
+        size = self.preprocessor.window
+        windows_of = {
+            number: windows(len(sentence), size)
+            for number, sentence in enumerate(sentences)
+            if len(sentence.words) > size
+        }
+        parts = []
+        for number, sentence in enumerate(sentences):
+            if number in windows_of:
+                parts += [sentence.part(window.start, window.end) for window in windows_of[number]]
+            else:
+                parts.append(sentence)
         results = iter(self.decode(parts, floor, trace))
-        return (stitch_windows(own, list(islice(results, len(own)))) for own in by_sentence)
+        return [
+            stitch_windows(own, list(islice(results, len(own)))) if own else next(results)
+            for own in map(windows_of.get, range(len(sentences)))
+        ]

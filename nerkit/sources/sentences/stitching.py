@@ -5,14 +5,12 @@ from typing import Any
 
 from nerkit.decision.candidates import Candidate, Candidates
 from nerkit.modules.decoders.decoded import Decoded
-from nerkit.text.sentence import Sentence, TokenEntity
+from nerkit.text.sentence import Sentence
 from nerkit.text.windows import Window
 
 
 def stitch_windows(windows: Sequence[Window], parts: Sequence[Decoded]) -> Decoded:
     """Join the results of one sentence's windows. A span is taken from the one where it is most central."""
-    if len(windows) == 1:
-        return parts[0]
     whole = Decoded()
     for window, part in zip(windows, parts, strict=True):
         entities = (entity.shifted(window.start) for entity in part.entities)
@@ -28,22 +26,16 @@ def stitch_windows(windows: Sequence[Window], parts: Sequence[Decoded]) -> Decod
 
 def stitch_sentences(sentences: Sequence[Sentence], results: Sequence[Decoded], trace: bool) -> Candidates:
     """Join the results of one document's sentences, in characters."""
-    found = [
-        Candidate(
-            entity.label,
-            tuple(map(sentence.characters, entity.fragments)),
-            entity.score,
-            _meta(entity, decoded),
-        )
-        for sentence, decoded in zip(sentences, results, strict=True)
-        for entity in decoded.entities
-    ]
+    found = []
+    for sentence, decoded in zip(sentences, results, strict=True):
+        offsets = sentence.offsets
+        for entity in decoded.entities:
+            label, spans, score = entity
+            fragments = tuple([(offsets[start][0], offsets[end - 1][1]) for start, end in spans])
+            meta = {"attributes": decoded.attributes[entity]} if decoded.attributes else None
+            found.append(Candidate(label, fragments, score, meta))
     words = [sentence.offsets for sentence in sentences]
     return Candidates(found, words, _trace(sentences, results) if trace else None)
-
-
-def _meta(entity: TokenEntity, decoded: Decoded) -> dict[str, Any] | None:
-    return {"attributes": decoded.attributes[entity]} if decoded.attributes else None
 
 
 def _trace(sentences: Sequence[Sentence], results: Sequence[Decoded]) -> dict[str, Any]:

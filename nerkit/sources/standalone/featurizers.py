@@ -1,6 +1,7 @@
 """The featurizers of a standalone export, as JSON and a tokenizer's file."""
 
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ from tokenizers import Tokenizer
 from nerkit.features.featurizers.base import Featurizer
 from nerkit.features.featurizers.lookups import CharacterFeaturizer, TagFeaturizer, WordFeaturizer
 from nerkit.features.featurizers.pieces import PieceFeaturizer
-from nerkit.features.pieces import PieceTokenizer, SpecialPieces
+from nerkit.features.pieces import Encode, PieceTokenizer, SpecialPieces, encode_with_backend
 
 TOKENIZER_FILE = "tokenizer.json"
 
@@ -40,7 +41,9 @@ def open_featurizer(description: dict[str, Any], folder: Path) -> Featurizer:
         return Featurizer()
     if kind == "pieces":
         special = SpecialPieces(**description["special"])
-        tokenizer = PieceTokenizer(_Encode(folder / TOKENIZER_FILE), special, description["pieces_per_word"])
+        tokenizer = PieceTokenizer(
+            open_encode(folder / TOKENIZER_FILE), special, description["pieces_per_word"]
+        )
         return PieceFeaturizer(tokenizer, description["row_length"], description["pooling"])
     lookup: CharacterFeaturizer | WordFeaturizer | TagFeaturizer
     if kind == "characters":
@@ -51,17 +54,9 @@ def open_featurizer(description: dict[str, Any], folder: Path) -> Featurizer:
     return lookup
 
 
-class _Encode:
-    """The tokenizer that lies under one of the transformers library, set as `PieceTokenizer.of` sets it."""
-
-    def __init__(self, path: Path) -> None:
-        try:
-            self._tokenizer = Tokenizer.from_file(str(path))
-        except Exception as error:  # The library raises a plain one.
-            raise ValueError(f"its file {path.name} cannot be read: {error}") from error
-        self._tokenizer.no_padding()
-        self._tokenizer.no_truncation()
-        self._tokenizer.encode_special_tokens = True
-
-    def __call__(self, texts: list[str]) -> list[list[int]]:
-        return [encoded.ids for encoded in self._tokenizer.encode_batch_fast(texts, add_special_tokens=False)]
+def open_encode(path: Path) -> Encode:
+    """The function that gives the pieces of texts, from a tokenizer's file."""
+    try:
+        return partial(encode_with_backend, Tokenizer.from_file(str(path)))
+    except Exception as error:  # The library raises a plain one.
+        raise ValueError(f"its file {path.name} cannot be read: {error}") from error

@@ -22,7 +22,9 @@ class _Line(NamedTuple):
 
 
 def line_boundaries(text: str, line_breaks: Literal["auto", "split", "ignore"]) -> Iterator[int]:
-    """The offset of each line that starts a sentence."""
+    """The offset of each line that starts a sentence. A text of one line needs none."""
+    if len(text.splitlines()) < 2:
+        return
     for paragraph in _paragraphs(text):
         yield paragraph[0].start
         if line_breaks == "split":

@@ -1,10 +1,12 @@
 import re
+from collections.abc import Sequence
 
 import regex
 from overrides import override
 
 from nerkit.data.document import Span
-from nerkit.text.tokenizers.base import Tokenizer
+from nerkit.text.tokenizers.ascii import tokenize_ascii
+from nerkit.text.tokenizers.base import Tokenizer, Tokens
 
 # The code points are kana's length and voicing signs, which Unicode assigns to no script.
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\u30fc\uff70\uff9e\uff9f]"
@@ -76,6 +78,14 @@ class WordTokenizer(Tokenizer):
     def tokenize(self, text: str) -> list[Span]:
         token = self._ascii_token if text.isascii() else self._token
         return [match.span() for match in token.finditer(text)]
+
+    @override
+    def tokenize_all(self, texts: Sequence[str]) -> list[Tokens]:
+        if self._ascii_token is not _ASCII_TOKEN or type(self).tokenize is not WordTokenizer.tokenize:
+            return super().tokenize_all(texts)
+        in_ascii = iter(tokenize_ascii([text for text in texts if text.isascii()]))
+        others = iter(super().tokenize_all([text for text in texts if not text.isascii()]))
+        return [next(in_ascii if text.isascii() else others) for text in texts]
 
 
 def _run(characters: str, split_case: bool) -> str:

@@ -89,3 +89,27 @@ def test_ascii_has_the_same_tokens_beside_other_text(config):
     characters = [chr(number) for number in range(128)]
     text = " ".join(first + second for first in characters for second in characters)
     assert [*words(text, **config), "é"] == words(f"{text} é", **config)
+
+
+@pytest.mark.parametrize("config", [*CONFIGS, "whitespace"])
+@given(texts=st.lists(st.text(st.characters(max_codepoint=127), max_size=12) | TEXTS, max_size=5))
+@settings(max_examples=60)
+def test_many_texts_at_once_give_the_tokens_of_each(config, texts):
+    tokenizer = build(Tokenizer, config)
+    one_by_one = [tokenizer.tokenize(text) for text in texts]
+    expected = [([text[a:b] for a, b in spans], spans) for text, spans in zip(texts, one_by_one, strict=True)]
+    assert tokenizer.tokenize_all(texts) == expected
+
+
+def test_every_ascii_character_is_read_alike_in_many_texts_at_once():
+    tokenizer = build(Tokenizer, "words")
+    texts = [f"{chr(code)}a{chr(code) * 2}1{chr(code)}" for code in range(128)]
+    assert [tokens.spans for tokens in tokenizer.tokenize_all(texts)] == list(map(tokenizer.tokenize, texts))
+
+
+def test_a_subclass_with_its_own_rule_is_asked_for_many_texts_too():
+    class FirstOnly(Tokenizer.by_name("words")):
+        def tokenize(self, text):
+            return super().tokenize(text)[:1]
+
+    assert [tokens.words for tokens in FirstOnly().tokenize_all(["IL-2 gene", "no rash"])] == [["IL"], ["no"]]

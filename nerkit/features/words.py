@@ -1,0 +1,60 @@
+"""The words of many sentences as one array of numbers, from which batches are cut without a loop over words.
+
+A *ragged* array holds rows of different lengths one after another, with a start and a length for each row.
+"""
+
+from collections.abc import Iterable, Sequence
+from itertools import chain, count
+
+import numpy as np
+
+from nerkit.text.sentence import Sentence
+
+
+class NumberedWords:
+    """Numbers each distinct word of some sentences, so that a featurizer looks it up only once.
+
+    Attributes:
+        sentences: The sentences.
+        distinct: The distinct words. A word's number is its place here.
+        numbers: (all words,), the ragged array of each sentence's words, with its context on either side.
+        bounds: (sentences + 1,), where each sentence's context begins in ``numbers``, and the last one ends.
+        starts: (sentences,), where each sentence's own words begin.
+        lengths: (sentences,), how many those are.
+    """
+
+    def __init__(self, sentences: Sequence[Sentence]) -> None:
+        self.sentences = sentences
+        in_context = [own.in_context if own.before or own.after else own.words for own in sentences]
+        words = list(chain.from_iterable(in_context))
+        self.distinct = list(dict.fromkeys(words))
+        number_of = dict(zip(self.distinct, count()))
+        self.numbers = as_array(map(number_of.__getitem__, words))
+        self.bounds = bounds_of(as_array(map(len, in_context)))
+        self.starts = self.bounds[:-1] + as_array([len(own.before) for own in sentences])
+        self.lengths = as_array([len(own.words) for own in sentences])
+
+    def table(self, values: np.ndarray, chosen: np.ndarray, padding: int = 0) -> np.ndarray:
+        """(chosen, longest), the values of the chosen sentences' own words, given one for all words."""
+        return as_table(values, self.starts[chosen], self.lengths[chosen], padding)
+
+
+def as_array(numbers: Iterable[int]) -> np.ndarray:
+    return np.fromiter(numbers, np.int64)
+
+
+def bounds_of(lengths: np.ndarray) -> np.ndarray:
+    """(rows + 1,), where each row of a ragged array begins, and where the last one ends."""
+    return np.concatenate([[0], lengths.cumsum()])
+
+
+def places_in(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """The places of some rows of a ragged array, one row after another."""
+    ends = lengths.cumsum()
+    return np.arange(lengths.sum()) + np.repeat(starts - (ends - lengths), lengths)
+
+
+def as_table(ragged: np.ndarray, starts: np.ndarray, lengths: np.ndarray, padding: int) -> np.ndarray:
+    """(rows, longest), some rows of a ragged array, with ``padding`` after the end of each."""
+    columns = np.arange(lengths.max(initial=0))
+    return np.where(columns < lengths[:, None], ragged.take(starts[:, None] + columns, mode="clip"), padding)
