@@ -6,6 +6,7 @@ Its entities cannot overlap, so it learns the outermost ones.
 import logging
 import random
 from collections.abc import Sequence
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,8 @@ from speed.sentences import genia
 
 logger = logging.getLogger(__name__)
 
-_EPOCHS = 6
+# Training stops after this many epochs with no better F1 on validation.
+_PATIENCE = 3
 _BATCH_SENTENCES = 32
 # GENIA's entities start and end at these, and spaCy's own rules often leave them inside a token.
 _INFIXES = r"[-/,.+()]"
@@ -48,8 +50,8 @@ def _train(folder: Path) -> None:
     examples = [_example(nlp, document) for document in genia("train")]
     validation = genia("validation")
     optimizer = nlp.initialize(lambda: examples)
-    best_f1 = -1.0
-    for epoch in range(1, _EPOCHS + 1):
+    best_f1, best_epoch = -1.0, 0
+    for epoch in count(1):
         random.shuffle(examples)
         for batch in spacy.util.minibatch(examples, _BATCH_SENTENCES):
             nlp.update(batch, drop=0.1, sgd=optimizer)
@@ -57,8 +59,10 @@ def _train(folder: Path) -> None:
         f1 = nerkit.score(validation, found)["f1"]
         logger.warning("spaCy's CNN scores %.1f on validation after epoch %d.", 100 * f1, epoch)
         if f1 > best_f1:
-            best_f1 = f1
+            best_f1, best_epoch = f1, epoch
             nlp.to_disk(folder)
+        if epoch == best_epoch + _PATIENCE:
+            return
 
 
 def _example(nlp: Any, document: nerkit.Document) -> Any:

@@ -54,6 +54,8 @@ VARIANTS = [
     ),
     (nerkit.Decoder, "forest", {"depth": 1}),
     (nerkit.Decoder, "gaps", {"detector": BR}),
+    (nerkit.Decoder, "gaps", {"detector": "likely_ends"}),
+    (nerkit.Decoder, "forest", forest("likely_ends", "likely_ends")),
     (nerkit.TokenEmbedder, "transformer", {"layers": 0}),
     (nerkit.Augmenter, "mention_replacement", {"rate": 1}),
     (nerkit.Callback, "adversarial", {}),
