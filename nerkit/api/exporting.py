@@ -22,6 +22,7 @@ def export(
     *,
     int8: bool = False,
     standalone: bool = False,
+    encoder_only: bool = False,
     data: Data | None = None,
     tolerance: float | None = None,
     force: bool = False,
@@ -29,13 +30,16 @@ def export(
 ) -> dict[str, Any]:
     """Write a copy of a model that runs on ONNX Runtime, and return what ``nerkit export --json`` prints.
 
-    The copy is checked against the model. If a check fails, nothing is written.
+    The copy is checked against the model. If a check fails, nothing is written. The report's ``form`` is
+    ``standalone`` whenever it can be, and the copy then runs without torch. Otherwise it is ``encoder-only``
+    or ``partial``, and ``reasons`` says why.
 
     Args:
         model: What `nerkit.load` takes.
         output: The new folder.
         int8: Whether to quantize the weights.
-        standalone: Whether to export the whole network, which then runs without torch, or only its encoders.
+        standalone: Fail if the export cannot be standalone.
+        encoder_only: Export only the encoders of each network, and leave the rest in torch.
         data: The path, documents or table on which the two must agree. By default, a run's validation data.
         tolerance: The greatest disagreement on entities to accept: 1 minus the F1 between the two models.
             By default 0.005, or 0.05 in int8.
@@ -45,6 +49,8 @@ def export(
     how = reading_from(**reading)
     if data is None and (how.options or how.labels != Reading().labels):
         raise NerkitError("A reader's options and labels say how to read --data. Give it, or leave them out.")
+    if standalone and encoder_only:
+        raise NerkitError("--standalone and --encoder-only each choose the form. Give only one of them.")
     if tolerance is not None and not 0 <= tolerance <= 1:
         raise NerkitError(f"--tolerance is a share from 0 to 1, and {tolerance} is not.")
     if (name := path_of(model)) is None:
@@ -63,7 +69,14 @@ def export(
     from nerkit.deployment.export.exporting import export_model
 
     report = export_model(
-        folder, target, documents, int8=int8, tolerance=tolerance, standalone=standalone, force=force
+        folder,
+        target,
+        documents,
+        int8=int8,
+        tolerance=tolerance,
+        standalone=standalone,
+        encoder_only=encoder_only,
+        force=force,
     )
     for warning in report["warnings"]:
         logger.warning("%s", warning)

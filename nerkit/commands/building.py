@@ -98,6 +98,7 @@ def export(
     *,
     int8: bool = False,
     standalone: bool = False,
+    encoder_only: bool = False,
     data: str | None = None,
     tolerance: float | None = None,
     as_json: bool,
@@ -105,19 +106,27 @@ def export(
 ) -> None:
     """Make a copy of a model that is faster on a CPU.
 
-    Its encoder runs on ONNX Runtime, and with --standalone all of it does. The copy is checked against the
-    model before it is kept.
+    It runs on ONNX Runtime, and is standalone, which means that it needs no torch, whenever all its parts
+    allow that. The copy is checked against the model before it is kept.
 
     Args:
         output: A new folder for the exported model.
         int8: Quantize the weights. It is then faster and smaller, and scores move a little.
-        standalone: Export the whole network, which then runs without torch.
+        standalone: Fail if the export cannot be standalone.
+        encoder_only: Export only the encoders of each network, and leave the rest in torch.
         data (PATH): Texts on which the export must agree with the model. Default: a run's validation data.
         tolerance (SHARE): Fail if over this share of the entities differ. Default: 0.005, or 0.05 with
             --int8.
     """
     report = in_shell(nerkit.export)(
-        model, output, int8=int8, standalone=standalone, data=data, tolerance=tolerance, **shared
+        model,
+        output,
+        int8=int8,
+        standalone=standalone,
+        encoder_only=encoder_only,
+        data=data,
+        tolerance=tolerance,
+        **shared,
     )
     typer.echo(json.dumps(report, indent=2) if as_json else _describe_export(report, output))
 
@@ -147,10 +156,17 @@ def _scores(scores: dict[str, Any]) -> str:
 
 
 def _describe_export(report: dict[str, Any], output: Path) -> str:
-    lines = [
-        f"Wrote {output}, in {report['precision']}.",
-        f"The encoder's states differ by at most {report['state_error']:.2g} of their size, which passes.",
-    ]
+    form = {
+        "standalone": "a standalone export, which runs without torch",
+        "encoder-only": "an encoder-only export, which still needs torch",
+        "partial": "a partial export, which is not standalone",
+    }[report["form"]]
+    lines = [f"Wrote {output}, in {report['precision']}: {form}.", *map(printable, report["reasons"])]
+    if report["plugins"]:
+        lines.append(
+            printable(f"It needs these plugins, and all they import: {', '.join(report['plugins'])}.")
+        )
+    lines.append(f"Its states differ by at most {report['state_error']:.2g} of their size, which passes.")
     if counts := report.get("entities"):
         lines.append(
             f"Agreement is {report['agreement']:.2%} on {report['documents']:,} documents: "

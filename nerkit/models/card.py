@@ -118,15 +118,16 @@ def model_card(
     return "\n\n".join(filter(None, paragraphs)) + "\n"
 
 
-def exported_card(original: str, precision: str, decision: "Decision") -> str:
+def exported_card(original: str, precision: str, decision: "Decision", is_standalone: bool) -> str:
     """The original's card, which its owner may have edited, without what is not true of an export."""
     card = re.sub(r"(?m)^model-index:\n([ -] .*\n)*", "", original)
     card = re.sub(r'(?m)(?<=^predictor = )nerkit\.load\(".*', _LOAD_HERE, card)
     if promise := decision.promise:
         card = re.sub(rf"(?m)^{_PROMISE_TITLE}\n\n.+", lambda _: _promise_section(promise), card)
+    form = "It is standalone, so it runs without torch." if is_standalone else "It is not standalone."
     return (
         f"{card}\n## This export\n\nThis is an export for ONNX Runtime, in {precision}. nerkit's `onnx` "
-        "extra installs that. The thresholds and any scores above are the original's.\n"
+        f"extra installs that. {form} The thresholds and any scores above are the original's.\n"
     )
 
 
@@ -137,6 +138,12 @@ def without_stages(card: str) -> str:
 def as_text(text: str) -> str:
     """Markdown that shows a user's text as it is."""
     return _MARKUP.sub(lambda match: f"&#{ord(match[0])};", text)
+
+
+def licence_and_language(card: str) -> CardSettings:
+    """What a card that nerkit did not write says of those. All else in it may hold local paths."""
+    metadata = _metadata_to_keep(card)
+    return CardSettings(license=metadata.get("license"), language=metadata.get("language"))
 
 
 def _metadata_to_keep(card: str) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from nerkit.models.folder import ModelFolder
 from nerkit.models.parts import save_part
 from nerkit.modules.selectors.base import Selector
 from nerkit.sources.cost import Cost
+from nerkit.sources.exporting import Exported, Exporter
 from nerkit.sources.pausing import pause
 
 _OWN_FILES = "source"
@@ -43,6 +44,9 @@ class Source(Component):
     and ``finds_overlapping``, by default false, and ``silence_is_evidence``, which is false for a list,
     since that says nothing of what it lacks. ``note`` is a sentence for the model's card.
 
+    The export of an ensemble copies a member that it cannot export. ``further_needs`` names what that member
+    needs beyond the install without torch. Set it to ``""`` if that is nothing, and the export is standalone.
+
     A source whose candidates have ``meta["attributes"]`` may list those in ``attribute_names``, and must then
     write `predict_attributes`, for the entities that it did not find itself.
     """
@@ -52,6 +56,7 @@ class Source(Component):
     built_ins = {  # noqa: RUF012
         "ensemble": "nerkit.sources.ensemble.source",
         "exported_network": "nerkit.sources.network.source",
+        "exported_token_classifier": "nerkit.sources.token_classifier.exported",
         "gliner": "nerkit.sources.gliner.source",
         "llm": "nerkit.sources.llm.source",
         "model": "nerkit.sources.saved_model",
@@ -67,6 +72,7 @@ class Source(Component):
     finds_overlapping = False
     silence_is_evidence = True
     note = ""
+    further_needs = "whatever its plugin imports"
     _checks_candidates: ClassVar[bool] = True
 
     # What can be done with its folder. `opening` refuses the rest, in a message made of the first two.
@@ -126,6 +132,30 @@ class Source(Component):
         with folder.reading():
             return build(Source, config, saved=folder.path / _OWN_FILES, device=runtime.device)
 
+    @property
+    def can_be_exported(self) -> bool:
+        """Whether `export` has something to work on. An ensemble has not, if none of its members has."""
+        return "exported" in self.can_be
+
+    def export_obstacles(self, exporter: Exporter) -> list[str]:
+        """Why its export, or its copy if it has none, would not be standalone. Nothing is traced to tell."""
+        if self.can_be_exported or not self.further_needs:
+            return []
+        return [f"It is {self.noun}, which cannot be exported and needs {self.further_needs}."]
+
+    def export(
+        self, original: ModelFolder, decision: Decision, output: ModelFolder, exporter: Exporter
+    ) -> Exported:
+        """Write a model that runs on ONNX Runtime, with no stages or card. This uses the source up.
+
+        Args:
+            original: The folder that it was opened from, on the CPU and in float32.
+            decision: The export's decision.
+            output: The export's folder, which does not exist yet.
+            exporter: Traces and checks graphs.
+        """
+        raise NotImplementedError
+
     def unfitted_decision(self, selector: Selector) -> Decision:
         """The decision for when there is no data to fit one to."""
         return Decision(selector)
@@ -158,6 +188,7 @@ class MadeElsewhere(Source):
     """A source that is opened from a folder, and that no config can make."""
 
     was_trained = True
+    further_needs = ""  # A subclass that runs in torch says so.
 
     @classmethod
     def check_config(cls, config: dict[str, Any]) -> Iterable[str]:

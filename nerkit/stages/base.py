@@ -19,12 +19,14 @@ class Stage(Component):
     folder that `save` wrote (None until then). An argument of type ``Path`` is left out of the model folder,
     so `save` what was read from it. A new stage may also be given ``model_labels``,
     ``model_attributes``, and its own ``config_key`` for messages. ``note`` is a sentence for the card.
+    ``further_needs`` names what it needs beyond the install without torch, so that an export can say so.
     """
 
     kind = "stage"
     provided = ("saved", "model_labels", "model_attributes", "config_key")
 
     note = ""
+    further_needs = ""
     # The attributes that it writes, so that a table has their columns before any entity is found.
     attribute_names: Sequence[str] = ()
 

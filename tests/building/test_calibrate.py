@@ -155,8 +155,8 @@ def test_an_export_keeps_the_promise_unless_it_is_quantized(tiny_run):
     texts = [f"{AWKWARD[0].text} {'a ' * number}" for number in range(40)]
     gold = list(nerkit.load(tiny_run).pipe(texts))
     nerkit.calibrate(tiny_run, gold, "promised", min_precision=0.5)
-    nerkit.export("promised", "fp32")
-    nerkit.export("promised", "int8", int8=True)
+    nerkit.export("promised", "fp32", encoder_only=True)
+    nerkit.export("promised", "int8", encoder_only=True, int8=True)
     nerkit.calibrate("int8", gold, "anew", min_precision=0.5)
     for name, accepts in (("fp32", True), ("int8", False), ("anew", True)):
         found = {entity.meta["status"] for entity in nerkit.load(name)(texts[0]).entities}

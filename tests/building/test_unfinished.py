@@ -45,7 +45,7 @@ def finish_after(monkeypatch, module, name, run):
 def test_an_export_takes_nothing_from_an_epoch_that_ends_while_it_works(run, tmp_path, monkeypatch, caplog):
     threshold = ModelFolder(run / "model").manifest["threshold"]
     finish_after(monkeypatch, exporting, "_predict", run)
-    output_of("export", run, tmp_path / "out")
+    output_of("export", run, tmp_path / "out", "--encoder-only")
     assert ModelFolder(tmp_path / "out").manifest["threshold"] == threshold
     assert not (tmp_path / "out/README.md").exists()
     assert "has not finished" in caplog.text
@@ -53,7 +53,7 @@ def test_an_export_takes_nothing_from_an_epoch_that_ends_while_it_works(run, tmp
 
 @needs_onnx
 def test_a_model_that_is_replaced_while_it_is_read_is_not_exported(run, tmp_path, monkeypatch):
-    finish_after(monkeypatch, exporting, "load_pipeline", run)
+    finish_after(monkeypatch, exporting, "open_source", run)
     assert "while it was being read" in refusal_of("export", run, tmp_path / "out")
     assert not (tmp_path / "out").exists()
 

@@ -1,4 +1,4 @@
-"""``nerkit export``, and half precision."""
+"""The encoder-only form of ``nerkit export``, its checks, and half precision."""
 
 import functools
 import importlib.util
@@ -11,7 +11,7 @@ from safetensors.torch import load_file, save_file
 from torch import nn
 
 import nerkit
-from nerkit.deployment.export import exporting, graphs
+from nerkit.deployment.export import exporter, graphs
 from nerkit.models.folder import ModelFolder
 from nerkit.modules.token_embedders.onnx_graph import OnnxGraph
 from tests import plugin  # noqa: F401
@@ -49,7 +49,8 @@ def traced_once():
 @pytest.fixture(scope="module")
 def exported(tiny_run, tmp_path_factory):
     folder = tmp_path_factory.mktemp("export") / "onnx"
-    assert "Agreement is 100.00% on 7 documents" in output_of("export", tiny_run, folder)
+    printed = output_of("export", tiny_run, folder, "--encoder-only")
+    assert "still needs torch" in printed and "Agreement is 100.00% on 7 documents" in printed
     return folder
 
 
@@ -79,7 +80,9 @@ def test_the_folder_holds_each_weight_once_and_no_path(exported):
 @needs_onnx
 def test_int8_is_close_and_its_report_is_true(tiny_run, tiny_corpus, tmp_path):
     report = json.loads(
-        output_of("export", tiny_run, tmp_path / "q", "--int8", "--data", tiny_corpus, "--json")
+        output_of(
+            "export", tiny_run, tmp_path / "q", "--encoder-only", "--int8", "--data", tiny_corpus, "--json"
+        )
     )
     assert 1e-4 < report["state_error"] < 0.1
     scored = json.loads(output_of("evaluate", tmp_path / "q", tiny_corpus, "--json"))
@@ -108,7 +111,9 @@ def test_every_decoder_with_a_users_component_and_a_mix_of_layers(
     pipeline, _ = untrained(config)
     pipeline.model.embedders[0].mix.data = torch.tensor([1.0, -1.0])
     save_untrained(pipeline, tmp_path / "model")
-    output_of("export", tmp_path / "model", tmp_path / "onnx")
+    report = nerkit.export(tmp_path / "model", tmp_path / "onnx")
+    assert report["form"] == "encoder-only"
+    assert report["reasons"] == ["A standalone export cannot hold the contextualizer 'own'."]
     assert (tmp_path / "onnx/embedders/0/encoder.onnx.data").is_file()
     modes = {path.stat().st_mode for path in (tmp_path / "onnx").rglob("*") if path.is_file()}
     assert modes == {(tmp_path / "model/nerkit.json").stat().st_mode}
@@ -126,7 +131,7 @@ def test_a_graph_that_is_wrong_on_other_shapes_is_not_kept(tiny_run, tmp_path, m
         return forward(self, ids * (ids.shape[1] < 30), attention)
 
     monkeypatch.setattr(OnnxGraph, "forward", blind_when_long)
-    assert "states are off" in refusal_of("export", tiny_run, tmp_path / "out")
+    assert "states are off" in refusal_of("export", tiny_run, tmp_path / "out", "--encoder-only")
     assert not list(tmp_path.iterdir())
 
 
@@ -138,9 +143,9 @@ def test_entities_that_differ_past_the_tolerance_fail(tiny_run, tmp_path, monkey
         write({name: tensor * (not name.startswith("decoder.")) for name, tensor in tensors.items()}, path)
 
     monkeypatch.setattr(saving, "write_tensors", without_heads)
-    assert "past the tolerance of 0.005" in refusal_of("export", tiny_run, tmp_path / "out")
+    assert "past the tolerance of 0.005" in refusal_of("export", tiny_run, tmp_path / "out", "--encoder-only")
     assert not list(tmp_path.iterdir())
-    output_of("export", tiny_run, tmp_path / "out", "--tolerance", 1)
+    output_of("export", tiny_run, tmp_path / "out", "--encoder-only", "--tolerance", 1)
 
 
 @needs_onnx
@@ -148,7 +153,9 @@ def test_python_exports_a_model_with_its_stages_and_checks_it_on_a_table(tiny_ru
     config = {"source": {"type": "model", "path": str(tiny_run)}, "stages": ["test_denial"]}
     nerkit.build(config, tmp_path / "staged")
     table = {"note": [document.text for document in AWKWARD]}
-    report = nerkit.export(tmp_path / "staged", tmp_path / "out", data=table, text_column="note")
+    report = nerkit.export(
+        tmp_path / "staged", tmp_path / "out", encoder_only=True, data=table, text_column="note"
+    )
     assert (report["documents"], report["agreement"]) == (len(AWKWARD), 1)
     assert "f1" not in report
     assert "too few" in report["warnings"][0]
@@ -174,20 +181,22 @@ def test_pythons_advice_names_keywords(tiny_run, tmp_path):
 
 @needs_onnx
 def test_a_graph_that_is_far_off_in_int8_is_refused_with_pythons_advice(tiny_run, tmp_path, monkeypatch):
-    monkeypatch.setitem(exporting._MAX_STATE_ERROR, "int8", 0)
+    monkeypatch.setitem(exporter._MAX_STATE_ERROR, "int8", 0)
     with pytest.raises(nerkit.NerkitError, match="Leave out int8=True"):
-        nerkit.export(tiny_run, tmp_path / "out", int8=True)
+        nerkit.export(tiny_run, tmp_path / "out", encoder_only=True, int8=True)
 
 
 @needs_onnx
 def test_mistakes(tiny_run, exported, tiny_corpus, tmp_path):
     assert "is an input" in refusal_of("export", tiny_run, tiny_run, "--force")
-    assert "an export, which cannot be exported" in refusal_of("export", exported, tmp_path / "again")
+    assert "an encoder-only export, which cannot be exported" in refusal_of(
+        "export", exported, tmp_path / "again"
+    )
     assert "runs on the CPU" in refusal_of("predict", exported, "--text", "a", "--device", "cuda")
     with pytest.raises(nerkit.NerkitError, match="cannot be trained"):
         nerkit.train(experiment(tiny_corpus, start_from=str(exported)), tmp_path / "run")
     save_untrained(untrained(model_config())[0], tmp_path / "plain")
-    assert "no transformer" in refusal_of("export", tmp_path / "plain", tmp_path / "out")
+    assert "no transformer" in refusal_of("export", tmp_path / "plain", tmp_path / "out", "--encoder-only")
     assert "--data" in refusal_of("export", tmp_path / "plain", tmp_path / "out", "--tolerance", 0.1)
     graph = shutil.copytree(exported, tmp_path / "damaged") / "embedders/0/encoder.onnx"
     graph.write_bytes(graph.read_bytes()[:1000])

@@ -159,7 +159,7 @@ def test_components_of_a_script_cannot_be_imported():
 def test_an_export_keeps_the_licence_but_does_not_pass_for_the_original():
     card = ModelCard(
         exported_card(
-            card_of(SETTINGS, scores=[TEST], plugins=["mine"]), "int8", Decision(ThresholdSelector())
+            card_of(SETTINGS, scores=[TEST], plugins=["mine"]), "int8", Decision(ThresholdSelector()), True
         )
     )
     assert (card.data.license, card.data.eval_results) == ("mit", None)

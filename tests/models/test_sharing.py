@@ -91,7 +91,7 @@ def test_so_does_an_ensemble_with_a_token_classifier(model, home):
 
 
 @needs_onnx
-@pytest.mark.parametrize("flags", [[], ["--standalone"]])
+@pytest.mark.parametrize("flags", [["--encoder-only"], []])
 def test_so_does_an_export(model, home, flags):
     export = home / f"export{len(flags)}"
     output_of("export", model, export, *flags)

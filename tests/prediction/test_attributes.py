@@ -110,7 +110,7 @@ def test_every_decoders_candidates_have_attributes(decoder):
 
 @needs_onnx
 def test_an_export_of_the_encoder_keeps_them(attribute_run, tmp_path):
-    nerkit.export(attribute_run, tmp_path / "export", int8=True)
+    nerkit.export(attribute_run, tmp_path / "export", encoder_only=True, int8=True)
     assert_knows_the_corpus(nerkit.load(tmp_path / "export"))
 
 

@@ -125,7 +125,9 @@ def test_a_network_in_bf16(network):
 
 
 @needs_onnx
-@pytest.mark.parametrize("flags", ["", "--int8", "--standalone", "--standalone --int8"])
+@pytest.mark.parametrize(
+    "flags", ["--encoder-only", "--encoder-only --int8", "--standalone", "--standalone --int8"]
+)
 def test_an_export(export, flags):
     assert_independent(export(*flags.split()))
 
@@ -146,7 +148,7 @@ def test_a_student_with_no_transformer_in_int8_is_close_to_its_original_and_runs
 
 
 @needs_onnx
-@pytest.mark.parametrize("flags", ["--int8", "--standalone --int8"])
+@pytest.mark.parametrize("flags", ["--encoder-only --int8", "--standalone --int8"])
 def test_in_int8_several_threads_share_the_sentences_and_change_no_score(export, flags, monkeypatch):
     import onnxruntime
 

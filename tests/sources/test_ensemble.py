@@ -121,7 +121,7 @@ def test_a_member_outside_a_runs_folder_still_knows_its_training_data(auto_run, 
     if kind == "copy":
         shutil.copytree(auto_run / "model", member)
     elif kind == "export":
-        output_of("export", auto_run, member)
+        output_of("export", auto_run, member, "--encoder-only")
     else:
         output_of("terms", tiny_corpus, "--from-entities", "--output", member)
     (tmp_path / "list.txt").write_text("velmorin")
@@ -151,7 +151,6 @@ def test_what_cannot_be_done_is_refused(mixed, tiny_run, tmp_path):
     assert "two or more" in refusal_of("ensemble", tiny_run, tiny_run / "model", "--output", tmp_path / "e")
     with pytest.raises(nerkit.NerkitError, match="is an ensemble"):
         nerkit.train("quickstart", tmp_path / "run", overrides={"trainer.start_from": str(mixed[0])})
-    assert "nerkit train distill" in refusal_of("export", mixed[0], tmp_path / "e", "--standalone")
     damaged = shutil.copytree(mixed[0], tmp_path / "damaged")
     shutil.rmtree(damaged / "members" / "1")
     assert "incomplete or damaged" in refusal_of("predict", damaged, "--text", TEXT)

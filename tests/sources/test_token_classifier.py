@@ -207,9 +207,15 @@ def test_it_teaches_with_its_scores_and_only_its_own_labels(classifier, tmp_path
     assert taught.annotated_only.labels == ("LOC", "PER")
 
 
-@pytest.mark.parametrize("action", ["export", "train"])
-@pytest.mark.parametrize("what", ["a list of terms", "a Hugging Face token classifier"])
-def test_neither_is_exported_or_trained_further(what, action, classifier, tiny_corpus, tmp_path):
+@pytest.mark.parametrize(
+    ("what", "action"),
+    [
+        ("a list of terms", "export"),
+        ("a list of terms", "train"),
+        ("a Hugging Face token classifier", "train"),
+    ],
+)
+def test_what_cannot_be_done_to_a_source_is_refused(what, action, classifier, tiny_corpus, tmp_path):
     model, output = classifier, tmp_path / "out"
     if what == "a list of terms":
         output_of("terms", tiny_corpus, "--from-entities", "--output", model := tmp_path / "terms")

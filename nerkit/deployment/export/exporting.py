@@ -3,35 +3,26 @@
 import logging
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
-from torch import nn
-
 from nerkit.data.document import Document
-from nerkit.decision.decision import Decision
-from nerkit.deployment.export.graphs import Example, graph_error, write_graph
-from nerkit.deployment.export.standalone import refuse_untraceable, write_standalone
+from nerkit.deployment.export.exporter import OnnxExporter, Origin
 from nerkit.errors import NerkitError, import_extra
 from nerkit.metrics.scoring import score_documents
-from nerkit.models.card import exported_card
 from nerkit.models.folder import ModelFolder
-from nerkit.models.saving import Pipeline, load_pipeline, save_pipeline
 from nerkit.models.unfinished import reading_one_epoch, warn_if_unfinished
 from nerkit.modules.layers.onnx_runtime import import_runtime
-from nerkit.modules.token_embedders.onnx_graph import GRAPH_FILE, OnnxGraph
 from nerkit.outputs import creating
 from nerkit.prediction.loading import load
 from nerkit.prediction.predictor import Predictor
 from nerkit.reporting.progress import counted
+from nerkit.sources.base import Runtime
 from nerkit.sources.locating import find_folder
-from nerkit.sources.network.source import NetworkSource
-from nerkit.sources.opening import require
+from nerkit.sources.opening import open_source, require
 from nerkit.stages.saving import inherit_stages, open_stages
 
 logger = logging.getLogger(__name__)
 
-_MAX_STATE_ERROR = {"fp32": 1e-3, "int8": 0.5}
 _DEFAULT_TOLERANCE = {"fp32": 0.005, "int8": 0.05}
 _NOTABLE_LOSS = 0.01
 # With fewer of either, a loss of a point of F1 can pass unseen.
@@ -47,6 +38,7 @@ def export_model(
     int8: bool,
     tolerance: float | None = None,
     standalone: bool = False,
+    encoder_only: bool = False,
     force: bool = False,
 ) -> dict[str, Any]:
     """What `nerkit.export` does once it has its documents. With none, only the states are compared."""
@@ -59,92 +51,73 @@ def export_model(
     precision = "int8" if int8 else "fp32"
     if tolerance is None:
         tolerance = _DEFAULT_TOLERANCE[precision]
+    exporter = OnnxExporter(precision, standalone, encoder_only)
     warn_if_unfinished(original)
     with reading_one_epoch(original):
-        open_stages(original)  # So that a missing plugin is reported before the slow work.
-        pipeline = load_pipeline(folder)
-        decision = Decision.load(original)
-        training_data = original.training_data()
-        card = original.read_card()
-    if standalone:
-        refuse_untraceable(pipeline)
+        # The stages come first, so that a missing plugin is reported before the slow work.
+        stage_obstacles = _stage_obstacles(original)
+        source = open_source(original, Runtime("cpu"))
+        decision = source.saved_decision(original)
+        origin = Origin.of(original)
+    obstacles = source.export_obstacles(exporter)
+    if not source.can_be_exported:
+        raise _nothing_to_export(obstacles, encoder_only)
+    if standalone and (obstacles or stage_obstacles):
+        raise NerkitError(_not_standalone(obstacles, stage_obstacles))
     if int8:
         decision = decision.accepting_nothing("in int8, where scores move")
     if not documents:
-        logger.warning(
-            "Only the encoder's states are compared. To compare entities too, give the option 'data'."
-        )
-    by_original = _predict(Predictor(NetworkSource(pipeline), decision), documents, "original")
+        logger.warning("Only the states are compared. To compare entities too, give the option 'data'.")
+    by_original = _predict(Predictor(source, decision), documents, "original")
 
     with creating(output, force, folder=True) as draft:
-        write = write_standalone if standalone else _write_encoders
-        state_error = write(pipeline, decision, draft, precision)
-        _check_state_error(state_error, precision)
-        report = {"precision": precision, "state_error": state_error}
+        exported = source.export(original, decision, ModelFolder(draft), exporter)
+        del source  # It is used up, and the export is about to need as much memory again.
+        if exported.state_error is None:
+            raise _nothing_to_export(exported.reasons, encoder_only)
+        if encoder_only and exported.form == "standalone":
+            logger.warning("The model has no encoder-only form, so all of it is exported.")
+        if stage_obstacles:
+            form = "partial" if exported.form == "standalone" else exported.form
+            exported = exported._replace(form=form, reasons=exported.reasons + stage_obstacles)
         inherit_stages(ModelFolder(draft), [original])
+        exporter.write_origin(origin, decision, exported, ModelFolder(draft))
+        report = {
+            **exported._asdict(),
+            "precision": precision,
+            "plugins": ModelFolder(draft).manifest["plugins"],
+        }
         # Loaded anew, so that what is checked is what users will get.
-        by_export = _predict(load(draft), documents, "export")
+        by_export = _predict(load(draft, device="cpu"), documents, "export")
         if documents:
             report |= _compare_entities(documents, by_original, by_export, tolerance)
-        if training_data:
-            ModelFolder(draft).record_training_data(training_data)
-        if card is not None:
-            ModelFolder(draft).card.write_text(exported_card(card, precision, decision), "utf-8")
     report["warnings"] = _doubts(report)
     return report
 
 
-def _write_encoders(pipeline: Pipeline, decision: Decision, output: Path, precision: str) -> float:
-    """Write a model whose encoders are graphs, and return their greatest error."""
-    exportable = {
-        embedder: offered
-        for embedder in pipeline.model.embedders
-        if (offered := embedder.exportable_encoder())
-    }
-    if not exportable:
-        raise NerkitError(
-            "The model has no transformer, nor another embedder that defines exportable_encoder, so there "
-            "is nothing to export. Use it as it is, or add --standalone."
-        )
-    # Beside the output, since the system's temporary folder is often too small for an encoder.
-    with TemporaryDirectory(prefix=output.name, dir=output.parent) as scratch:
-        errors = []
-        for number, (embedder, (encoder, examples)) in enumerate(exportable.items()):
-            logger.info("Exporting the encoder of the %s.", type(embedder).__name__)
-            graph_folder = Path(scratch, str(number))
-            graph_folder.mkdir()
-            write_graph(encoder.eval(), examples, graph_folder / GRAPH_FILE, int8=precision == "int8")
-            graph, error = _open_and_check(graph_folder, encoder, examples)
-            embedder.use_exported_encoder(graph)
-            errors.append(error)
-        export_record = {"export": {"runtime": "onnx", "precision": precision}}
-        save_pipeline(pipeline, output, decision.to_json() | export_record)
-    return max(errors)
+def _stage_obstacles(folder: ModelFolder) -> list[str]:
+    """A sentence for each stage that does not run in the install without torch."""
+    stages = open_stages(folder)
+    return [
+        f"The stage '{name}' needs {stage.further_needs}."
+        for name, stage in zip(folder.stage_names(), stages, strict=True)
+        if stage.further_needs
+    ]
 
 
-def _open_and_check(
-    graph_folder: Path, encoder: nn.Module, examples: Sequence[Example]
-) -> tuple[OnnxGraph, float]:
-    """Open a graph and give its error against the encoder."""
-    try:
-        graph = OnnxGraph(graph_folder)
-        error = graph_error(encoder, graph, examples)
-    except Exception as failure:  # ONNX Runtime's errors have no other base in common.
-        raise NerkitError(
-            f"ONNX Runtime cannot run the exported encoder on every shape of input ({failure!s:.200}), so "
-            "nothing was written. Use the model as it is."
-        ) from failure
-    return graph, error
+def _not_standalone(of_source: list[str], of_stages: list[str]) -> str:
+    """Why ``--standalone`` is refused, and the ways on."""
+    sentences = [*of_source, *of_stages, "Leave out --standalone, to export as much as can be."]
+    # A student inherits its teacher's stages, so it is no way around one of those.
+    if not of_stages:
+        sentences.append("Or teach a student: nerkit train distill --var teacher=MODEL --var text=PATH")
+    return " ".join(sentences)
 
 
-def _check_state_error(error: float, precision: str) -> None:
-    limit = _MAX_STATE_ERROR[precision]
-    if error > limit:
-        remedy = "Leave out --int8." if precision == "int8" else "Use the model as it is."
-        raise NerkitError(
-            f"The exported encoder's states are off by {error:.2%}, and the limit is {limit:.1%}, so nothing "
-            f"was written. {remedy}"
-        )
+def _nothing_to_export(reasons: list[str], encoder_only: bool) -> NerkitError:
+    causes = " ".join(reasons) or "All of it runs without torch already."
+    advice = "Leave out --encoder-only, or use" if encoder_only else "Use"
+    return NerkitError(f"No part of the model can be exported. {causes} {advice} the model as it is.")
 
 
 def _predict(predictor: Predictor, documents: Sequence[Document], name: str) -> list[Document]:

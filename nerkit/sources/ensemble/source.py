@@ -1,18 +1,21 @@
 """An ensemble whose members are saved models."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from overrides import override
 
+from nerkit.advice import advising
 from nerkit.decision.decision import Decision
 from nerkit.errors import NerkitError
 from nerkit.models.folder import ModelFolder
 from nerkit.models.unfinished import reading_one_epoch
 from nerkit.sources.base import Runtime, Source
 from nerkit.sources.ensemble.voting import Member, Voting
+from nerkit.sources.exporting import Exported, Exporter, finish_export
 from nerkit.sources.locating import find_folder
 from nerkit.sources.opening import open_source
 from nerkit.stages.saving import remove_stages
@@ -32,7 +35,7 @@ class EnsembleSource(Voting):
 
     noun = "an ensemble"
     advice = f"Do that to each member, and make a new ensemble. {Source.advice}"
-    can_be = ("compiled",)
+    can_be = ("exported", "compiled")
     was_trained = True
 
     def __init__(self, members: Sequence[str | Path], runtime: Runtime) -> None:
@@ -80,6 +83,43 @@ class EnsembleSource(Voting):
                 folder.path,
             )
         return self.unfitted_decision(selector)
+
+    @property
+    @override
+    def can_be_exported(self) -> bool:
+        return any(member.source.can_be_exported for member in self.members)
+
+    @override
+    def export_obstacles(self, exporter: Exporter) -> list[str]:
+        return _of_members(member.source.export_obstacles(exporter) for member in self.members)
+
+    @override
+    def export(
+        self, original: ModelFolder, decision: Decision, output: ModelFolder, exporter: Exporter
+    ) -> Exported:
+        output.path.mkdir()
+        by_member, plugins = [], set()
+        for number, (member, part) in enumerate(zip(self.members, self.parts, strict=True)):
+            own_folder = ModelFolder(output.member(number))
+            with advising(partial(_of_member, number)):
+                by_member.append(exporter.write_member(member.source, part, member.decision, own_folder))
+            # The plugins that were traced are no longer needed.
+            plugins.update(find_folder(own_folder.path).manifest["plugins"])
+        # The stored source says whether the members abstain, on which the decision's fit depends.
+        source = original.manifest["source"]
+        finish_export(original, output, {"source": source, **exporter.record}, decision, self.labels, plugins)
+        reasons = _of_members(own.reasons for own in by_member)
+        errors = [own.state_error for own in by_member if own.state_error is not None]
+        return Exported("partial" if reasons else "standalone", reasons, max(errors, default=None))
+
+
+def _of_member(number: int, message: str) -> str:
+    """A message that says which member it is about, by the number of its folder."""
+    return f"Member {number}: {message}"
+
+
+def _of_members(by_member: Iterable[list[str]]) -> list[str]:
+    return [_of_member(number, reason) for number, reasons in enumerate(by_member) for reason in reasons]
 
 
 def _open_member(folder: ModelFolder, runtime: Runtime) -> Member:

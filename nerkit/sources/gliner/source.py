@@ -47,6 +47,7 @@ class GlinerSource(Source):
     """
 
     noun = "a GLiNER model"
+    further_needs = "torch"
     note = "The folder holds a copy of that model's weights, whose licence applies."
     finds_overlapping = True
 

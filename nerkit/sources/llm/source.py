@@ -71,6 +71,7 @@ class LanguageModel(Source):
     """
 
     noun = "a prompt for a language model"
+    further_needs = "the llm extra and a server"
     finds_discontinuous = True
     finds_overlapping = True
 

@@ -9,6 +9,7 @@ import torch
 from overrides import override
 
 from nerkit.data.entity_meta import Attributes
+from nerkit.decision.decision import Decision
 from nerkit.models.devices import attention_kernels, choose_device, choose_dtype, flat_memory
 from nerkit.models.folder import ModelFolder
 from nerkit.models.model import Model
@@ -18,6 +19,7 @@ from nerkit.modules.token_embedders.onnx_graph import OnnxGraph
 from nerkit.modules.token_embedders.transformer.exported import ExportedEncoder
 from nerkit.sources.base import Runtime, Source
 from nerkit.sources.batches import DeviceBatches
+from nerkit.sources.exporting import Exported, Exporter
 from nerkit.sources.sentences.source import SentenceSource
 from nerkit.text.sentence import Sentence, TokenEntity
 
@@ -31,8 +33,10 @@ class NetworkSource(SentenceSource):
     provided = ("pipeline",)
     noun = "a trained network"
     can_be: ClassVar[tuple[str, ...]] = ("trained further", "exported", "compiled")
+    further_needs = "torch"
 
     def __init__(self, pipeline: Pipeline) -> None:
+        self._pipeline = pipeline
         self.preprocessor = pipeline.preprocessor
         self.model = pipeline.model
         self.labels = list(self.model.vocabulary.labels)
@@ -91,6 +95,18 @@ class NetworkSource(SentenceSource):
 
         return self.batches.map(read_batch, self.model.batcher.sizes(sentences))
 
+    @override
+    def export_obstacles(self, exporter: Exporter) -> list[str]:
+        if self.can_be_exported:
+            return exporter.network_obstacles(self._pipeline)
+        return super().export_obstacles(exporter)
+
+    @override
+    def export(
+        self, original: ModelFolder, decision: Decision, output: ModelFolder, exporter: Exporter
+    ) -> Exported:
+        return exporter.write_network(self._pipeline, original, decision, output)
+
     @contextmanager
     def _predicting(self) -> Iterator[None]:
         # On a CPU, half precision is fast only with oneDNN, which flat_memory turns off.
@@ -103,7 +119,7 @@ class NetworkSource(SentenceSource):
 class ExportedNetwork(NetworkSource):
     """A network whose encoders ``nerkit export`` made into ONNX graphs."""
 
-    noun = "an export"
+    noun = "an encoder-only export"
     advice = "Use the model that it was made from."
     can_be = ()
     is_export = True

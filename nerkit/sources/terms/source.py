@@ -41,6 +41,7 @@ class TermSource(TermMatcher):
 
     noun = "a list of terms"
     advice = f"It runs without torch as it is. {Source.advice}"
+    further_needs = ""
     note = "The folder holds a whole list of terms, whose licence applies. A match's raw score is always 1."
 
     def __init__(

@@ -1,1 +1,4 @@
-"""A token classifier of the transformers library as a source of candidates."""
+"""A token classifier of the transformers library as a source of candidates.
+
+`tagging` does all but run the network, which `source` does in torch and `exported` on ONNX Runtime.
+"""

@@ -7,9 +7,12 @@ from typing import Any
 
 from overrides import override
 
+from nerkit.decision.decision import Decision
 from nerkit.errors import NerkitError
+from nerkit.models.card import licence_and_language, model_card
 from nerkit.models.folder import ModelFolder
 from nerkit.models.hub_configs import remove_paths_from_configs
+from nerkit.sources.token_classifier.tagged_words import labels_of, parse_tags
 
 CONFIG = "config.json"
 FILE_PATTERNS = ("*.json", "*.safetensors", "*.txt", "*.model")
@@ -25,7 +28,7 @@ _INDEX = "model.safetensors.index.json"
 
 
 class TokenClassifierFolder(ModelFolder):
-    """Stands in for the manifest and the vocabulary, until a model is built on the classifier."""
+    """Stands in for the manifest, the vocabulary and the card, until a model is built on the classifier."""
 
     def __init__(self, path: Path) -> None:
         super().__init__(path)
@@ -41,6 +44,17 @@ class TokenClassifierFolder(ModelFolder):
     @override
     def overlap_counts(self) -> None:
         return None
+
+    @override
+    def read_card(self) -> str:
+        # Its own card shows how to load it with transformers, and may name paths on its maker's machine.
+        tags = parse_tags(list(_read_object(self.path / CONFIG).get("id2label", {}).values()))
+        return model_card(
+            licence_and_language(super().read_card() or ""),
+            description="Its source is a Hugging Face token classifier.",
+            labels=labels_of(tags),
+            decision=Decision.load(self),
+        )
 
     @override
     def copy_to(self, target: Path) -> None:

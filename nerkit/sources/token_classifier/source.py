@@ -1,41 +1,43 @@
 """A token classifier of the transformers library as a source of candidates."""
 
-from collections.abc import Iterator, Sequence
-from itertools import groupby, islice
+import logging
+from collections.abc import Sequence
+from itertools import cycle, groupby, islice
 from pathlib import Path
 from typing import Any
 
 import torch
 import transformers
 from overrides import override
+from torch import Tensor, nn
 
-from nerkit.data.document import Document
 from nerkit.data.io.hub import first_line
 from nerkit.data.io.problems import excerpt
 from nerkit.data.mentions.tags import Tag
-from nerkit.decision.candidates import Candidates
+from nerkit.decision.decision import Decision
 from nerkit.errors import NerkitError
 from nerkit.features.pieces import SpecialPieces
 from nerkit.models.devices import attention_kernels, choose_device, choose_dtype, flat_memory
 from nerkit.models.folder import ModelFolder
 from nerkit.modules.token_embedders.transformer.pretrained import piece_limit, quiet_transformers
-from nerkit.sources.base import MadeElsewhere, Runtime, Source
+from nerkit.sources.base import Runtime, Source
 from nerkit.sources.batches import DeviceBatches
+from nerkit.sources.exporting import Exported, Exporter, finish_export
+from nerkit.sources.token_classifier.exported import GRAPH_FILE, write_host_files
 from nerkit.sources.token_classifier.folder import check_safe_to_load
-from nerkit.sources.token_classifier.tagged_words import TaggedWord, group_pieces, parse_tags, read_entities
-from nerkit.text.invisible import VisibleText
-from nerkit.text.windows import windows
+from nerkit.sources.token_classifier.tagged_words import parse_tags
+from nerkit.sources.token_classifier.tagging import Choice, PieceTagger, Row, choices_in
+
+logger = logging.getLogger(__name__)
 
 # Some encoders take thousands of pieces, but attention costs the square of that, and classifiers are mostly
 # trained on sentences.
-_LONGEST_WINDOW = 512
-
-# The number of a piece's likeliest tag, and that tag's probability.
-_Choice = tuple[int, float]
+_LONGEST_ROW = 512
+_SAMPLE_TEXT = "The first of 2 new reports on hydrochlorothiazide was read in Paris in May, and then again."
 
 
 @Source.register("token_classifier")
-class TokenClassifierSource(MadeElsewhere):
+class TokenClassifierSource(PieceTagger):
     """A token classifier of the transformers library, whose entities are flat.
 
     Each word is tagged as its first piece is. A text is read whole if it fits in a window, and otherwise in
@@ -45,16 +47,18 @@ class TokenClassifierSource(MadeElsewhere):
     provided = ("tokenizer", "model")
     noun = "a Hugging Face token classifier"
     advice = f"{Source.advice} Or give it as --var encoder=MODEL."
+    can_be = ("exported",)
+    further_needs = "torch"
 
     def __init__(self, tokenizer: Any, model: Any) -> None:
-        self._tokenizer = tokenizer
-        self._model = model.eval()
         names = model.config.id2label
-        self._tags = parse_tags([names[number] for number in range(len(names))])
-        self.labels = sorted({tag.label for tag in self._tags if tag.label is not None})
-        self._special = SpecialPieces.of(tokenizer)
-        self._special_count = len(self._special.opening) + len(self._special.closing)
-        self._window = min(piece_limit(tokenizer, model.base_model), _LONGEST_WINDOW) - self._special_count
+        super().__init__(
+            tokenizer.backend_tokenizer,
+            SpecialPieces.of(tokenizer),
+            tag_names=[names[number] for number in range(len(names))],
+            row_length=min(piece_limit(tokenizer, model.base_model), _LONGEST_ROW),
+        )
+        self._model = model.eval()
         self._batches = DeviceBatches(model.device)
 
     @classmethod
@@ -84,72 +88,59 @@ class TokenClassifierSource(MadeElsewhere):
         return cls(tokenizer, model.to(chosen))
 
     @override
-    def candidates(self, documents: Sequence[Document], floor: float, trace: bool) -> Iterator[Candidates]:
-        texts = [VisibleText(document.text) for document in documents]
-        encodings = [self._encode(visible.text) for visible in texts]
-        by_document = [windows(len(encoding.ids), self._window) for encoding in encodings]
-        rows = []
-        for encoding, own in zip(encodings, by_document, strict=True):
-            ids = encoding.ids
-            rows += [ids[window.start : window.end] for window in own]
-        results = iter(self._classify_in_batches(rows))
-        for visible, encoding, own in zip(texts, encodings, by_document, strict=True):
-            # Each piece is taken from the window where it is most central.
-            choices = [
-                choice
-                for window, row in zip(own, islice(results, len(own)), strict=True)
-                for piece, choice in enumerate(row, window.start)
-                if window.owns(piece, piece + 1)
-            ]
-            tagged = []
-            for word in group_pieces(visible.text, encoding.offsets, encoding.word_ids):
-                tag_number, probability = choices[word.first_piece]
-                tagged.append(TaggedWord(word, self._tags[tag_number], probability))
-            found = [
-                candidate._replace(fragments=tuple(visible.to_original(list(candidate.fragments))))
-                for candidate in read_entities(visible.text, tagged)
-            ]
-            yield Candidates(found, trace={} if trace else None)
+    def classify(self, rows: Sequence[Row]) -> list[list[Choice]]:
+        sizes = [len(row) for row in rows]
+        return self._batches.map(lambda numbers: self._run([rows[number] for number in numbers]), sizes)
 
-    def _encode(self, text: str) -> Any:
-        # A lone surrogate cannot be passed to the tokenizer. A question mark keeps the offsets as they are.
-        passable = text.encode(errors="replace").decode()
-        options = {"add_special_tokens": False, "split_special_tokens": True, "truncation": False}
-        return self._tokenizer(passable, verbose=False, **options).encodings[0]
-
-    def _classify_in_batches(self, rows: Sequence[list[int]]) -> list[list[_Choice]]:
-        """The choice for each piece of each row."""
-        with_pieces = [row for row in rows if row]
-        sizes = [len(row) + self._special_count for row in with_pieces]
-        results = iter(
-            self._batches.map(lambda batch: self._classify([with_pieces[n] for n in batch]), sizes)
-        )
-        return [next(results) if row else [] for row in rows]
-
-    def _classify(self, rows: Sequence[list[int]]) -> list[list[_Choice]]:
-        special, device = self._special, self._model.device
+    def _run(self, rows: Sequence[Row]) -> list[list[Choice]]:
+        device = self._model.device
         if device.type == "cpu" and self._model.dtype != torch.float32 and len(set(map(len, rows))) > 1:
             # In half precision, padding would move a row's scores. The rows come sorted by length.
-            return [own for _, alike in groupby(rows, len) for own in self._classify(list(alike))]
-        framed = [torch.tensor([*special.opening, *row, *special.closing]) for row in rows]
-        ids = torch.nn.utils.rnn.pad_sequence(framed, True, special.padding)  # (rows, pieces)
-        mask = torch.arange(ids.shape[1]) < torch.tensor([len(row) for row in framed])[:, None]
+            return [own for _, alike in groupby(rows, len) for own in self._run(list(alike))]
+        inputs = self._as_tensors(rows)
         float32_on_cpu = device.type == "cpu" and self._model.dtype == torch.float32
         with torch.inference_mode(), flat_memory(float32_on_cpu), attention_kernels(device):
-            output = self._model(input_ids=ids.to(device), attention_mask=mask.long().to(device))
-            probabilities, tags = output.logits.float().softmax(-1).cpu().max(-1)  # (rows, pieces) each
-        if not probabilities[mask].isfinite().all():
-            raise NerkitError(
-                "The token classifier's scores are not finite. Use the precision fp32; if it is in that "
-                "already, its weights are damaged."
-            )
-        first = len(special.opening)
+            logits = self._model(input_ids=inputs["ids"], attention_mask=inputs["attention"]).logits
+        return choices_in(logits.float().cpu().numpy(), rows)
+
+    def _as_tensors(self, rows: Sequence[Row]) -> dict[str, Tensor]:
+        arrays = self.network_inputs(rows)
+        return {name: torch.from_numpy(array).to(self._model.device) for name, array in arrays.items()}
+
+    @override
+    def export(
+        self, original: ModelFolder, decision: Decision, output: ModelFolder, exporter: Exporter
+    ) -> Exported:
+        output.path.mkdir()
+        source = write_host_files(self, output)
+        logger.info("Exporting the token classifier.")
+        with quiet_transformers():
+            # Plain attention gives a graph without the guards that torch's fused one needs.
+            self._model.set_attn_implementation("eager")
+        error = exporter.write_module(_Logits(self._model), self._examples(), output.path / GRAPH_FILE)
+        finish_export(original, output, {"source": source, **exporter.record}, decision, self.labels)
+        return Exported("standalone", [], error)
+
+    def _examples(self) -> list[dict[str, Tensor]]:
+        """Batches of ordinary pieces in which both dimensions vary, up to the longest row that it reads."""
+        pieces = list(islice(cycle(self.encode(_SAMPLE_TEXT).ids), self.window))
         return [
-            list(zip(own_tags, own_probabilities, strict=True))[first : first + len(row)]
-            for row, own_tags, own_probabilities in zip(
-                rows, tags.tolist(), probabilities.tolist(), strict=True
-            )
+            self._as_tensors([self.row_of(pieces[:length]) for length in lengths])
+            for lengths in [(9, 5, 7), (1,), (5, 5), (4, 17, 3, 8, 13), (self.window, 6)]
         ]
+
+
+class _Logits(nn.Module):
+    """What the graph is traced from."""
+
+    def __init__(self, model: Any) -> None:
+        super().__init__()
+        self.model = model
+
+    def forward(self, ids: Tensor, attention: Tensor) -> dict[str, Tensor]:
+        logits = self.model(input_ids=ids, attention_mask=attention).logits  # (rows, pieces, tags)
+        # Nothing reads the logits of padding, so they are zeroed to keep them out of the export's check.
+        return {"logits": logits * attention[..., None]}
 
 
 def _check_usable(path: Path, tokenizer: Any, model: Any, missing_weights: Sequence[str]) -> None:

@@ -37,6 +37,10 @@ def parse_tags(names: Sequence[str]) -> list[Tag]:
     return [scheme.parse(name) or Tag(name) for name in names]
 
 
+def labels_of(tags: Iterable[Tag]) -> list[str]:
+    return sorted({tag.label for tag in tags if tag.label is not None})
+
+
 def group_pieces(text: str, offsets: Sequence[Span], word_ids: Sequence[int | None]) -> list[Word]:
     """Group a text's pieces into words.
 

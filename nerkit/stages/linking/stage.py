@@ -94,6 +94,7 @@ class LinkStage(Stage):
                 find_files(str(path), unpack=False)
         self._files = TerminologyFiles(format, options or {}, prefixes or {}, skip_broken, config_key)
         self._encoder = _open_encoder(saved / _ENCODER if saved else encoder, pooling) if encoder else None
+        self.further_needs = "torch for its sentence encoder" if encoder else ""
         self._linkers: list[Linker] = []
         # Each label's linker, or None if it is not linked. The label None stands for all that are not listed.
         self._routes: dict[str | None, int | None] = {}
