@@ -187,6 +187,17 @@ def test_members_that_cannot_be_exported_are_copied_and_named(classifier, tmp_pa
     assert " ".join(report["reasons"]) in refusal_of("export", model, tmp_path / "strict", "--standalone")
 
 
+def test_a_language_model_among_the_members_is_copied_without_being_asked(classifier, tmp_path, monkeypatch):
+    pytest.importorskip("openai", reason="needs the llm extra")
+    monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
+    nerkit.build(
+        {"source": {"type": "llm", "labels": {"ADR": "a reaction"}, "name": "any"}}, tmp_path / "llm"
+    )
+    report = nerkit.export(ensemble(tmp_path / "model", tmp_path / "llm", classifier), tmp_path / "out")
+    [reason] = report["reasons"]
+    assert report["form"] == "partial" and reason.endswith("needs the llm extra and a server.")
+
+
 def test_a_stage_that_needs_torch_is_kept_and_named(classifier, tiny_encoder, tmp_path):
     (tmp_path / "concepts.csv").write_text("id,term\nR1,rash\nR2,muscle pain\n")
     variables = {"model": classifier, "terminology": tmp_path / "concepts.csv", "encoder": tiny_encoder}

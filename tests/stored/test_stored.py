@@ -105,6 +105,7 @@ def scores(answers):
     [
         *(f"v1-models/{name}" for name in ("br", "tagger", "export")),
         *(f"v1-sources/{name}" for name in ("gaps", "standalone", "standalone-int8", "terms", "ensemble")),
+        "v1-classifier/standalone",
         "v2-linker/terms",
         *(f"v3-attributes/{name}" for name in ("network", "standalone")),
         "v4-promise/terms",
