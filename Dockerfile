@@ -1,4 +1,5 @@
 # Serves a standalone export, which is mounted at /model. docs/deploying.md has the commands.
+# CI follows these steps without Docker, in .ci/image.py.
 FROM python:3.12-slim
 
 COPY standalone-requirements.txt /source/
