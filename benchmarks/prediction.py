@@ -27,15 +27,17 @@ import os
 import re
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from peer_environment import PEERS, peer_python
 
+import nerkit
 from nerkit.data.document import count_entities
 
 HERE = Path(__file__).parent
-PARTS = ["speed", "processes", "peers", "scaling", "heads"]
+PARTS = ["genia", "chia", "host", "workers", "short_runs", "processes", "peers", "scaling", "heads"]
 # Each is timed on every so many sentences, and its time is scaled by its share of the characters.
 PEER_STRIDES = {"span_marker": 16, "spancat": 2}
 PROBED_SENTENCES = 300
@@ -58,9 +60,16 @@ def arguments() -> argparse.Namespace:
         metavar="NAME=FOLDER",
         help="a GENIA run to time too; the name of a short run replaces that",
     )
+    add("--chia", action="append", default=[], metavar="NAME=FOLDER", help="a Chia run to time, auto's first")
+    add("--commit", default="0eba3c5", help="the commit whose host is timed too (default: that of 0.1.0)")
+    add("--copies", type=int, default=60, help="the copies of the sentences in the bulk job (default: 60)")
     add("--only", nargs="+", choices=PARTS, default=PARTS)
     add("--work", type=Path, default=Path("runs/benchmark"))
     return parser.parse_args()
+
+
+def named_runs(arguments: list[str]) -> dict[str, Path]:
+    return {name: Path(folder) for name, folder in (argument.split("=", 1) for argument in arguments)}
 
 
 def probe(python: str | Path, script: str, **request: Any) -> dict[str, Any]:
@@ -75,7 +84,7 @@ def scaling(models: dict[str, Path], texts: list[str]) -> str:
     # A megabyte for the whole test set, and as much less as the sample is smaller.
     long_text = re.sub(r"\W+", " ", " ".join(texts * 5))[: 1_000_000 * len(texts) // 1855]
     plain = probe(sys.executable, "probe.py", model=str(models["BR"]), texts=texts, scaling=True)
-    export = str(models["BR, standalone int8"])
+    export = str(models["BR, int8"])
     small = probe(sys.executable, "probe.py", model=export, texts=texts, long_text=long_text)
     return (
         f"Ten times the documents take BR {plain['time_ratio']:.1f} times as long, and "
@@ -97,7 +106,7 @@ def probe_peers(encoder: str, texts: list[str], work: Path) -> dict[str, dict[st
 def main(options: argparse.Namespace) -> None:
     # Before torch is imported, here and in the probes.
     os.environ |= {"OMP_NUM_THREADS": str(options.threads), "TOKENIZERS_PARALLELISM": "false"}
-    from speed import heads, plot, runs, sentences, tables, throughput
+    from speed import dense, heads, host, plot, runs, sentences, tables, throughput
 
     parts = set(options.only)
     work = options.work.absolute()
@@ -108,25 +117,41 @@ def main(options: argparse.Namespace) -> None:
         f"{len(gold):,} sentences of GENIA test with {count_entities(gold):,} entities; "
         f"{options.encoder}; threads: {options.threads}; {tables.hardware()}"
     )
-    given = {name: Path(folder) for name, folder in (run.split("=", 1) for run in options.run)}
-    models = {}
-    if parts & {"speed", "processes", "scaling"}:
+    given = named_runs(options.run)
+    short = {}
+    if parts & {"short_runs", "processes", "scaling"}:
         encoder = runs.encoder_of(options.encoder_of, work) if options.encoder_of else options.encoder
-        models = runs.models(encoder, given, work)
+        wanted = {name: variant for name, variant in runs.VARIANTS.items() if name not in given}
+        short = {name: runs.short_run(variant, encoder, work) for name, variant in wanted.items()}
+    models = runs.models(short | given, work)
     peers = probe_peers(options.encoder, texts, work) if "peers" in parts else {}
 
-    if "speed" in parts:
-        results = (
-            throughput.race(throughput.turns(options.encoder, models, work), gold, options.rounds) | peers
-        )
+    if "genia" in parts:
+        turns = throughput.turns(options.encoder, texts, models, texts, work)
+        turns[throughput.SPACY_CNN] = partial(throughput.spacy_turn, work, texts)
+        results = throughput.race(turns, gold, options.rounds) | peers
         print(f"\n{tables.speed_table(results, len(gold))}", flush=True)
         peers_f1 = {name: plot.recorded_f1(name) for name in peers}
-        plot.plot_f1_against_speed(results, peers_f1, runs.VARIANTS.keys() - given, work / "speed.png")
+        plot.plot_f1_against_speed(results, peers_f1, short, work / "speed.png")
         print(f"\nThe plot is {work / 'speed.png'}")
+    if "chia" in parts and options.chia:
+        documents = nerkit.read("test", "chia")
+        lines = dense.sentences_in(documents)
+        on_chia = dense.models(named_runs(options.chia), work)
+        turns = throughput.turns(options.encoder, lines, on_chia, [own.text for own in documents], work)
+        table = tables.speed_table(throughput.race(turns, documents, options.rounds), len(lines))
+        print(f"\nChia test, with {len(lines):,} sentences:\n\n{table}", flush=True)
+    if "host" in parts and given:
+        print(f"\n{host.host_speeds(models[next(iter(given))], texts, options.commit, work)}", flush=True)
+    if "workers" in parts and given:
+        print(
+            f"\n{host.worker_speeds(models[f'{[*given][-1]}, int8'], texts, options.copies, work)}",
+            flush=True,
+        )
     if "processes" in parts:
         probes = {
             name: probe(sys.executable, "probe.py", model=str(models[name]), texts=texts[:PROBED_SENTENCES])
-            for name in ("BR", "BR, standalone int8", "auto with gaps", "auto with gaps, standalone int8")
+            for name in ("BR", "BR, int8", "auto with gaps", "auto with gaps, int8")
         }
         print(f"\n{tables.process_table(probes | peers)}", flush=True)
     if "scaling" in parts:

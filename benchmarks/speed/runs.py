@@ -7,8 +7,10 @@ from typing import Any
 import nerkit
 from nerkit.atomic import replacing
 from nerkit.deployment.export.exporting import export_model
-from nerkit.deployment.export.standalone import DECODERS
-from nerkit.models.saving import load_pipeline, saved_config
+from nerkit.deployment.export.graphs import write_graph
+from nerkit.models.saving import load_pipeline
+from nerkit.modules.token_embedders.onnx_graph import GRAPH_FILE
+from nerkit.modules.token_embedders.transformer.embedder import TransformerEmbedder
 from nerkit.prediction.jobs.journal import job_key, model_digest
 from nerkit.sources.locating import find_model
 from speed.sentences import genia
@@ -18,17 +20,14 @@ _ALSO_IN_FLOAT32 = ("BR", "auto with gaps")
 _TRAINING_SENTENCES = {"train": 3000, "validation": 400}
 
 
-def models(encoder: str, given: Mapping[str, Path], work: Path) -> dict[str, Path]:
-    """The model folders by name: each in torch, and then its exports, standalone where they can be."""
-    runs = {name: given.get(name) or short_run(variant, encoder, work) for name, variant in VARIANTS.items()}
+def models(runs: Mapping[str, Path], work: Path) -> dict[str, Path]:
+    """The model folders by name: each in torch, and then its exports."""
     folders = {}
-    for name, run in {**runs, **given}.items():
+    for name, run in runs.items():
         folders[name] = model = find_model(run)
-        standalone = saved_config(model)["model"]["decoder"]["type"] in DECODERS
-        kind = "standalone" if standalone else "encoder in"
         if name in _ALSO_IN_FLOAT32:
-            folders[f"{name}, {kind} float32"] = _exported(model, work, int8=False, standalone=standalone)
-        folders[f"{name}, {kind} int8"] = _exported(model, work, int8=True, standalone=standalone)
+            folders[f"{name}, float32"] = exported(model, work, int8=False)
+        folders[f"{name}, int8"] = exported(model, work, int8=True)
     return folders
 
 
@@ -56,8 +55,20 @@ def short_run(variant: str, encoder: str, work: Path) -> Path:
     return folder
 
 
-def _exported(model: Path, work: Path, *, int8: bool, standalone: bool) -> Path:
-    folder = work / "exports" / job_key(model, int8, standalone)[:16]
+def exported(model: Path, work: Path, *, int8: bool) -> Path:
+    folder = work / "exports" / job_key(model, int8)[:16]
     if not folder.exists():
-        export_model(model, folder, [], int8=int8, standalone=standalone)
+        export_model(model, folder, [], int8=int8, standalone=True)
     return folder
+
+
+def encoder_in_int8(encoder: str, work: Path) -> Path:
+    """The graph of an encoder by itself."""
+    folder = work / "encoders" / f"{Path(encoder).name}-int8"
+    if not folder.exists():
+        offered = TransformerEmbedder(encoder).eval().exportable_encoder()
+        assert offered is not None
+        with replacing(folder) as draft:
+            draft.mkdir()
+            write_graph(*offered, draft / GRAPH_FILE, int8=True)
+    return folder / GRAPH_FILE

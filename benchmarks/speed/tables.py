@@ -20,15 +20,22 @@ def hardware() -> str:
 
 
 def speed_table(results: Mapping[str, Mapping[str, Any]], sentences: int) -> str:
-    header = ["", "sentences/s", "against bare", "entities", "F1", "entities that differ from torch's"]
+    header = ["", "sentences/s", "against bare", "entities", "F1", "F1 discontinuous", "differ from torch"]
     rows = []
     for name, own in results.items():
         speed = [f"{sentences / own['seconds']:.1f}", f"{results[BARE]['seconds'] / own['seconds']:.2f}"]
-        scores = [f"{own['predicted']:,}", f"{100 * own['f1']:.1f}"] if "f1" in own else ["", ""]
+        scores = ["", "", ""]
+        if "f1" in own:
+            with_gaps = own["by_structure"].get("discontinuous")
+            scores = [f"{own['predicted']:,}", _percent(own), _percent(with_gaps) if with_gaps else ""]
         original = results.get(name.rpartition(", ")[0]) if name.endswith(("int8", "float32")) else None
         changed = f"{_differences(original['found'], own['found']):,}" if original else ""
         rows.append([name, *speed, *scores, changed])
     return _table(header, rows)
+
+
+def _percent(scores: Mapping[str, Any]) -> str:
+    return f"{100 * scores['f1']:.1f}"
 
 
 def _differences(some: Iterable[Document], others: Iterable[Document]) -> int:
