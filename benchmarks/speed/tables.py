@@ -26,7 +26,7 @@ def speed_table(results: Mapping[str, Mapping[str, Any]], sentences: int) -> str
         speed = [f"{sentences / own['seconds']:.1f}", f"{results[BARE]['seconds'] / own['seconds']:.2f}"]
         scores = ["", "", ""]
         if "f1" in own:
-            with_gaps = own["by_structure"].get("discontinuous")
+            with_gaps = own["by_structure"].get("discontinuous_only")
             scores = [f"{own['predicted']:,}", _percent(own), _percent(with_gaps) if with_gaps else ""]
         original = results.get(name.rpartition(", ")[0]) if name.endswith(("int8", "float32")) else None
         changed = f"{_differences(original['found'], own['found']):,}" if original else ""

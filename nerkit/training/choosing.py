@@ -71,7 +71,7 @@ def _choices(config: dict[str, Any], splits: Splits, leaves_open: Callable[[str]
     discontinuous_share = _count_discontinuous(training) / max(1, in_training)
     needs_gaps = discontinuous_share >= _DISCONTINUOUS_SHARE
 
-    # The biaffine detector scores every span and gaps can be any in number, so no width or depth is chosen.
+    # Both detectors reach every span and gaps can be any in number, so no width or depth is chosen.
     decoder = "gaps" if needs_gaps else "spans"
     if needs_gaps:
         reason = (
@@ -81,7 +81,11 @@ def _choices(config: dict[str, Any], splits: Splits, leaves_open: Callable[[str]
     else:
         how_many = "hardly any" if discontinuous_share else "no"
         reason = f"Chose the decoder spans, since {how_many} entity is discontinuous. It reaches any width."
-    yield Choice("model.decoder", {"type": decoder, "detector": {"type": "biaffine"}}, reason)
+    detector = "biaffine"
+    if any(embedder.get("layers") == 0 for embedder in config["model"]["embedders"]):
+        detector = "likely_ends"
+        reason += " Its detector is likely_ends, since scoring every span would slow so small a network."
+    yield Choice("model.decoder", {"type": decoder, "detector": {"type": detector}}, reason)
 
     reason = (
         "Chose the selector seen_overlaps, so entities will overlap only as those in the training data do."
