@@ -39,6 +39,7 @@ from .modules.attribute_heads.base import AttributeHead as AttributeHead
 from .modules.contextualizers.base import Contextualizer as Contextualizer
 from .modules.decoders.base import Decoder as Decoder
 from .modules.decoders.decoded import Decoded as Decoded
+from .modules.decoders.exported import ExportedDecoder as ExportedDecoder
 from .modules.feature_maps.base import FeatureMaps as FeatureMaps
 from .modules.layers.spans import Rows as Rows
 from .modules.layers.spans import Spans as Spans

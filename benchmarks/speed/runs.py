@@ -7,7 +7,6 @@ from typing import Any
 import nerkit
 from nerkit.atomic import replacing
 from nerkit.deployment.export.exporting import export_model
-from nerkit.deployment.export.standalone import DECODERS
 from nerkit.models.saving import load_pipeline, saved_config
 from nerkit.prediction.jobs.journal import job_key, model_digest
 from nerkit.sources.locating import find_model
@@ -15,6 +14,7 @@ from speed.sentences import genia
 
 VARIANTS = {"BR": "br", "S2F": "s2f", "hybrid": "hybrid", "auto with gaps": "gaps"}
 _ALSO_IN_FLOAT32 = ("BR", "auto with gaps")
+_STANDALONE = ("spans", "gaps", "tagger")
 _TRAINING_SENTENCES = {"train": 3000, "validation": 400}
 
 
@@ -24,7 +24,7 @@ def models(encoder: str, given: Mapping[str, Path], work: Path) -> dict[str, Pat
     folders = {}
     for name, run in {**runs, **given}.items():
         folders[name] = model = find_model(run)
-        standalone = saved_config(model)["model"]["decoder"]["type"] in DECODERS
+        standalone = saved_config(model)["model"]["decoder"]["type"] in _STANDALONE
         kind = "standalone" if standalone else "encoder in"
         if name in _ALSO_IN_FLOAT32:
             folders[f"{name}, {kind} float32"] = _exported(model, work, int8=False, standalone=standalone)

@@ -20,9 +20,9 @@ from nerkit.errors import ConfigError, NerkitError
 from nerkit.features.overlaps import OverlapCounts
 from nerkit.modules.selectors.base import Selector
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 # From a key of the manifest to the version that added it. A model is written in the lowest that holds it.
-_VERSIONS = {"stages": 2, "attributes": 3, "promise": 4}
+_VERSIONS = {"stages": 2, "attributes": 3, "promise": 4, "exported_decoder": 5}
 MANIFEST = "nerkit.json"
 CARD = "README.md"
 _MEMBERS = "members"

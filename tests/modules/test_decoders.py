@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import nerkit
 from nerkit import Detections, Document, Entity, Spans, TokenEntity
 from nerkit.config.building import build
-from nerkit.modules.decoders.forest.backward import _mirror
+from nerkit.modules.decoders.forest.mirroring import mirror
 from nerkit.modules.decoders.forest.trie import levels
 from nerkit.modules.decoders.gold import Gold
 from nerkit.modules.layers.grid_targets import grid_targets
@@ -76,13 +76,13 @@ def perfect_forest(gold, states, mask, **keys):
     module.step.register_forward_hook(lambda _, __, paths: seen.append(paths.state))
     module.loss(states, mask, gold)
     if keys.get("type") == "backward_forest":
-        gold = [[_mirror(e, int(real.sum())) for e in own] for own, real in zip(gold, mask, strict=True)]
+        gold = [[mirror(e, int(real.sum())) for e in own] for own, real in zip(gold, mask, strict=True)]
     ends = {
         _Key(state): 99.0 if stop else -99.0
         for level, taught in zip(levels(gold, LABELS, 4), seen, strict=False)
         for state, stop in zip(taught, level.stops, strict=True)
     }
-    module._stop_logits = lambda paths, _: torch.tensor([ends[_Key(state)] for state in paths.state])
+    module.stop_logits = lambda paths, _: torch.tensor([ends[_Key(state)] for state in paths.state])
     return module
 
 

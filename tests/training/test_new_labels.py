@@ -14,7 +14,7 @@ from nerkit.building.held_out import unseen_validation
 from nerkit.config.building import build
 from nerkit.data.corpus.partition import hold_out
 from nerkit.data.readers.terms import Term
-from nerkit.modules.decoders.tagger import Tagger
+from nerkit.modules.decoders.tagging.tagger import Tagger
 from nerkit.runs.absent_labels import find_absences, tell_of_absences
 from nerkit.runs.portions import Portion
 from nerkit.runs.same_texts import without_texts_of

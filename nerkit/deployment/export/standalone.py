@@ -1,8 +1,9 @@
-"""Writing a whole network as ONNX graphs. ``standalone/source.py`` lists their inputs and outputs."""
+"""Writing a whole network as ONNX graphs. ``standalone/network.py`` lists their inputs and outputs."""
 
 import logging
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from torch import Tensor, nn
 
 from nerkit.atomic import write_json
 from nerkit.config import Component
-from nerkit.config.checking import components_in
+from nerkit.config.checking import check, components_in
 from nerkit.decision.decision import Decision
 from nerkit.deployment.export.attributes import write_head
 from nerkit.deployment.export.graphs import relative_error, write_graph
@@ -25,25 +26,25 @@ from nerkit.models.parts import plugins_of
 from nerkit.models.saving import Pipeline
 from nerkit.models.settings import ModelSettings
 from nerkit.modules.decoders.base import Decoder
+from nerkit.modules.decoders.exported import ExportedDecoder
 from nerkit.modules.layers.tracing import Traceable
 from nerkit.modules.selectors.base import Selector
 from nerkit.modules.token_embedders.base import TokenEmbedder
 from nerkit.modules.token_embedders.transformer.embedder import TransformerEmbedder
+from nerkit.sources.network.source import NetworkSource
 from nerkit.sources.standalone.featurizers import TOKENIZER_FILE, describe_featurizer
+from nerkit.sources.standalone.network import NETWORK_FILE, encoder_file, graph_inputs
 from nerkit.sources.standalone.source import (
     ATTRIBUTES_FILE,
     FEATURIZERS_FILE,
-    NETWORK_FILE,
     StandaloneSource,
-    graph_inputs,
+    further_graph_file,
 )
 from nerkit.text.preprocessor import Preprocessor
 from nerkit.text.sentence import Sentence
 
 logger = logging.getLogger(__name__)
 
-DECODERS = ("spans", "gaps", "tagger")
-"""Those whose `Decoder.graph_outputs` a standalone export knows how to read."""
 _NOT_IN_THE_GRAPH = ("loss", "selector")
 _SAMPLE_WORDS = "The first of 2 new reports on hydrochlorothiazide was read in May , and then again ."
 _SAMPLE_FLOOR = 0.05
@@ -52,7 +53,7 @@ _SAMPLE_FLOOR = 0.05
 def refuse_untraceable(pipeline: Pipeline) -> None:
     """Raise an error that names the first part of the model which a standalone export cannot hold."""
     for cls, config in components_in(ModelSettings, pipeline.config["model"]):
-        if issubclass(cls, Component) and cls.kind not in _NOT_IN_THE_GRAPH and not _can_hold(cls, config):
+        if issubclass(cls, Component) and cls.kind not in _NOT_IN_THE_GRAPH and not _can_hold(cls):
             raise NerkitError(
                 f"A standalone export cannot hold the {cls.kind} '{config['type']}'. Leave out --standalone, "
                 "to export only the encoder. Or teach a student that it can hold: nerkit train distill "
@@ -66,13 +67,23 @@ def refuse_untraceable(pipeline: Pipeline) -> None:
             )
 
 
-def _can_hold(cls: type[Component], config: dict[str, Any]) -> bool:
+def _can_hold(cls: type[Component]) -> bool:
     """Whether a component can be traced, and leaves no code of its own for the host to run."""
-    if issubclass(cls, Decoder) and config["type"] not in DECODERS:
+    if issubclass(cls, Decoder) and not _exports_its_forward(cls):
         return False
     if issubclass(cls, TokenEmbedder) and cls.tensorize is not TokenEmbedder.tensorize:
         return False
     return Traceable in cls.__bases__
+
+
+def _exports_its_forward(cls: type[Decoder]) -> bool:
+    """An export never calls ``forward``, so a class that changes it must say what is exported instead."""
+    for ancestor in cls.__mro__:
+        if {"graph_outputs", "exported_config"} & vars(ancestor).keys():
+            return cls.exported_config is not Decoder.exported_config
+        if "forward" in vars(ancestor):
+            break
+    return False
 
 
 def write_standalone(pipeline: Pipeline, decision: Decision, output: Path, precision: str) -> float:
@@ -81,7 +92,6 @@ def write_standalone(pipeline: Pipeline, decision: Decision, output: Path, preci
     This uses the pipeline's model up: it cannot be run afterwards.
     """
     model = pipeline.model
-    decoder = model.decoder
     samples = _sample_batches(pipeline)
     with torch.no_grad():
         expected_states = [model.token_states(batch) for batch in samples]
@@ -89,44 +99,62 @@ def write_standalone(pipeline: Pipeline, decision: Decision, output: Path, preci
     folder = ModelFolder(output)
     output.mkdir()
     _write_host_files(pipeline, folder)
-    int8 = precision == "int8"
+    manifest = _manifest(pipeline, precision)
     logger.info("Exporting the network.")
+    _write_graphs(model, samples, folder, int8=precision == "int8")
+    folder.write_manifest(manifest | decision.to_json())
+    return _state_error(StandaloneSource(ModelFolder(output)), samples, expected_states)
+
+
+def _manifest(pipeline: Pipeline, precision: str) -> dict[str, Any]:
+    model = pipeline.model
+    original = NetworkSource(pipeline)
+    preprocessor, selector = pipeline.config["preprocessor"], pipeline.config["model"]["selector"]
+    decoder = check(ExportedDecoder, model.decoder.exported_config(pipeline.preprocessor.window))
+    # The plugins that are traced will no longer be needed.
+    plugins = plugins_of(Preprocessor, preprocessor) | plugins_of(Selector, selector)
+    manifest: dict[str, Any] = {
+        "plugins": sorted(plugins | plugins_of(ExportedDecoder, decoder)),
+        "source": {
+            "type": "standalone",
+            "labels": original.labels,
+            "finds_discontinuous": original.finds_discontinuous,
+            "finds_overlapping": original.finds_overlapping,
+        },
+        "export": {"runtime": "onnx", "precision": precision},
+        "preprocessor": preprocessor,
+        "exported_decoder": decoder,
+        "selector": selector,
+    }
+    if model.attribute_head is not None:
+        manifest["attributes"] = model.vocabulary.attributes
+    return manifest
+
+
+def _write_graphs(model: Model, samples: Sequence[Batch], folder: ModelFolder, int8: bool) -> None:
     for module in model.modules():
         if isinstance(module, Traceable):
             vars(module).update(module.traceable_form())
     if int8:
         quantize_tables(model)
-    # A transformer's layers cost much more than a call does, so they lose little by running on one sentence
-    # at a time. A network without any would lose a third of its speed.
-    has_layers = any(
-        isinstance(embedder, TransformerEmbedder) and embedder.encoder.config.num_hidden_layers
-        for embedder in model.embedders
-    )
+        for number, embedder in enumerate(model.embedders):
+            if isinstance(embedder, TransformerEmbedder) and embedder.encoder.config.num_hidden_layers:
+                write_graph(*embedder.row_encoder(), encoder_file(folder, number), int8=True)
+                samples = [_with_piece_states(batch, number, embedder.output_dim) for batch in samples]
     examples = [_as_tensors(graph_inputs(batch, _SAMPLE_FLOOR)) for batch in samples]
-    network = _Network(model, samples[0])
-    write_graph(network, examples, output / NETWORK_FILE, int8, for_batches=not has_layers)
-    for name, (module, own_examples) in decoder.further_graphs().items():
-        write_graph(module, own_examples, output / f"{name}.onnx", int8=False)
+    write_graph(_Network(model, samples[0]), examples, folder.path / NETWORK_FILE, int8, for_batches=True)
+    for name, (module, own_examples) in model.decoder.further_graphs().items():
+        write_graph(module, own_examples, further_graph_file(folder, name), int8=False)
     if model.attribute_head is not None:
-        write_head(model.attribute_head, model.embedding_dim, output / ATTRIBUTES_FILE)
+        write_head(model.attribute_head, model.embedding_dim, folder.path / ATTRIBUTES_FILE)
 
-    config = pipeline.config
-    decoder_config = config["model"]["decoder"]
-    caps = {key: decoder_config[key] for key in ("max_spans", "max_outer_spans") if key in decoder_config}
-    source = {"type": "standalone", "labels": decoder.labels, "decoder": decoder_config["type"], "caps": caps}
-    preprocessor, selector = config["preprocessor"], config["model"]["selector"]
-    manifest: dict[str, Any] = {
-        # The plugins that were traced are no longer needed.
-        "plugins": sorted(plugins_of(Preprocessor, preprocessor) | plugins_of(Selector, selector)),
-        "source": source,
-        "export": {"runtime": "onnx", "precision": precision},
-        "preprocessor": preprocessor,
-        "selector": selector,
-    }
-    if model.attribute_head is not None:
-        manifest["attributes"] = model.vocabulary.attributes
-    folder.write_manifest(manifest | decision.to_json())
-    return _state_error(StandaloneSource(ModelFolder(output)), samples, expected_states)
+
+def _with_piece_states(batch: Batch, number: int, dim: int) -> Batch:
+    """The batch with what stands for the result of one embedder's encoder, whose values no trace reads."""
+    inputs = list(batch.inputs)
+    piece_states = np.zeros((*inputs[number]["ids"].shape, dim), np.float32)
+    inputs[number] = {**inputs[number], "piece_states": piece_states}
+    return replace(batch, inputs=inputs)
 
 
 class _Network(nn.Module):
@@ -181,7 +209,7 @@ def _state_error(source: StandaloneSource, samples: Sequence[Batch], expected: S
     errors = []
     for batch, states in zip(samples, expected, strict=True):
         try:
-            found = torch.from_numpy(source.run_network(batch, _SAMPLE_FLOOR)["states"])
+            found = torch.from_numpy(source.network(batch, _SAMPLE_FLOOR)["states"])
         except Exception as failure:  # ONNX Runtime's errors have no other base in common.
             raise NerkitError(
                 f"ONNX Runtime cannot run the exported network on every shape of input ({failure!s:.200}), "

@@ -1,1 +1,4 @@
-"""Decoders, which find scored candidates in token states. One with parts of its own has a folder."""
+"""Decoders, which find scored candidates in token states.
+
+Each has a folder, whose ``exported.py`` is what runs of it in a standalone export, without torch.
+"""

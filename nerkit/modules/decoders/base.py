@@ -79,7 +79,7 @@ class Decoder(MayLearnSoftTargets, nn.Module, Component):
     def graph_outputs(self, states: Tensor, mask: Tensor, floor: float | Tensor) -> dict[str, Tensor]:
         """The tensors, by name, from which a standalone export reads this decoder's candidates.
 
-        Only built-in decoders have these, since ``sources/standalone`` must know how to read them.
+        A `Traceable` decoder defines this and `exported_config`. Its arguments are those of `forward`.
         """
         raise NotImplementedError
 
@@ -87,5 +87,14 @@ class Decoder(MayLearnSoftTargets, nn.Module, Component):
         """By name, the modules that a standalone export runs on what it has read from `graph_outputs`.
 
         Each comes with examples, as in `TokenEmbedder.exportable_encoder`, and returns its tensors by name.
+        They stay in float32.
         """
         return {}
+
+    def exported_config(self, longest: int) -> dict[str, Any] | None:
+        """The config of the `ExportedDecoder` that reads this decoder's graphs. By default, there is none.
+
+        Args:
+            longest: The most words that the export will be given as one sentence.
+        """
+        return None

@@ -1,14 +1,16 @@
 """What the decoders that hold a span detector do with its detections."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from torch import Tensor
 
 from nerkit.modules.decoders.decoded import Decoded
-from nerkit.modules.decoders.listed_spans import ListedCap, ListedSpan, add_proposals
+from nerkit.modules.decoders.listed_spans import ListedCap, ListedSpan, SpanArrays, add_proposals
 from nerkit.modules.layers.spans import Spans, best_in_groups
-from nerkit.modules.span_detectors.base import Detections
+from nerkit.modules.layers.transfer import to_arrays
+from nerkit.modules.span_detectors.base import Detections, SpanDetector
 
 
 class Cap(ListedCap):
@@ -37,6 +39,13 @@ class Cap(ListedCap):
         return spans.tolist()  # Host sync.
 
 
+def to_host(spans: Spans, *others: Tensor) -> tuple[Any, ...]:
+    """Scored, labelled spans as `SpanArrays`, and then any other tensors as arrays, in one transfer."""
+    found = as_graph_outputs(Detections(spans))
+    places, scores, *arrays = to_arrays([found["spans"], found["scores"], *others])  # Host sync.
+    return SpanArrays(places, scores), *arrays
+
+
 def record_proposals(detections: Detections, decoded: Sequence[Decoded]) -> None:
     """Add a detector's trace, if it has one, to the results of the sentences that were its rows."""
     if (boxes := _boxes(detections)) is not None:
@@ -57,6 +66,11 @@ def as_graph_outputs(detections: Detections) -> dict[str, Tensor]:
     }
     boxes = _boxes(detections)
     return outputs if boxes is None else outputs | {"proposals": boxes}
+
+
+def missed_widths(detector: SpanDetector, longest: int) -> list[int]:
+    """The widths up to ``longest`` that a detector can never find. An export keeps this list."""
+    return [width for width in range(1, longest + 1) if not detector.reaches(width)]
 
 
 def _boxes(detections: Detections) -> Tensor | None:

@@ -29,13 +29,3 @@ def forward_scores(emissions: Tensor, transitions: Tensor, openings: Tensor, mas
         advanced = (scores[-1][:, :, None] + transitions).logsumexp(1) + emission  # (rows, tags)
         scores.append(torch.where(is_real[:, None], advanced, scores[-1]))
     return torch.stack(scores, 1)
-
-
-def backward_scores(emissions: Tensor, transitions: Tensor, mask: Tensor) -> Tensor:
-    """(rows, tokens, tags), the sum over all ways to tag the rest of a row, given each token's tag."""
-    scores = [torch.zeros_like(emissions[:, 0])]
-    for following in range(emissions.shape[1] - 1, 0, -1):
-        ahead = emissions[:, following] + scores[-1]  # (rows, tags)
-        summed = (transitions + ahead[:, None, :]).logsumexp(2)
-        scores.append(summed.masked_fill(~mask[:, following, None], 0))
-    return torch.stack(scores[::-1], 1)

@@ -7,13 +7,16 @@ Shapes:
         included, so only the cells on and above the diagonal are spans.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import torch
+from overrides import override
 from torch import Tensor, nn
 from torch.nn import functional
 
 from nerkit.modules.layers.spans import Rows, Spans
+from nerkit.modules.layers.tracing import Traceable
 
 # Spans that are wider than this share one bias.
 _BIASED_WIDTHS = 64
@@ -21,7 +24,7 @@ _ROTARY_BASE = 1000.0
 _FEATURE_HIDDEN = 32
 
 
-class BiaffineGrid(nn.Module):
+class BiaffineGrid(nn.Module, Traceable):
     """A logit for each label and each pair of tokens: equation 8 of the S2F paper, and two more terms.
 
     Args:
@@ -101,6 +104,44 @@ class BiaffineGrid(nn.Module):
             keys = _rotate(keys, positions)
         return (queries @ keys.transpose(-1, -2)).float() / as_first.shape[-1] ** 0.5
 
+    @override
+    def traceable_form(self) -> dict[str, Callable[..., Tensor]]:
+        if self.pairing is None:
+            return {}
+        hidden = self.pairing.shape[1]
+        # The features fall into the parts that `_rotate` takes them in.
+        part_sizes = [size for size in (hidden // 2, hidden // 2, hidden % 2) if size]
+        parts = (self.pairing.detach() / hidden**0.5).transpose(0, 1).split(part_sizes, 2)
+        # These are made now, since only a product with a constant is turned into int8.
+        matrices = [part.flatten(1).clone() for part in parts]  # (hidden, labels * the part's size) each
+        return {"_bilinear_logits": partial(self._bilinear_in_graph, matrices)}
+
+    def _bilinear_in_graph(
+        self,
+        matrices: list[Tensor],
+        as_first: Tensor,
+        as_last: Tensor,
+        label: Tensor | None,
+        positions: Tensor,
+    ) -> Tensor:
+        """What `_bilinear_logits` gives, without splitting, joining or transposing the large queries."""
+        if label is not None:
+            return BiaffineGrid._bilinear_logits(self, as_first, as_last, label, positions)
+        rows, tokens, hidden = as_first.shape
+        labels = self.first.out_features
+        queries = [as_first @ matrix for matrix in matrices]  # (rows, first, labels * the part's size) each
+        if self.width_bias is not None and hidden > 1:
+            cos, sin = (by_pair.repeat(1, labels) for by_pair in _turns(positions, hidden // 2))
+            x, y = queries[:2]
+            queries[:2] = x * cos - y * sin, x * sin + y * cos
+            as_last = _rotate(as_last, positions)
+        keys = as_last.split([matrix.shape[1] // labels for matrix in matrices], -1)
+        first, *others = (
+            query.reshape(rows, tokens * labels, key.shape[2]) @ key.transpose(1, 2)
+            for query, key in zip(queries, keys, strict=True)
+        )  # (rows, first * labels, last) each
+        return sum(others, first).reshape(rows, tokens, labels, tokens).transpose(1, 2)
+
     def _width_logits(self, widths: Tensor, label: Tensor | None) -> Tensor:
         """The bias for each cell's width: (1, labels, first, last), or given ``label`` (rows, 1, ...)."""
         assert self.width_bias is not None
@@ -133,7 +174,7 @@ class GridConvolution(nn.Module):
         for layer in self.layers:
             cells = cells + functional.gelu(layer(cells)) * allowed
         logits = self.output(cells).float()
-        return logits if rows.label is None else logits.take_along_dim(rows.label[:, None, None, None], 1)
+        return logits if rows.label is None else _own_label(logits, rows.label)
 
 
 def allowed_cells(rows: Rows) -> Tensor:
@@ -152,7 +193,13 @@ def spans_in_grid(scores: Tensor, rows: Rows, floor: float | Tensor) -> Spans:
 def _by_label(token_logits: Tensor, label: Tensor | None) -> Tensor:
     """From (rows, tokens, all labels) to (rows, labels, tokens), keeping only each row's label if given."""
     by_label = token_logits.float().transpose(1, 2)
-    return by_label if label is None else by_label.take_along_dim(label[:, None, None], 1)
+    return by_label if label is None else _own_label(by_label, label)
+
+
+def _own_label(by_label: Tensor, label: Tensor) -> Tensor:
+    """From (rows, labels, ...) to (rows, 1, ...), given each row's label."""
+    rows, _, *others = by_label.shape
+    return by_label.gather(1, label.view(rows, 1, *[1] * len(others)).expand(rows, 1, *others))
 
 
 def _sum_over_spans(token_logits: Tensor) -> Tensor:
@@ -170,9 +217,13 @@ def _rotate(vectors: Tensor, positions: Tensor) -> Tensor:
         positions: (tokens,)
     """
     pairs, left_over = divmod(vectors.shape[-1], 2)
-    frequencies = _ROTARY_BASE ** -(torch.arange(pairs, device=vectors.device) / pairs)  # (pairs,)
-    angles = positions[:, None] * frequencies  # (tokens, pairs)
-    cos = angles.cos()
-    sin = angles.sin()
+    cos, sin = _turns(positions, pairs)
     x, y, unpaired = vectors.split([pairs, pairs, left_over], -1)
     return torch.cat([x * cos - y * sin, x * sin + y * cos, unpaired], -1)
+
+
+def _turns(positions: Tensor, pairs: int) -> tuple[Tensor, Tensor]:
+    """The cosine and the sine of the angle by which each pair of features is turned: (tokens, pairs) each."""
+    frequencies = _ROTARY_BASE ** -(torch.arange(pairs, device=positions.device) / pairs)  # (pairs,)
+    angles = positions[:, None] * frequencies
+    return angles.cos(), angles.sin()

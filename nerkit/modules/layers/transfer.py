@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -19,15 +20,20 @@ def to_device(values: Any, device: torch.device, dtype: torch.dtype | None = Non
     return tensor.to(device, non_blocking=device.type in ("cuda", "cpu"))
 
 
-def to_lists(vectors: Sequence[Tensor]) -> list[list[Any]]:
-    """Bring one-dimensional tensors of any lengths to the host, in a single transfer.
+def to_arrays(tensors: Sequence[Tensor]) -> list[np.ndarray]:
+    """Bring tensors of any shapes to the host, in a single transfer.
 
     They travel as float32, which holds whole numbers up to 2 ** 24 exactly: enough for any row, position
-    or label. Each comes back as a list of floats if it held floats, and otherwise as a list of ints.
+    or label. Floats come back as float32, and the others with the type that they had.
     """
-    joined = torch.cat([vector.float() for vector in vectors]).cpu()
-    parts = joined.split([len(vector) for vector in vectors])
+    joined = torch.cat([tensor.detach().flatten().float() for tensor in tensors]).cpu()
+    parts = joined.split([tensor.numel() for tensor in tensors])
     return [
-        (part if vector.is_floating_point() else part.long()).tolist()
-        for part, vector in zip(parts, vectors, strict=True)
+        (part if tensor.is_floating_point() else part.to(tensor.dtype)).reshape(tensor.shape).numpy()
+        for part, tensor in zip(parts, tensors, strict=True)
     ]
+
+
+def to_lists(vectors: Sequence[Tensor]) -> list[list[Any]]:
+    """What `to_arrays` gives for one-dimensional tensors, as lists."""
+    return [array.tolist() for array in to_arrays(vectors)]

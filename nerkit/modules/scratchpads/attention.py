@@ -4,11 +4,12 @@ from torch import Tensor, nn
 
 from nerkit.config import Positive
 from nerkit.modules.layers.convolution import MaskedConvolution
+from nerkit.modules.layers.tracing import Traceable
 from nerkit.modules.scratchpads.base import Scratchpad
 
 
 @Scratchpad.register("attention")
-class AttentionScratchpad(Scratchpad):
+class AttentionScratchpad(Scratchpad, Traceable):
     """The paper's scratchpad: the state attends over the memory, and a convolution writes the result in.
 
     Args:

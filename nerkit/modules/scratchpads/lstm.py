@@ -3,6 +3,7 @@ from torch import Tensor, nn
 
 from nerkit.config import Positive
 from nerkit.modules.layers.recurrent import BiLstm
+from nerkit.modules.layers.tracing import Traceable
 from nerkit.modules.scratchpads.base import Scratchpad
 
 # Without this, the LSTM's small outputs take long to be heard beside a normalized memory.
@@ -10,7 +11,7 @@ _OUTPUT_SCALE = 4
 
 
 @Scratchpad.register("lstm")
-class LstmScratchpad(Scratchpad):
+class LstmScratchpad(Scratchpad, Traceable):
     """A bidirectional LSTM reads the memory again with the state, and so can follow a fragment down a list.
 
     Args:

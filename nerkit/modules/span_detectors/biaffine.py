@@ -1,12 +1,15 @@
 """The biaffine detector of the S2F paper (section 3.3.3). The shapes are those of ``layers/grid.py``."""
 
+from collections.abc import Callable
+
+import torch
 from overrides import override
 from torch import Tensor
 from torch.nn import functional
 
 from nerkit.config import Count, Positive, Rate
 from nerkit.features.vocabulary import Vocabulary
-from nerkit.modules.layers.grid import BiaffineGrid, GridConvolution, spans_in_grid
+from nerkit.modules.layers.grid import BiaffineGrid, GridConvolution, allowed_cells, spans_in_grid
 from nerkit.modules.layers.grid_targets import grid_targets
 from nerkit.modules.layers.spans import Rows, Spans
 from nerkit.modules.layers.tracing import Traceable
@@ -61,6 +64,21 @@ class BiaffineDetector(SpanDetector, Traceable):
     def detect_all(self, rows: Rows, floor: float | Tensor) -> Detections:
         scores = self._logits(rows).sigmoid()  # Equation 9: (rows, labels, first, last)
         return Detections(spans_in_grid(scores, rows, floor))
+
+    @override
+    def traceable_form(self) -> dict[str, Callable[..., Detections]]:
+        return {"detect_all": self._detect_by_line}
+
+    def _detect_by_line(self, rows: Rows, floor: float | Tensor) -> Detections:
+        """What `detect_all` gives. A graph is slow to search a grid, so it searches only some lines of it."""
+        allowed = allowed_cells(rows)  # (rows, first, last)
+        logits = self._logits(rows) + torch.where(allowed, 0.0, -torch.inf)[:, None]
+        # A line holds the spans of one label that start with one token. Nearly none has any that is found.
+        row, column, start = (logits.amax(3).sigmoid() >= floor).nonzero(as_tuple=True)  # (lines,) each
+        scores = logits[row, column, start].sigmoid()  # (lines, last)
+        line, last = ((scores >= floor) & allowed[row, start]).nonzero(as_tuple=True)  # (found,) each
+        label = column if rows.label is None else rows.label[row]
+        return Detections(Spans(row[line], start[line], last + 1, label[line], scores[line, last]))
 
     @override
     def loss(self, rows: Rows, gold: Spans) -> Tensor:

@@ -1,3 +1,5 @@
+from collections.abc import Callable
+
 import torch
 from overrides import override
 from torch import Tensor, nn
@@ -5,6 +7,7 @@ from torch import Tensor, nn
 from nerkit.config import Positive
 from nerkit.modules.layers.recurrent import BiLstm
 from nerkit.modules.layers.spans import Spans
+from nerkit.modules.layers.tracing import Traceable
 from nerkit.modules.span_extractors.base import SpanExtractor
 
 # Spans that are wider than this share one vector.
@@ -12,7 +15,7 @@ _EMBEDDED_WIDTHS = 64
 
 
 @SpanExtractor.register("lstm")
-class LstmExtractor(SpanExtractor):
+class LstmExtractor(SpanExtractor, Traceable):
     """An LSTM over the span, joined to its first and last token and a vector for its width.
 
     A span costs in proportion to its width, so this suits the forest's few fragments best. It is the
@@ -34,6 +37,21 @@ class LstmExtractor(SpanExtractor):
         if not len(spans):
             return prepared.new_zeros(0, self.output_dim)
         steps = torch.arange(int(spans.width.max()), device=prepared.device)  # Host sync.
+        return self._read(prepared, spans, steps)
+
+    @override
+    def traceable_form(self) -> dict[str, Callable[..., Tensor]]:
+        return {"forward": self._without_branches}
+
+    def _without_branches(self, prepared: Tensor, spans: Spans) -> Tensor:
+        """What `forward` gives. There may be no span, so one is added and then dropped."""
+        zero = spans.row.new_zeros(1)
+        padded = Spans.cat([Spans(zero, zero, zero + 1), spans])
+        steps = (torch.arange(prepared.shape[1]) < padded.width.amax(0)).nonzero()[:, 0]
+        return self._read(prepared, padded, steps)[1:]
+
+    def _read(self, prepared: Tensor, spans: Spans, steps: Tensor) -> Tensor:
+        """The spans' vectors. ``steps`` counts from 0, and is as long as the widest span."""
         # Each span is padded with its own last token, which therefore ends every line of this table.
         positions = torch.minimum(spans.start[:, None] + steps, spans.end[:, None] - 1)  # (spans, steps)
         flat_index = spans.row[:, None] * prepared.shape[1] + positions

@@ -10,8 +10,8 @@ trees of fragments, a depth at a time, for all sentences of a batch at once:
 3. The *continuation* detector finds the next fragments in each path's memory, and a *stop* score says whether
    an entity ends where the path now does. Then step 2 follows again.
 
-In prediction, ``reading.py`` turns the trees into entities. In training, the paths follow the gold fragments
-rather than the predicted ones (teacher forcing), and ``trie.py`` gives the targets at each depth.
+In prediction, ``reading.py`` chooses the paths to follow, and turns the trees into entities. In training, the
+paths follow the gold fragments (teacher forcing), and ``trie.py`` gives the targets at each depth.
 
 Shapes:
     sentences, tokens: The sentences in the batch, and the length of the longest.
@@ -31,9 +31,11 @@ are the sentences. The continuation detector's are the paths, so there a fragmen
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import pairwise
-from typing import Literal
+from typing import Any, Literal
 
+import numpy as np
 import torch
 from overrides import override
 from torch import Tensor, nn
@@ -43,13 +45,18 @@ from nerkit.config import Fraction, Lazy, NonNegative, Positive
 from nerkit.features.vocabulary import Vocabulary
 from nerkit.modules.decoders.base import Decoder
 from nerkit.modules.decoders.decoded import Decoded
-from nerkit.modules.decoders.detections import Cap, record_proposals
+from nerkit.modules.decoders.detections import missed_widths, record_proposals, to_host
+from nerkit.modules.decoders.forest.exported import STEP_GRAPH
 from nerkit.modules.decoders.forest.gate import RootGate
+from nerkit.modules.decoders.forest.graphs import StepGraph, root_outputs
+from nerkit.modules.decoders.forest.path_loss import annotated_for_children, path_loss
 from nerkit.modules.decoders.forest.paths import Paths, PathStep
-from nerkit.modules.decoders.forest.reading import PredictedLevel, read_forests
+from nerkit.modules.decoders.forest.reading import CHILDLESS_FLOOR, ForestReader, Step
 from nerkit.modules.decoders.forest.trie import best_children, levels
 from nerkit.modules.decoders.gold import annotated_in
+from nerkit.modules.decoders.listed_spans import ListedCap
 from nerkit.modules.layers.spans import Rows, Spans, max_in_groups
+from nerkit.modules.layers.tracing import Traceable
 from nerkit.modules.layers.transfer import to_device
 from nerkit.modules.scratchpads.base import Scratchpad
 from nerkit.modules.span_detectors.base import SpanDetector
@@ -60,12 +67,10 @@ from nerkit.text.sentence import TokenEntity
 # the continuation detector and of the stop score say so: the sigmoid of 2 is about 0.9.
 _CONTINUED_SHARE = 0.1
 _STOP_BIAS = 2.0
-# With the ending `childless`, a child that is too weak to be reported still lowers its parent's score.
-_CHILDLESS_FLOOR = 0.01
 
 
 @Decoder.register("forest")
-class ForestDecoder(Decoder):
+class ForestDecoder(Decoder, Traceable):
     """Finds first fragments, then each one's next fragments, and so on. A path down a tree is an entity.
 
     An entity's score is the probability of its path: that of each fragment, and of ending there.
@@ -113,7 +118,7 @@ class ForestDecoder(Decoder):
         self.ending = ending
         self.root_scratchpad = root_scratchpad and depth > 1
         self.continuation_weight = continuation_weight
-        self.cap = Cap("max_paths", max_paths)
+        self.reader = ForestReader(self.labels, depth, ending, ListedCap("max_paths", max_paths))
         self.root = root.build(input_dim=dim if self.root_scratchpad else input_dim, vocabulary=vocabulary)
         if depth == 1:
             return
@@ -143,19 +148,40 @@ class ForestDecoder(Decoder):
         paths = self.step.begin(states, mask, rewrite=True) if self.root_scratchpad else None
         root_rows = Rows(states, mask) if paths is None else paths.rows
         # A detector is asked for one span more than the cap allows, so the cap can warn if it drops any.
-        roots = self.root(root_rows, floor, self.cap.most + 1, trace)
-        fragments = self.cap.keep_best(roots.spans, sentence=roots.spans.row)
-
-        followed, leaves = self._divide_roots(states, fragments)
-        forests = [[_without_children(leaves)]]
-        if len(followed):
-            paths = paths or self.step.begin(states, mask, rewrite=False)
-            forests.append(self._grow(followed, paths, self.step.extractor.prepare(states), floor))
-
+        detections = self.root(root_rows, floor, self.reader.cap.most + 1, trace)
         decoded = [Decoded() for _ in range(len(states))]
-        record_proposals(roots, decoded)
-        read_forests(forests, self.labels, floor, trace, decoded)
+        record_proposals(detections, decoded)
+        roots, passes_gate = to_host(detections.spans, self.passes_gate(states, detections.spans))
+
+        prepare = cache(lambda: self.step.extractor.prepare(states))
+
+        def take_step(parents: Paths | None, places: np.ndarray, child_floor: float) -> Step:
+            parents = parents or paths or self.step.begin(states, mask, rewrite=False)
+            fragments = Spans(*to_device(places, states.device).unbind(1))
+            return self._take_step(parents, fragments, prepare(), child_floor)
+
+        self.reader.add_entities(roots, passes_gate, take_step, floor, trace, decoded)
         return decoded
+
+    @override
+    def graph_outputs(self, states: Tensor, mask: Tensor, floor: float | Tensor) -> dict[str, Tensor]:
+        return root_outputs(self, states, mask, floor)
+
+    @override
+    def further_graphs(self) -> dict[str, tuple[nn.Module, list[dict[str, Tensor]]]]:
+        graph = StepGraph(self)
+        return {STEP_GRAPH: (graph, graph.examples())} if self.depth > 1 else {}
+
+    @override
+    def exported_config(self, longest: int) -> dict[str, Any]:
+        return {
+            "type": "forest",
+            "depth": self.depth,
+            "ending": self.ending,
+            "max_paths": self.reader.cap.most,
+            "missed_root_widths": missed_widths(self.root, longest),
+            "missed_later_widths": missed_widths(self.continuation, longest) if self.depth > 1 else [],
+        }
 
     @override
     def loss(self, states: Tensor, mask: Tensor, gold: Sequence[Sequence[TokenEntity]]) -> Tensor:
@@ -171,17 +197,17 @@ class ForestDecoder(Decoder):
             rows = replace(paths.rows, annotated=rows.annotated)
         loss = self.root.loss(rows, fragments)
         gate_logits = self.gate(states, fragments)  # (roots,)
-        loss = loss + _path_loss(
-            gate_logits, best_children(*trie[:2]), _annotated_for_children(rows, fragments)
+        loss = loss + path_loss(
+            gate_logits, best_children(*trie[:2]), annotated_for_children(rows, fragments)
         )
 
         for level, next_level in pairwise(trie):
             if not level.spans:
                 break
             paths = self.step(paths, fragments, prepared)
-            rows = replace(paths.rows, annotated=_annotated_for_children(rows, fragments))
+            rows = replace(paths.rows, annotated=annotated_for_children(rows, fragments))
             if self.ending == "score":
-                stop_loss = _path_loss(self._stop_logits(paths, fragments), level.stops, rows.annotated)
+                stop_loss = path_loss(self.stop_logits(paths, fragments), level.stops, rows.annotated)
                 loss = loss + self.continuation_weight * stop_loss
             # A path with no children is a row with no gold, and so learns to find nothing.
             fragments = Spans.of(next_level.spans, states.device, next_level.scores)
@@ -203,7 +229,7 @@ class ForestDecoder(Decoder):
         root_rows = paths.rows if self.root_scratchpad else Rows(states, mask)
         totals = self.root.log_probabilities(root_rows, fragments)  # (entities,)
         # As in prediction, a root that the gate sets aside is sure to end there.
-        may_go_on = self.gate(states, fragments).sigmoid() >= self.gate_threshold  # (paths,)
+        may_go_on = self.passes_gate(states, fragments)  # (paths,)
         # Each entity has a path of its own. These are the indices of the entities whose paths are live.
         live = list(range(len(entities)))
         for depth in range(1, self.depth):
@@ -245,115 +271,32 @@ class ForestDecoder(Decoder):
                 reasons[entity] = "of a width that is never proposed"
         return reasons
 
-    def _divide_roots(self, states: Tensor, roots: Spans) -> tuple[Spans, Spans]:
-        """The roots that may have children, and the others."""
+    def passes_gate(self, states: Tensor, roots: Spans) -> Tensor:
+        """(roots,), true on the roots that may have children."""
         if self.depth == 1:
-            return roots[:0], roots
-        is_leaf = self.gate(states, roots).sigmoid() < self.gate_threshold  # (roots,)
-        order = is_leaf.int().argsort(stable=True)
-        followed_count = len(roots) - int(is_leaf.sum())  # Host sync.
-        return roots[order[:followed_count]], roots[order[followed_count:]]
+            return torch.zeros_like(roots.row, dtype=torch.bool)
+        return self.gate(states, roots).sigmoid() >= self.gate_threshold
 
-    def _grow(self, roots: Spans, paths: Paths, prepared: Tensor, floor: float) -> list[PredictedLevel]:
-        """Steps 2 and 3, in prediction, until no path goes on.
-
-        Args:
-            roots: The first fragments to follow.
-            paths: An empty path for each sentence.
-            prepared: What the extractor made of the token states, from which it takes fragments' vectors.
-            floor: The lowest score of a path that is worth keeping.
-        """
-        forest = []
-        fragments = roots
-        for _ in range(self.depth - 1):
-            if not len(fragments):
-                break
-            paths = self.step(paths, fragments, prepared)
-            children, stops = self._find_children(paths, fragments, floor)
-            forest.append(PredictedLevel(fragments, stops))
-            fragments = children
-        # A path at the greatest depth cannot go on.
-        return [*forest, _without_children(fragments)]
-
-    def _find_children(self, paths: Paths, fragments: Spans, floor: float) -> tuple[Spans, Tensor]:
-        """Step 3, in prediction.
-
-        Args:
-            paths: The paths to continue.
-            fragments: The last fragment of each, with the score of the whole path.
-            floor: The lowest score of a path that is worth keeping.
-
-        Returns:
-            The next fragments, with the scores of their whole paths, and (paths,) each path's stop score.
-        """
-        assert fragments.score is not None
-        child_floor = floor if self.ending == "score" else min(floor, _CHILDLESS_FLOOR)
-        children = self.continuation(paths.rows, child_floor, self.cap.most + 1).spans
-        if self.ending == "score":
-            stops = self._stop_logits(paths, fragments).sigmoid()
-        else:
-            best_child = max_in_groups(children.row, children.score, len(fragments))  # (paths,)
-            stops = 1 - best_child
-
-        path_scores = children.score * fragments.score[children.row]  # (children,)
-        children = replace(children, score=path_scores)[path_scores >= floor]  # Host sync.
-        return self.cap.keep_best(children, sentence=paths.sentence[children.row]), stops
-
-    def _log_stops(self, paths: Paths, fragments: Spans) -> Tensor:
-        """(paths,), the log probability that an entity ends with each path's last fragment."""
-        if self.ending == "score":
-            return functional.logsigmoid(self._stop_logits(paths, fragments))
-        best = self.continuation(paths.rows, _CHILDLESS_FLOOR, 1).spans
-        # Detached, since a rejected entity is no reason to believe that it has a child.
-        stops = 1 - max_in_groups(best.row, best.score.detach(), len(fragments))
-        return stops.clamp(min=torch.finfo(stops.dtype).tiny).log()
-
-    def _stop_logits(self, paths: Paths, fragments: Spans) -> Tensor:
+    def stop_logits(self, paths: Paths, fragments: Spans) -> Tensor:
         """(paths,), the logit that an entity ends with each path's last fragment."""
-        path_index = torch.arange(len(fragments), device=fragments.end.device)
+        path_index = torch.arange(fragments.end.shape[0], device=fragments.end.device)
         # The rewritten memory of the fragment's last token has seen what follows it.
         last_token = paths.rows.states[path_index, fragments.end - 1]  # (paths, dim)
         return self.stop(torch.cat([paths.state, last_token], 1))[:, 0].float()
 
+    def _take_step(self, parents: Paths, fragments: Spans, prepared: Tensor, floor: float) -> Step:
+        """Steps 2 and 3, in prediction."""
+        paths = self.step(parents, fragments, prepared)
+        children = self.continuation(paths.rows, floor, self.reader.cap.most + 1).spans
+        if self.ending == "score":
+            return Step(paths, *to_host(children, self.stop_logits(paths, fragments).sigmoid()))
+        return Step(paths, to_host(children)[0], stops=None)
 
-def _without_children(fragments: Spans) -> PredictedLevel:
-    """Nodes at which an entity is sure to end."""
-    return PredictedLevel(fragments, stops=torch.ones_like(fragments.target))
-
-
-def _path_loss(logits: Tensor, probabilities: Sequence[float], annotated: Tensor | None) -> Tensor:
-    """The binary cross-entropy of one score for each gold path, summed.
-
-    Args:
-        logits: (paths,), for the paths at one depth.
-        probabilities: The target for each.
-        annotated: What `_annotated_for_children` gives for their last fragments.
-    """
-    targets = to_device(probabilities, logits.device, logits.dtype)
-    losses = functional.binary_cross_entropy_with_logits(logits, targets, reduction="none")
-    if annotated is not None:
-        # A path that touches an unannotated token has a row that is all false. Such a path may be, or begin,
-        # an entity that nobody marked, so it is no negative.
-        is_annotated = annotated.flatten(1).any(1)  # (paths,)
-        losses = losses * (is_annotated | (targets > 0))
-    return losses.sum()
-
-
-def _annotated_for_children(rows: Rows, fragments: Spans) -> Tensor | None:
-    """Which tokens can hold a negative among the children of each fragment.
-
-    Args:
-        rows: The rows in which the fragments lie.
-        fragments: Gold fragments, each of which ends a path.
-
-    Returns:
-        (paths, tokens, 1), for the path's own label, or None if everything was annotated. If a path itself
-        touches an unannotated token, so does every entity that continues it, and its whole row is false.
-    """
-    if rows.annotated is None:
-        return None
-    assert fragments.label is not None
-    column = fragments.label if rows.label is None else torch.zeros_like(fragments.label)  # (paths,)
-    for_own_label = rows.annotated[fragments.row, :, column]  # (paths, tokens)
-    fragment_is_annotated = rows.covers(fragments).gather(1, column[:, None])  # (paths, 1)
-    return (for_own_label & fragment_is_annotated)[:, :, None]
+    def _log_stops(self, paths: Paths, fragments: Spans) -> Tensor:
+        """(paths,), the log probability that an entity ends with each path's last fragment."""
+        if self.ending == "score":
+            return functional.logsigmoid(self.stop_logits(paths, fragments))
+        best = self.continuation(paths.rows, CHILDLESS_FLOOR, 1).spans
+        # Detached, since a rejected entity is no reason to believe that it has a child.
+        stops = 1 - max_in_groups(best.row, best.score.detach(), len(fragments))
+        return stops.clamp(min=torch.finfo(stops.dtype).tiny).log()

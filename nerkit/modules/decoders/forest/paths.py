@@ -60,6 +60,7 @@ class PathStep(nn.Module):
         distance: bool,
     ) -> None:
         super().__init__()
+        self.input_dim = input_dim
         self.extractor = extractor
         self.scratchpad = scratchpad
         self.memory = nn.Sequential(nn.Linear(input_dim, dim), nn.LayerNorm(dim))
@@ -80,10 +81,10 @@ class PathStep(nn.Module):
             rewrite: Whether the scratchpad rewrites the memory already.
         """
         memory = self.memory(states)  # (sentences, tokens, dim)
-        sentence = torch.arange(len(states), device=states.device)
+        sentence = torch.arange(states.shape[0], device=states.device)
         last_token = memory[sentence, mask.sum(1) - 1]  # (sentences, dim)
         state = self.first_state(last_token).tanh()
-        state, cell = self._advance(self.opening.expand(len(states), -1), state, torch.zeros_like(state))
+        state, cell = self._advance(self.opening.expand(states.shape[0], -1), state, torch.zeros_like(state))
         if rewrite:
             memory = self.scratchpad(memory, mask, state)
         return Paths(sentence, state, cell, Rows(memory, mask))

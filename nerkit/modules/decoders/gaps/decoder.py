@@ -23,6 +23,7 @@ Shapes:
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
@@ -35,7 +36,8 @@ from nerkit.features.vocabulary import Vocabulary
 from nerkit.modules.decoders.base import Decoder
 from nerkit.modules.decoders.chains import AMBIGUOUS
 from nerkit.modules.decoders.decoded import Decoded
-from nerkit.modules.decoders.detections import Cap, as_graph_outputs, record_proposals
+from nerkit.modules.decoders.detections import Cap, as_graph_outputs, missed_widths, record_proposals
+from nerkit.modules.decoders.gaps.exported import POINTER_GRAPH
 from nerkit.modules.decoders.gaps.numbering import CONTINUOUS, OUTER, join
 from nerkit.modules.decoders.gaps.outer_spans import add_with_gaps
 from nerkit.modules.decoders.gaps.pointers import GapPointers, PointerGraph
@@ -111,7 +113,16 @@ class GapDecoder(Decoder, Traceable):
     @override
     def further_graphs(self) -> dict[str, tuple[nn.Module, list[dict[str, Tensor]]]]:
         graph = PointerGraph(self.pointers)
-        return {"gaps": (graph, graph.examples())}
+        return {POINTER_GRAPH: (graph, graph.examples())}
+
+    @override
+    def exported_config(self, longest: int) -> dict[str, Any]:
+        return {
+            "type": "gaps",
+            "max_spans": self.cap.most,
+            "max_outer_spans": self.outer_cap.most,
+            "missed_widths": missed_widths(self.detector, longest),
+        }
 
     @override
     def loss(self, states: Tensor, mask: Tensor, gold: Sequence[Sequence[TokenEntity]]) -> Tensor:

@@ -18,6 +18,7 @@ Shapes:
 
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
+from typing import Any
 
 import torch
 from overrides import override
@@ -29,21 +30,22 @@ from nerkit.features.vocabulary import Vocabulary
 from nerkit.modules.decoders.base import Decoder
 from nerkit.modules.decoders.chains import AMBIGUOUS, unambiguous
 from nerkit.modules.decoders.decoded import Decoded
-from nerkit.modules.decoders.detections import Cap
+from nerkit.modules.decoders.detections import Cap, as_graph_outputs
 from nerkit.modules.decoders.gold import annotated_in
-from nerkit.modules.decoders.listed_spans import add_entities
 from nerkit.modules.decoders.word_pairs.grid import WordPairGrid
-from nerkit.modules.decoders.word_pairs.reading import read_chains, words_in_order
+from nerkit.modules.decoders.word_pairs.reading import read_grids, words_in_order
 from nerkit.modules.layers.grid import spans_in_grid
 from nerkit.modules.layers.grid_targets import grid_targets
 from nerkit.modules.layers.spans import Rows, Spans
+from nerkit.modules.layers.tracing import Traceable
 from nerkit.modules.losses.base import Loss
 from nerkit.modules.losses.binary_cross_entropy import BinaryCrossEntropy
+from nerkit.modules.span_detectors.base import Detections
 from nerkit.text.sentence import TokenEntity
 
 
 @Decoder.register("word_pairs")
-class WordPairDecoder(Decoder):
+class WordPairDecoder(Decoder, Traceable):
     """Classifies every pair of words, as W2NER does: the usual baseline for discontinuous entities.
 
     Each relation has a sigmoid, where the paper has one softmax, so that one span can have two labels. An
@@ -82,15 +84,18 @@ class WordPairDecoder(Decoder):
 
     @override
     def forward(self, states: Tensor, mask: Tensor, floor: float, trace: bool = False) -> list[Decoded]:
-        link_logits, closing_logits = self._logits(states, mask)
-        spans = spans_in_grid(closing_logits.sigmoid(), Rows(states, mask), floor)
-        closings = [Decoded() for _ in range(len(states))]
-        add_entities(self.cap.list_best(spans), self.labels, closings)
-        links = link_logits[:, 0].sigmoid().cpu().numpy()  # Host sync. (sentences, first, last)
-        return [
-            read_chains(own_closings.entities, own_links, floor, trace)
-            for own_closings, own_links in zip(closings, links, strict=True)
-        ]
+        closings, links = self._find(states, mask, floor)
+        listed = self.cap.list_best(closings)
+        return read_grids(listed, links.cpu().numpy(), self.labels, floor, trace)  # Host sync.
+
+    @override
+    def graph_outputs(self, states: Tensor, mask: Tensor, floor: float | Tensor) -> dict[str, Tensor]:
+        closings, links = self._find(states, mask, floor)
+        return as_graph_outputs(Detections(closings)) | {"links": links}
+
+    @override
+    def exported_config(self, longest: int) -> dict[str, Any]:
+        return {"type": "word_pairs", "max_spans": self.cap.most}
 
     @override
     def loss(self, states: Tensor, mask: Tensor, gold: Sequence[Sequence[TokenEntity]]) -> Tensor:
@@ -120,6 +125,12 @@ class WordPairDecoder(Decoder):
     def out_of_reach(self, entities: Sequence[TokenEntity]) -> Mapping[TokenEntity, str]:
         learned = set(unambiguous(entities, words_in_order))
         return {entity: AMBIGUOUS for entity in entities if entity not in learned}
+
+    def _find(self, states: Tensor, mask: Tensor, floor: float | Tensor) -> tuple[Spans, Tensor]:
+        """The closings that score ``floor`` or more, and the links' scores, (sentences, first, last)."""
+        link_logits, closing_logits = self._logits(states, mask)
+        closings = spans_in_grid(closing_logits.sigmoid(), Rows(states, mask), floor)
+        return closings, link_logits[:, 0].sigmoid()
 
     def _logits(self, states: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
         """The links, (sentences, 1, first, last), and the closings, (sentences, labels, first, last)."""

@@ -4,7 +4,7 @@
 """
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -13,6 +13,7 @@ import numpy as np
 from nerkit.data.document import Span
 from nerkit.modules.decoders.chains import Chain, best_chains
 from nerkit.modules.decoders.decoded import Decoded
+from nerkit.modules.decoders.listed_spans import ListedSpan, add_entities
 from nerkit.text.sentence import Sentence, TokenEntity
 
 
@@ -43,7 +44,19 @@ def words_in_order(entity: TokenEntity) -> list[int]:
     return [word for start, end in entity.fragments for word in range(start, end)]
 
 
-def read_chains(closings: Sequence[TokenEntity], links: np.ndarray, floor: float, trace: bool) -> Decoded:
+def read_grids(
+    closings: Iterable[ListedSpan], links: np.ndarray, labels: Sequence[str], floor: float, trace: bool
+) -> list[Decoded]:
+    """Each sentence's candidates, from a batch's closings and its (sentences, first, last) links."""
+    by_sentence = [Decoded() for _ in links]
+    add_entities(closings, labels, by_sentence)
+    return [
+        _read_chains(own_closings.entities, own_links, floor, trace)
+        for own_closings, own_links in zip(by_sentence, links, strict=True)
+    ]
+
+
+def _read_chains(closings: Sequence[TokenEntity], links: np.ndarray, floor: float, trace: bool) -> Decoded:
     """The candidates of one sentence.
 
     Args:

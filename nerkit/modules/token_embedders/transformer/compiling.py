@@ -14,7 +14,7 @@ from nerkit.errors import NerkitError
 _BUCKET = 8
 
 
-def run_encoder(encoder: Any, ids: Tensor, attention: Tensor, layer_count: int) -> list[Tensor]:
+def run_encoder(encoder: Any, ids: Tensor, attention: Tensor | None, layer_count: int) -> list[Tensor]:
     """Run an encoder on (rows, pieces), and give its last layers, each (rows, pieces, hidden size)."""
     output = encoder(input_ids=ids, attention_mask=attention, output_hidden_states=layer_count > 1)
     return list(output.hidden_states[-layer_count:]) if layer_count > 1 else [output.last_hidden_state]

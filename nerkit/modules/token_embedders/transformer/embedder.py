@@ -24,7 +24,7 @@ from nerkit.features.pieces import PieceTokenizer
 from nerkit.modules.layers.tracing import Traceable
 from nerkit.modules.token_embedders.base import TokenEmbedder
 from nerkit.modules.token_embedders.transformer.compiling import CompiledRun, run_encoder
-from nerkit.modules.token_embedders.transformer.exported import ExportedEncoder, LastLayers
+from nerkit.modules.token_embedders.transformer.exported import ExportedEncoder, LastLayers, RowEncoder
 from nerkit.modules.token_embedders.transformer.freezing import freeze_lower_layers
 from nerkit.modules.token_embedders.transformer.pretrained import (
     open_encoder,
@@ -112,7 +112,10 @@ class TransformerEmbedder(TokenEmbedder, Traceable):
 
     @override
     def forward(self, inputs: dict[str, Tensor], mask: Tensor) -> Tensor:
-        piece_states = self._encode(inputs["ids"], inputs["attention"])  # (rows, pieces, hidden size)
+        piece_states = inputs.get("piece_states")  # (rows, pieces, hidden size)
+        # They are given only in an export whose encoder is a graph of its own.
+        if piece_states is None:
+            piece_states = self._encode(inputs["ids"], inputs["attention"])
         word_vectors = self._pool(piece_states, inputs["places"], inputs["offsets"])
         return word_vectors.view(*mask.shape, self.output_dim)  # (sentences, words, hidden size)
 
@@ -126,6 +129,9 @@ class TransformerEmbedder(TokenEmbedder, Traceable):
         with torch.autocast(ids.device.type, enabled=False) if needs_float32 else nullcontext():
             # Each is (rows, pieces, hidden size).
             layers = run_by_length(run, ids, attention) if avoids_padding else run(ids, attention)
+        return self._mix(layers)
+
+    def _mix(self, layers: list[Tensor]) -> Tensor:
         if self.mix is None:
             return layers[0]
         shares = self.mix.softmax(0)  # (layers,)
@@ -159,21 +165,34 @@ class TransformerEmbedder(TokenEmbedder, Traceable):
         flat_states = piece_states.flatten(0, 1)  # (rows * pieces, hidden size)
         # (sentences * words,), where each word ends in places.
         ends = torch.cat([offsets, torch.ones_like(places).sum(0, keepdim=True)])[1:]
+        steps = torch.arange(self._featurizer.tokenizer.pieces_per_word)
         if self.pooling == "max":
             # Each word is padded with its own last piece.
-            steps = torch.arange(self._featurizer.tokenizer.pieces_per_word)
             pieces = torch.minimum(offsets[:, None] + steps, ends[:, None] - 1)  # (sentences * words, steps)
             return functional.embedding(places[pieces], flat_states).amax(1) * (ends > offsets)[:, None]
-        # The mean, by differences of prefix sums, which in float64 lose nothing.
-        sums_before = functional.pad(flat_states.index_select(0, places), (0, 0, 1, 0)).double().cumsum(0)
-        sums = sums_before.index_select(0, ends) - sums_before.index_select(0, offsets)
-        return sums.float() / (ends - offsets).clamp(min=1)[:, None]
+        # Most words are their one piece. A padding word has none.
+        counts = ends - offsets  # (sentences * words,)
+        first_places = functional.pad(places, (0, 1))[offsets]
+        vectors = flat_states.index_select(0, first_places) * (counts > 0)[:, None]
+        # The others take a weighted sum of a fixed length, whose rounding owes nothing to other words.
+        split = (counts > 1).nonzero()[:, 0]  # (split words,)
+        piece_counts = counts[split, None]
+        pieces = offsets[split, None] + torch.minimum(steps, piece_counts - 1)  # (split words, steps)
+        shares = (steps < piece_counts) / piece_counts
+        means = shares[:, None] @ functional.embedding(places[pieces], flat_states)
+        return vectors.index_put([split], means[:, 0])
 
     @override
     def traceable_form(self) -> dict[str, Callable[..., Tensor]]:
         # Plain attention gives a graph without the guards that torch's fused one needs.
         self.encoder.set_attn_implementation("eager")
         return {"_pool": self._pool_in_graph}
+
+    def row_encoder(self) -> tuple[nn.Module, list[dict[str, Tensor]]]:
+        """What gives the ``piece_states`` in a standalone export in int8, and examples of its argument."""
+        rows = (self._featurizer.sample_rows([length])["ids"] for length in (11, 3))
+        examples = [{"ids": torch.from_numpy(ids)} for ids in rows]
+        return RowEncoder(self.encoder, self._mixed_layers, self._mix), examples
 
     @override
     def pretrained_parameters(self) -> list[nn.Parameter]:

@@ -4,6 +4,7 @@ The graph's inputs are ``ids`` and ``attention``, each (rows, pieces). Its outpu
 last layers, in order, each (rows, pieces, hidden size).
 """
 
+from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
@@ -31,6 +32,26 @@ class LastLayers(nn.Module):
         layers = run_encoder(self.encoder, ids, attention, self.layer_count)
         # No word reads the states of padding, so they are zeroed to keep them out of the export's check.
         return tuple(states * attention[..., None] for states in layers)
+
+
+class RowEncoder(nn.Module):
+    """What a standalone export in int8 traces: an encoder that reads one row, and so needs no mask.
+
+    Args:
+        encoder: A Hugging Face encoder.
+        layer_count: How many of the last layers' states to mix.
+        mix: Makes one tensor of those.
+    """
+
+    def __init__(self, encoder: Any, layer_count: int, mix: Callable[[list[Tensor]], Tensor]) -> None:
+        super().__init__()
+        self.encoder = encoder
+        self.layer_count = layer_count
+        self.mix = mix
+
+    def forward(self, ids: Tensor) -> dict[str, Tensor]:
+        """From (1, pieces) to (1, pieces, hidden size)."""
+        return {"piece_states": self.mix(run_encoder(self.encoder, ids, None, self.layer_count))}
 
 
 class ExportedEncoder(nn.Module):

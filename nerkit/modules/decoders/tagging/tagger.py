@@ -6,6 +6,7 @@ Shapes:
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -16,7 +17,7 @@ from nerkit.features.vocabulary import Vocabulary
 from nerkit.modules.decoders.base import Decoder
 from nerkit.modules.decoders.decoded import Decoded
 from nerkit.modules.decoders.gold import annotated_in
-from nerkit.modules.decoders.tags import BEGIN, INSIDE, OUTSIDE, read_tags
+from nerkit.modules.decoders.tagging.tags import BEGIN, INSIDE, OUTSIDE, read_tags
 from nerkit.modules.layers.softmax import softmax_losses
 from nerkit.modules.layers.tracing import Traceable
 from nerkit.modules.layers.transfer import to_device
@@ -51,6 +52,10 @@ class Tagger(Decoder, Traceable):
         probabilities = self.output(states).float().softmax(-1)  # (sentences, words, tags)
         scores, tags = probabilities.max(-1)
         return {"tags": tags.masked_fill(~mask, OUTSIDE), "scores": scores}
+
+    @override
+    def exported_config(self, longest: int) -> dict[str, Any]:
+        return {"type": "tagger"}
 
     @override
     def loss(self, states: Tensor, mask: Tensor, gold: Sequence[Sequence[TokenEntity]]) -> Tensor:

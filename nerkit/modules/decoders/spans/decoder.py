@@ -1,4 +1,5 @@
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from overrides import override
 from torch import Tensor
@@ -7,7 +8,7 @@ from nerkit.config import Lazy, Positive
 from nerkit.features.vocabulary import Vocabulary
 from nerkit.modules.decoders.base import Decoder
 from nerkit.modules.decoders.decoded import Decoded
-from nerkit.modules.decoders.detections import Cap, as_graph_outputs, record_proposals
+from nerkit.modules.decoders.detections import Cap, as_graph_outputs, missed_widths, record_proposals
 from nerkit.modules.decoders.gold import annotated_in
 from nerkit.modules.decoders.listed_spans import add_entities
 from nerkit.modules.layers.spans import Rows, Spans
@@ -52,6 +53,11 @@ class SpanDecoder(Decoder, Traceable):
     @override
     def graph_outputs(self, states: Tensor, mask: Tensor, floor: float | Tensor) -> dict[str, Tensor]:
         return as_graph_outputs(self.detector.detect_all(Rows(states, mask), floor))
+
+    @override
+    def exported_config(self, longest: int) -> dict[str, Any]:
+        missed = missed_widths(self.detector, longest)
+        return {"type": "spans", "max_spans": self.cap.most, "missed_widths": missed}
 
     @override
     def loss(self, states: Tensor, mask: Tensor, gold: Sequence[Sequence[TokenEntity]]) -> Tensor:
