@@ -1,3 +1,4 @@
+import logging
 import os
 from contextlib import nullcontext
 from importlib.util import find_spec
@@ -19,6 +20,12 @@ settings.load_profile("seeded")
 def pytest_make_parametrize_id(val, argname):
     # Parallel workers must agree on every test's name, and the bytes of an archive hold the time of day.
     return argname if isinstance(val, bytes) else None
+
+
+def pytest_collection_finish():
+    # pytest gives a handler to each logger that does not propagate. If this one has any, torch records every
+    # step of every export.
+    logging.getLogger("torch.__trace").propagate = True
 
 
 def pytest_runtest_setup(item):

@@ -60,8 +60,11 @@ DECODERS = {
 def save_network(folder, config, documents=AWKWARD):
     """An untrained model whose weights are large enough that its scores spread out."""
     pipeline, _ = untrained(config, documents, window=32)
-    for parameter in pipeline.model.parameters():
+    for name, parameter in pipeline.model.named_parameters():
         parameter.data += 0.2 * torch.randn_like(parameter)
+        # So that a forest's paths go on.
+        if "continuation" in name and name.endswith(("grid.first.bias", "classifier.layers.3.bias")):
+            parameter.data += 4
     save_untrained(pipeline, folder)
     return folder
 

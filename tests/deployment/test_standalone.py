@@ -152,9 +152,11 @@ def test_a_tagger_in_int8_has_its_tables_in_int8_too(tiny_encoder, tmp_path, mon
     assert {weights.data_type for weights in looked_up} == {onnx.TensorProto.INT8}
 
 
-def test_what_it_cannot_hold_is_refused_by_name_with_the_ways_on(tiny_run, tmp_path):
-    message = refusal_of("export", tiny_run, tmp_path / "out", "--standalone")
-    assert all(part in message for part in ("decoder 'forest'", "Leave out --standalone", "train distill"))
+def test_what_it_cannot_hold_is_refused_by_name_with_the_ways_on(tmp_path):
+    decoder = {"type": "spans", "detector": BR | {"proposer": "boundary"}}
+    save_untrained(untrained(model_config(decoder=decoder))[0], tmp_path / "model")
+    message = refusal_of("export", tmp_path / "model", tmp_path / "out", "--standalone")
+    assert all(part in message for part in ("proposer 'boundary'", "Leave out --standalone", "train distill"))
     assert not (tmp_path / "out").exists()
 
 

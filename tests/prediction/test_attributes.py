@@ -120,7 +120,7 @@ def test_a_standalone_export_keeps_them_without_torch(attribute_run, tmp_path, i
     nerkit.export(attribute_run, folder := tmp_path / "export", standalone=True, int8=int8)
     assert_knows_the_corpus(nerkit.load(folder))
     # A release that knows no attributes would otherwise open it, and call nothing negated.
-    assert json.loads((folder / "nerkit.json").read_text())["format_version"] == 3
+    assert json.loads((folder / "nerkit.json").read_text())["format_version"] >= 3
     data, output = write_corpus(tmp_path / "in.jsonl", BARE), tmp_path / "out.jsonl"
     command = ["predict", folder, data, "--given-entities", "--output", output]
     subprocess.run([sys.executable, "-c", WITHOUT_TORCH, *command], check=True)

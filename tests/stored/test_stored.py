@@ -108,6 +108,7 @@ def scores(answers):
         "v2-linker/terms",
         *(f"v3-attributes/{name}" for name in ("network", "standalone")),
         "v4-promise/terms",
+        "v5-decoders/standalone-int8",
     ],
 )
 def test_the_other_kinds_of_model_predict_the_same(model):

@@ -96,6 +96,7 @@ def scale_each_vector(graph: Any) -> None:
 
 def _rounding_by_vector(node: Any, scales: str) -> list[Any]:
     """Nodes that give a DynamicQuantizeLinear's outputs, with its scale at 1, and ``scales``, (..., 1)."""
+    from onnx import TensorProto
     from onnx.helper import make_node
     from onnx.numpy_helper import from_array
 
@@ -103,10 +104,11 @@ def _rounding_by_vector(node: Any, scales: str) -> list[Any]:
     rounded, one, zero_point = node.output
     steps = ("last_axis", "tiny", "int8_max", "sizes", "largest", "divisors", "in_steps")
     last_axis, tiny, int8_max, sizes, largest, divisors, in_steps = (f"{rounded}_{step}" for step in steps)
+    fixed_one, count, float_count = (f"{rounded}_{step}" for step in ("fixed_one", "count", "float_count"))
     constants = {
         last_axis: np.array([-1], np.int64),
         tiny: np.array(1e-20, np.float32),
-        one: np.array(1, np.float32),
+        fixed_one: np.array(1, np.float32),
         int8_max: np.array(_INT8_MAX, np.float32),
         zero_point: np.array(_ZERO_POINT, np.uint8),
     }
@@ -118,5 +120,9 @@ def _rounding_by_vector(node: Any, scales: str) -> list[Any]:
         make_node("Max", [largest, tiny], [divisors]),
         make_node("Div", [divisors, int8_max], [scales]),
         make_node("Div", [vectors, scales], [in_steps]),
-        make_node("QuantizeLinear", [in_steps, one, zero_point], [rounded]),
+        # A 1 that ONNX Runtime cannot tell is one. It folds a constant away, and then fuses no product.
+        make_node("Size", [scales], [count]),
+        make_node("Cast", [count], [float_count], to=TensorProto.FLOAT),
+        make_node("Clip", [float_count, fixed_one, fixed_one], [one]),
+        make_node("QuantizeLinear", [in_steps, fixed_one, zero_point], [rounded]),
     ]

@@ -10,6 +10,8 @@ import numpy as np
 from nerkit.errors import import_extra
 
 _FATAL_ERRORS_ONLY = 4
+# On a CPU, this fused operator is several times slower than the sum and the normalization that it replaces.
+_SLOWER_FUSIONS = ["SkipLayerNormFusion"]
 
 
 def import_runtime() -> ModuleType:
@@ -49,7 +51,9 @@ class Graph:
         options.add_session_config_entry("session.force_spinning_stop", "1")
         options.log_severity_level = _FATAL_ERRORS_ONLY
         try:
-            self._session = runtime.InferenceSession(path, options, ["CPUExecutionProvider"])
+            self._session = runtime.InferenceSession(
+                path, options, ["CPUExecutionProvider"], disabled_optimizers=_SLOWER_FUSIONS
+            )
         except Exception as error:  # Its errors have no other base in common.
             raise RuntimeError(str(error)) from error
         self.input_names = [argument.name for argument in self._session.get_inputs()]
