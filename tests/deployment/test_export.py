@@ -36,7 +36,8 @@ def traced_once():
     trace, known = graphs._trace, {}
 
     def remembered(encoder, examples, names):
-        key = (getattr(encoder, "layer_count", 0), sum(p.sum().item() for p in encoder.parameters()))
+        weights = sum(p.sum().item() for p in encoder.parameters())
+        key = (getattr(encoder, "layer_count", 0), weights, *examples[0])
         if key not in known:
             known[key] = trace(encoder, examples, names)
         return type(known[key]).FromString(known[key].SerializeToString())

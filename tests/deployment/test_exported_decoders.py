@@ -20,8 +20,10 @@ pytestmark = needs_onnx
 
 SENTENCES = [sentence(*document.text.split()) for document in [*AWKWARD, CORPUS[0]]] + [sentence("pain")]
 FLOOR = 0.02
-CONVOLUTION = {"type": "convolution", "kernels": [2], "filters": 8}
 LSTM = {"type": "lstm", "hidden": 4}
+# Has few steps, and so is quick to trace.
+PLAIN = BIAFFINE | {"distance": False, "interior": False, "bilinear": False}
+CHARACTERS = [{"type": "characters", "dim": 8, "hidden": 24}]
 ONE_WIDTH = BR | {"proposer": {"type": "listed", "widths": [1]}, "regressor": "none"}
 WORD_PAIRS = {"type": "word_pairs", "hidden": 8, "channels": 4, "dilations": [2], "max_spans": 20}
 # The caps are low enough to bite. The trained hybrid of `tiny_run` has the third scratchpad.
@@ -35,7 +37,7 @@ DECODERS = {
         max_paths=12,
     ),
     "backward_forest": forest(
-        BIAFFINE | {"distance": False},
+        PLAIN,
         BR | {"positives": "iou", "extractor": LSTM},
         type="backward_forest",
         scratchpad="none",
@@ -49,9 +51,9 @@ DECODERS = {
     "vote": {
         "type": "vote",
         "members": [
-            {"type": "gaps", "detector": BIAFFINE, "max_spans": 40, "max_outer_spans": 5},
+            {"type": "gaps", "detector": PLAIN, "max_spans": 40, "max_outer_spans": 5},
             {"type": "spans", "detector": ONE_WIDTH},
-            {"type": "vote", "members": ["tagger", forest(BIAFFINE, BIAFFINE, depth=1)]},
+            {"type": "vote", "members": ["tagger", forest(PLAIN, PLAIN, depth=1)]},
         ],
     },
 }
@@ -76,7 +78,7 @@ def pair(tmp_path_factory):
     @functools.cache
     def pair(name):
         folder = tmp_path_factory.mktemp(name)
-        config = model_config(decoder=DECODERS[name], contextualizer="none")
+        config = model_config(decoder=DECODERS[name], embedders=CHARACTERS, contextualizer="none")
         if name == "forest":
             config["attributes"] = {"head": {"hidden": 8}, "min_examples": 1}
         save_network(folder / "model", config, [*AWKWARD, *CORPUS])
@@ -125,7 +127,7 @@ def test_every_decoder_has_an_exported_form():
     ("name", "trace", "fragments"),
     [
         ("forest", "nodes", 3),
-        ("backward_forest", "backward_nodes", 3),
+        ("backward_forest", "backward_nodes", 2),
         ("word_pairs", "chains", 3),
         ("crf", "tags", 1),
         ("vote", "members", 2),
@@ -165,9 +167,10 @@ def test_no_exported_decoder_needs_torch():
 
 
 def test_in_int8_the_decoders_stay_close_and_owe_nothing_to_the_batch(tiny_encoder, tmp_path):
-    members = [forest(BIAFFINE, BIAFFINE, root_scratchpad=True), WORD_PAIRS, "crf"]
-    config = model_config(tiny_encoder, {"type": "vote", "members": members}, contextualizer=CONVOLUTION)
-    config["embedders"][0] |= {"layers": 2, "mix_layers": 2}
+    members = [forest(PLAIN, PLAIN, root_scratchpad=True), WORD_PAIRS, "crf"]
+    embedders = [{"type": "transformer", "name": tiny_encoder, "layers": 1}]
+    decoder = {"type": "vote", "members": members}
+    config = model_config(decoder=decoder, embedders=embedders, contextualizer="none")
     model = save_network(tmp_path / "model", config)
     nerkit.export(model, tmp_path / "int8", standalone=True, int8=True)
     assert_independent(tmp_path / "int8")
@@ -231,7 +234,7 @@ def own_decoders(own_registry):
 
 
 def test_a_plugins_decoder_and_scratchpad_are_held_and_the_first_is_still_needed(own_decoders, tmp_path):
-    decoder = {"type": "vote", "members": ["words", forest(BIAFFINE, BIAFFINE, scratchpad="scaled", depth=2)]}
+    decoder = {"type": "vote", "members": ["words", forest(PLAIN, PLAIN, scratchpad="scaled", depth=2)]}
     model = save_network(tmp_path / "model", model_config(decoder=decoder, contextualizer="none"))
     nerkit.export(model, tmp_path / "export", standalone=True)
     assert most_fragments(assert_decodes_the_same(model, tmp_path / "export")) == 2

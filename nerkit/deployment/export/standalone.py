@@ -27,7 +27,7 @@ from nerkit.models.saving import Pipeline
 from nerkit.models.settings import ModelSettings
 from nerkit.modules.decoders.base import Decoder
 from nerkit.modules.decoders.exported import ExportedDecoder
-from nerkit.modules.layers.tracing import Traceable
+from nerkit.modules.layers.tracing import Traceable, use_traceable_form
 from nerkit.modules.selectors.base import Selector
 from nerkit.modules.token_embedders.base import TokenEmbedder
 from nerkit.modules.token_embedders.transformer.embedder import TransformerEmbedder
@@ -134,7 +134,7 @@ def _manifest(pipeline: Pipeline, precision: str) -> dict[str, Any]:
 def _write_graphs(model: Model, samples: Sequence[Batch], folder: ModelFolder, int8: bool) -> None:
     for module in model.modules():
         if isinstance(module, Traceable):
-            vars(module).update(module.traceable_form())
+            use_traceable_form(module)
     if int8:
         quantize_tables(model)
         for number, embedder in enumerate(model.embedders):
