@@ -25,6 +25,18 @@ from tests import attributes, tiny  # noqa: E402
 # A tiny model with attributes and stages is trained and exported for each. The first also joins the ensemble.
 DECODERS = {
     "tagger": tiny.DECODERS["tagger"],
+    "forest": tiny.DECODERS["hybrid"],
+    # Each of the other decoders is a member here, so that all of them run.
+    "vote": {
+        "type": "vote",
+        "members": [
+            tiny.DECODERS["br"],
+            {"type": "gaps", "detector": "likely_ends"},
+            tiny.forest(tiny.BIAFFINE, tiny.BIAFFINE, type="backward_forest"),
+            {"type": "word_pairs", "hidden": 8, "channels": 4},
+            "crf",
+        ],
+    },
 }
 TEXT = "Lipitor gave me joint and muscle pain."
 TERMINOLOGY = "id,term\nR1,rash\nR2,myalgia\nR2,muscle pain\n"

@@ -123,6 +123,27 @@ def test_every_decoder_has_an_exported_form():
     assert nerkit.ExportedDecoder.list_available() == nerkit.Decoder.list_available()
 
 
+def test_every_shipped_part_of_a_network_can_be_traced():
+    kinds = ("TokenEmbedder", "Contextualizer", "Decoder", "SpanDetector", "SpanProposer", "SpanExtractor")
+    for kind in (*kinds, "FeatureMaps", "Regressor", "Scratchpad", "AttributeHead"):
+        base = getattr(nerkit, kind)
+        for cls in map(base.by_name, base.list_available()):
+            assert nerkit.Traceable in cls.__bases__ or not cls.__module__.startswith("nerkit."), cls
+
+
+def test_the_parts_that_learn_which_spans_to_score_give_the_originals_candidates(tmp_path):
+    ends = {"type": "likely_ends", "hidden": 8, "min_chance": 0.05}
+    members = [
+        *({"type": "spans", "detector": ONE_WIDTH | {"proposer": own}} for own in ("boundary", "biaffine")),
+        forest(ends, ends | {"min_chance": 0.001}, scratchpad="none", depth=2),
+    ]
+    dilated = {"type": "dilated", "hidden": 8, "dilations": [1, 3]}
+    decoder = {"type": "vote", "members": members}
+    config = model_config(decoder=decoder, embedders=CHARACTERS, contextualizer=dilated)
+    nerkit.export(save_network(tmp_path / "model", config), tmp_path / "export", standalone=True)
+    assert most_fragments(assert_decodes_the_same(tmp_path / "model", tmp_path / "export")) == 2
+
+
 @pytest.mark.parametrize(
     ("name", "trace", "fragments"),
     [

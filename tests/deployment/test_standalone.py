@@ -152,11 +152,10 @@ def test_a_tagger_in_int8_has_its_tables_in_int8_too(tiny_encoder, tmp_path, mon
     assert {weights.data_type for weights in looked_up} == {onnx.TensorProto.INT8}
 
 
-def test_what_it_cannot_hold_is_refused_by_name_with_the_ways_on(tmp_path):
-    decoder = {"type": "spans", "detector": BR | {"proposer": "boundary"}}
-    save_untrained(untrained(model_config(decoder=decoder))[0], tmp_path / "model")
+def test_what_it_cannot_hold_is_refused_by_name_with_the_ways_on(tmp_path, own_contextualizers):
+    save_untrained(untrained(model_config(contextualizer="unclaimed"))[0], tmp_path / "model")
     message = refusal_of("export", tmp_path / "model", tmp_path / "out", "--standalone")
-    assert all(part in message for part in ("proposer 'boundary'", "Leave out --standalone", "train distill"))
+    assert all(part in message for part in ("'unclaimed'", "Leave out --standalone", "train distill"))
     assert not (tmp_path / "out").exists()
 
 

@@ -21,9 +21,9 @@ class _Head(nn.Module):
         return {"logits": self.head(*arguments)}
 
 
-def write_head(head: AttributeHead, input_dim: int, path: Path) -> None:
-    """Write the graph, always in float32: in int8, an entity's result would depend on the others."""
-    write_graph(_Head(head), [_example(3, 11, 5, input_dim), _example(2, 4, 2, input_dim)], path, int8=False)
+def write_head(head: AttributeHead, input_dim: int, path: Path, int8: bool) -> None:
+    examples = [_example(3, 11, 5, input_dim), _example(2, 4, 2, input_dim)]
+    write_graph(_Head(head), examples, path, int8, for_batches=True)
 
 
 def _example(sentences: int, words: int, entities: int, input_dim: int) -> Example:

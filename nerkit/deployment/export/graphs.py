@@ -150,8 +150,12 @@ def _quiet_exporter() -> Iterator[None]:
     """Hide warnings. The exporter and the quantizer give many, and a user can act on none."""
     disabled_level = logging.root.manager.disable
     logging.disable(logging.WARNING)
+    # The quantizer logs through the root logger, which would then get a handler and repeat later messages.
+    silent = logging.NullHandler()
+    logging.root.addHandler(silent)
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
     finally:
+        logging.root.removeHandler(silent)
         logging.disable(disabled_level)

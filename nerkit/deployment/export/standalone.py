@@ -144,9 +144,9 @@ def _write_graphs(model: Model, samples: Sequence[Batch], folder: ModelFolder, i
     examples = [_as_tensors(graph_inputs(batch, _SAMPLE_FLOOR)) for batch in samples]
     write_graph(_Network(model, samples[0]), examples, folder.path / NETWORK_FILE, int8, for_batches=True)
     for name, (module, own_examples) in model.decoder.further_graphs().items():
-        write_graph(module, own_examples, further_graph_file(folder, name), int8=False)
+        write_graph(module, own_examples, further_graph_file(folder, name), int8, for_batches=True)
     if model.attribute_head is not None:
-        write_head(model.attribute_head, model.embedding_dim, folder.path / ATTRIBUTES_FILE)
+        write_head(model.attribute_head, model.embedding_dim, folder.path / ATTRIBUTES_FILE, int8)
 
 
 def _with_piece_states(batch: Batch, number: int, dim: int) -> Batch:

@@ -5,7 +5,7 @@ from itertools import takewhile
 
 
 class Traceable:
-    """A mixin for a module that ``nerkit export --standalone`` may trace into an ONNX graph.
+    """A mixin for a module that ``nerkit export`` may trace into an ONNX graph.
 
     A component must list it among its own bases, since a subclass may compute in a way that its parent does
     not. It thereby claims that its steps depend neither on a tensor's values nor on ``len()`` of a tensor.

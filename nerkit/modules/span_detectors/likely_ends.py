@@ -105,7 +105,7 @@ class LikelyEndsDetector(SpanDetector, Traceable):
             + self.widths(spans.width.clamp(max=_WIDTHS) - 1)
         )
         logits = self.output(self.dropout(vectors.relu())).float()
-        return logits if rows.label is None else logits.take_along_dim(rows.label[spans.row, None], 1)
+        return logits if rows.label is None else logits.gather(1, rows.label[spans.row, None])
 
     def _ends_loss(self, rows: Rows, end_logits: Tensor, gold: Spans) -> Tensor:
         tokens = rows.mask.shape[1]

@@ -5,12 +5,14 @@ from nerkit.config import Positive
 from nerkit.modules.layers.grid import BiaffineGrid, allowed_cells
 from nerkit.modules.layers.grid_targets import grid_targets
 from nerkit.modules.layers.spans import Rows, Spans
+from nerkit.modules.layers.tracing import Traceable
 from nerkit.modules.losses.binary_cross_entropy import BinaryCrossEntropy
 from nerkit.modules.span_proposers.base import SpanProposer
+from nerkit.modules.span_proposers.likeliest import likeliest_cells
 
 
 @SpanProposer.register("biaffine")
-class BiaffineProposer(SpanProposer):
+class BiaffineProposer(SpanProposer, Traceable):
     """Scores every span with a small biaffine grid that knows no labels, and proposes the likeliest.
 
     Args:
@@ -28,10 +30,9 @@ class BiaffineProposer(SpanProposer):
 
     @override
     def forward(self, rows: Rows) -> Spans:
-        logits = self.grid(rows.states).detach()  # (rows, 1, first, last)
-        row, start, last = allowed_cells(rows).nonzero(as_tuple=True)  # Host sync. Each is (spans,).
-        spans = Spans(row, start, last + 1, score=logits[row, 0, start, last])
-        return spans.best(rows.lengths * self.per_word)
+        logits = self.grid(rows.states).detach()[:, 0]  # (rows, first, last)
+        row, start, last = likeliest_cells(logits, allowed_cells(rows), rows, self.per_word)
+        return Spans(row, start, last + 1)
 
     @override
     def loss(self, rows: Rows, gold: Spans) -> Tensor:

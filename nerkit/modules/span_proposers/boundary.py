@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import torch
 from overrides import override
 from torch import Tensor, nn
@@ -8,11 +6,13 @@ from torch.nn import functional
 from nerkit.config import Positive
 from nerkit.features.vocabulary import Vocabulary
 from nerkit.modules.layers.spans import Rows, Spans, max_in_groups
+from nerkit.modules.layers.tracing import Traceable
 from nerkit.modules.span_proposers.base import SpanProposer
+from nerkit.modules.span_proposers.likeliest import likeliest_cells
 
 
 @SpanProposer.register("boundary")
-class BoundaryProposer(SpanProposer):
+class BoundaryProposer(SpanProposer, Traceable):
     """Learns where spans start and end and how wide they are, and proposes the likeliest.
 
     Args:
@@ -38,14 +38,15 @@ class BoundaryProposer(SpanProposer):
 
     @override
     def forward(self, rows: Rows) -> Spans:
-        spans = rows.spans_of(range(1, len(self.width_logits) + 1))
+        longest = len(self.width_logits)
         edge_logits = self.edges(rows.states).detach().float()  # (rows, tokens, 2)
         as_first, as_last = functional.logsigmoid(edge_logits).unbind(-1)  # (rows, tokens) each
-        first_score = as_first[spans.row, spans.start]  # (spans,)
-        last_score = as_last[spans.row, spans.end - 1]
-        width_score = self.width_logits.detach()[spans.width - 1]
-        scored = replace(spans, score=first_score + last_score + width_score)
-        return scored.best(rows.lengths * self.per_word)
+        positions = torch.arange(rows.mask.shape[1], device=as_last.device)
+        last_tokens = positions[:, None] + torch.arange(longest, device=as_last.device)  # (tokens, longest)
+        last_scores = functional.pad(as_last, (0, longest))[:, last_tokens]  # (rows, tokens, longest)
+        logits = as_first[:, :, None] + last_scores + self.width_logits.detach()
+        row, start, column = likeliest_cells(logits, rows.fitting(range(1, longest + 1)), rows, self.per_word)
+        return Spans(row, start, start + column + 1)
 
     @override
     def loss(self, rows: Rows, gold: Spans) -> Tensor:

@@ -17,7 +17,7 @@ import numpy as np
 
 from nerkit.cores import map_on_threads, thread_count
 from nerkit.errors import NerkitError
-from nerkit.features.batch import Batch, Batcher
+from nerkit.features.batch import Batch
 from nerkit.features.batching import sorted_batches
 from nerkit.models.folder import ModelFolder
 from nerkit.modules.layers.onnx_runtime import Graph, depends_on_batch
@@ -27,7 +27,7 @@ NETWORK_FILE = "network.onnx"
 
 # The most padded word pieces, or words, in a batch. Larger batches leave the processor's cache.
 _BUDGET = 512
-_WORD_BUDGET = 256
+_WORD_BUDGET = 512
 
 
 class Network:
@@ -45,12 +45,12 @@ class Network:
             if f"piece_states_{number}" in self._main.input_names
         }
 
-    def batches(self, sentences: Sequence[Sentence], batcher: Batcher) -> list[list[int]]:
-        """The numbers of the sentences to read together."""
+    def batches(self, sentences: Sequence[Sentence], sizes: Sequence[int]) -> list[list[int]]:
+        """The numbers of the sentences to read together, given their `Batches.sizes`."""
         if self._encoders:
             # The encoders never see padding, so only that of the words costs anything.
             return sorted_batches(list(map(len, sentences)), _WORD_BUDGET * self.threads)
-        return sorted_batches(batcher.sizes(sentences), _BUDGET, most=1 if self._depends_on_batch else None)
+        return sorted_batches(sizes, _BUDGET, most=1 if self._depends_on_batch else None)
 
     def __call__(self, batch: Batch, floor: float) -> dict[str, np.ndarray]:
         """The outputs of the main graph by name, and the batch's ``mask``."""

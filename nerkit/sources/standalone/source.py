@@ -15,7 +15,7 @@ from nerkit.config.building import build
 from nerkit.config.checking import check
 from nerkit.data.entity_meta import Attributes
 from nerkit.features.attributes import AttributeCoder
-from nerkit.features.batch import Batcher
+from nerkit.features.batch import Batcher, Batches
 from nerkit.models.folder import ModelFolder
 from nerkit.modules.decoders.decoded import Decoded
 from nerkit.modules.decoders.exported import Arrays, ExportedDecoder
@@ -34,7 +34,7 @@ FEATURIZERS_FILE = "featurizers.json"
 
 @Source.register("standalone")
 class StandaloneSource(SentenceSource):
-    """A whole network as ONNX graphs, which ``nerkit export --standalone`` made."""
+    """A whole network as ONNX graphs, which ``nerkit export`` made."""
 
     provided = ("folder",)
     noun = "a standalone export"
@@ -103,9 +103,10 @@ class StandaloneSource(SentenceSource):
         self, sentences: Sequence[Sentence], floor: float
     ) -> Iterator[tuple[list[int], Arrays]]:
         """The numbers of each batch's sentences, and the network's outputs for those."""
-        for numbers in self.network.batches(sentences, self.batcher):
+        prepared = Batches(self.batcher, sentences)
+        for numbers in self.network.batches(sentences, prepared.sizes):
             pause()
-            yield numbers, self.network(self.batcher([sentences[number] for number in numbers]), floor)
+            yield numbers, self.network(prepared.cut(numbers), floor)
 
     def _attributes(
         self, outputs: Arrays, entities: Sequence[Sequence[TokenEntity]]
