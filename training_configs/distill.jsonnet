@@ -1,7 +1,7 @@
 // A small, fast student that learns any teacher's scores on unlabelled text, and gold where there is some.
 //
-// A standalone export can hold the student, whatever the teacher is. The teacher's answers are
-// computed once, and kept in the run folder.
+// The student exports standalone, whatever the teacher is. The teacher's answers are computed once, and
+// kept in the run folder.
 local br = import 'br.jsonnet';
 local parts = import 'parts.libsonnet';
 
@@ -22,15 +22,20 @@ function(teacher, text, train=null, validation=null, test=null, format=null, tex
   // If the teacher's entities have attributes, those are learned too.
   choose_from_data: true,
 
+  // With 0 layers only the encoder's piece embeddings remain, and narrow convolutions give each word its
+  // context. That is the fastest student.
+  local has_layers = layers != 0,
+
   model: {
-    // With 0 layers only the encoder's piece embeddings remain, and an LSTM gives each word its context.
     embedders: [{ type: 'transformer', name: encoder, layers: layers }, { type: 'characters' }],
-    contextualizer: if layers == 0 then { type: 'lstm' } else { type: 'convolution', kernels: [3], filters: 256 },
+    contextualizer: if has_layers then { type: 'convolution', kernels: [3], filters: 256 } else { type: 'dilated' },
   },
 
-  trainer: {
-    epochs: epochs,
+  trainer: { epochs: epochs } + if has_layers then {
     // An encoder that has lost its upper layers has more to learn anew than a whole one.
-    optimizer: { type: 'adamw', encoder_lr: if layers == 0 then 1e-3 else 2e-4 },
+    optimizer: { type: 'adamw', encoder_lr: 2e-4 },
+  } else {
+    optimizer: { type: 'adamw', lr: 3e-3, encoder_lr: 1e-3 },
+    repeat_discontinuous: 3,  // An epoch shows each sentence with a discontinuous entity three times.
   },
 }

@@ -8,8 +8,9 @@ import numpy as np
 
 from nerkit.features.attributes import AttributeCoder, AttributeTargets
 from nerkit.features.featurizers.base import Featurizer
+from nerkit.features.ragged import as_array
 from nerkit.features.targets import Targets
-from nerkit.features.words import NumberedWords, as_array
+from nerkit.features.words import NumberedWords
 from nerkit.text.sentence import Sentence
 
 

@@ -1,13 +1,11 @@
-"""The words of many sentences as one array of numbers, from which batches are cut without a loop over words.
+"""The words of many sentences as one array of numbers, from which batches are cut with no loop over words."""
 
-A *ragged* array holds rows of different lengths one after another, with a start and a length for each row.
-"""
-
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import chain, count
 
 import numpy as np
 
+from nerkit.features.ragged import as_array, as_table, bounds_of
 from nerkit.text.sentence import Sentence
 
 
@@ -37,24 +35,3 @@ class NumberedWords:
     def table(self, values: np.ndarray, chosen: np.ndarray, padding: int = 0) -> np.ndarray:
         """(chosen, longest), the values of the chosen sentences' own words, given one for all words."""
         return as_table(values, self.starts[chosen], self.lengths[chosen], padding)
-
-
-def as_array(numbers: Iterable[int]) -> np.ndarray:
-    return np.fromiter(numbers, np.int64)
-
-
-def bounds_of(lengths: np.ndarray) -> np.ndarray:
-    """(rows + 1,), where each row of a ragged array begins, and where the last one ends."""
-    return np.concatenate([[0], lengths.cumsum()])
-
-
-def places_in(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """The places of some rows of a ragged array, one row after another."""
-    ends = lengths.cumsum()
-    return np.arange(lengths.sum()) + np.repeat(starts - (ends - lengths), lengths)
-
-
-def as_table(ragged: np.ndarray, starts: np.ndarray, lengths: np.ndarray, padding: int) -> np.ndarray:
-    """(rows, longest), some rows of a ragged array, with ``padding`` after the end of each."""
-    columns = np.arange(lengths.max(initial=0))
-    return np.where(columns < lengths[:, None], ragged.take(starts[:, None] + columns, mode="clip"), padding)

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nerkit.features.words import NumberedWords, as_array, as_table, bounds_of
+from nerkit.features.ragged import as_array, as_table, bounds_of
+from nerkit.features.words import NumberedWords
 from nerkit.text.sentence import Sentence
 
 

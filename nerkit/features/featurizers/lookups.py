@@ -7,7 +7,8 @@ import numpy as np
 from overrides import override
 
 from nerkit.features.featurizers.base import Features, Featurizer, numbered, pad
-from nerkit.features.words import NumberedWords, as_array, as_table, bounds_of
+from nerkit.features.ragged import as_array, as_table, bounds_of
+from nerkit.features.words import NumberedWords
 
 NO_CHARACTER = -1
 """Pads a spelling. It cannot be 0, which is an unknown character and is read like any other."""

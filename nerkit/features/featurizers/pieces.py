@@ -9,7 +9,8 @@ from overrides import override
 
 from nerkit.features.featurizers.base import Features, Featurizer
 from nerkit.features.pieces import PieceTokenizer
-from nerkit.features.words import NumberedWords, as_array, as_table, bounds_of, places_in
+from nerkit.features.ragged import as_array, as_table, bounds_of, places_in
+from nerkit.features.words import NumberedWords
 from nerkit.text.windows import windows
 
 

@@ -10,7 +10,8 @@ from torch import Tensor, nn
 
 from nerkit.config import Component
 from nerkit.features.featurizers.base import Features, Featurizer, pad
-from nerkit.features.words import NumberedWords, as_array
+from nerkit.features.ragged import as_array
+from nerkit.features.words import NumberedWords
 from nerkit.text.sentence import Sentence
 
 

@@ -60,7 +60,7 @@ class Abbreviations:
             # A mention that holds the definition itself needs the long form only once.
             return "" if long_form.lower() in mention.lower() else long_form
 
-        expanded = _COMPOUND.sub(written_out, mention)
+        expanded = _COMPOUND.sub(written_out, mention) if self._long_forms else mention
         return _CAPITALS.sub(self._guess, mention) if expanded == mention else expanded
 
     def _define(self, short_form: str, long_form: str | None) -> None:

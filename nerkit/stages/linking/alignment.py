@@ -5,7 +5,7 @@ A cosine of whole phrases hardly tells "C7 deficiency" from "C9 deficiency". One
 
 import numpy as np
 
-from nerkit.stages.linking.neighbours import unpacked
+from nerkit.stages.linking.neighbours import cosines_of_pairs
 from nerkit.stages.linking.spelling import Phrases
 
 _PART = 2_000
@@ -45,12 +45,11 @@ def align_words(
     both = mention_words.indices[mention_slot].astype(np.int64) * word_count + name_words.indices[name_slot]
     distinct, of_cell = np.unique(both, return_inverse=True)
     left, right = np.divmod(distinct, word_count)
-    cosine = np.empty(len(distinct), np.float32)
+    cosine = cosines_of_pairs(mention_vectors, left, name_vectors, right)
     same_stem = np.empty(len(distinct), bool)
     # In parts, since long mentions beside long names have millions of cells.
     for start in range(0, len(distinct), _PART):
         part = slice(start, start + _PART)
-        cosine[part] = np.einsum("cd,cd->c", mention_vectors[left[part]], unpacked(name_vectors[right[part]]))
         stems_agree = mentions.word_stems[left[part], :, None] == names.word_stems[right[part], None, :]
         same_stem[part] = stems_agree.any(axis=(1, 2))
     same_word = mentions.word_stems[left, 0] == names.word_stems[right, 0]

@@ -8,7 +8,14 @@ import numpy as np
 
 from nerkit.stages.linking.alignment import align_words
 from nerkit.stages.linking.names import Kind, Mention, Names
-from nerkit.stages.linking.neighbours import Neighbours, packed, sums_by_group, unit, unpacked
+from nerkit.stages.linking.neighbours import (
+    Neighbours,
+    cosines_of_pairs,
+    packed,
+    sums_by_group,
+    unit,
+    unpacked,
+)
 from nerkit.stages.linking.ranking import EVIDENCE
 from nerkit.stages.linking.spelling import Phrases, Spelling, hash_of, key_of, positions_in
 from nerkit.stages.linking.table import train_table, word_vectors
@@ -100,14 +107,17 @@ class Index:
         """Search for the mentions by spelling and by vector, and compare each with the names found."""
         texts = [mention.expanded for mention in mentions]
         phrases = self.spelling.read(texts)
-        written_keys = np.array([key_of(mention.written) for mention in mentions])
+        written_keys = phrases.keys.copy()
+        for number, own in enumerate(mentions):
+            if own.written != own.expanded:
+                written_keys[number] = key_of(own.written)
         of_words = word_vectors(phrases, self.table)
         vectors = _vectors(phrases.counts @ of_words, texts, encode)  # (mentions, dimensions)
 
         # Each pair is a mention and a name that was found for it.
         mention, name = self._search(phrases, written_keys, vectors)
         spelling = self.spelling.cosines(phrases, mention, name)
-        meaning = np.einsum("pd,pd->p", vectors[mention], self.neighbours.of_names(name))
+        meaning = self.neighbours.cosines(vectors, mention, name)
         is_same = self.spelling.names.keys[name] == phrases.keys[mention]
         is_as_written = (self.spelling.names.keys[name] == written_keys[mention]) & ~is_same
         of_pairs = {
@@ -134,9 +144,7 @@ class Index:
         )
         fewness = np.log10(_MANY_CONCEPTS / len(self.concept_vectors)).clip(0, 2)
         evidence |= {
-            "meaning_of_concept": np.einsum(
-                "pd,pd->p", vectors[mention], unpacked(self.concept_vectors[concept])
-            ),
+            "meaning_of_concept": cosines_of_pairs(vectors, mention, self.concept_vectors, concept),
             "preferred_name": self.name_kinds[name] == Kind.PREFERRED,
             "related_name": self.name_kinds[name] == Kind.RELATED,
             "annotated": self.concept_is_favoured[concept],
@@ -179,9 +187,9 @@ class Index:
         topics = sums[documents] - is_only_own[:, None] * unpacked(self.concept_vectors[concepts[:, 0]])
         # One or two other concepts say little of what a document is about.
         topics /= np.linalg.norm(topics, axis=1, keepdims=True) + 2
-        for rank in range(CANDIDATES):
-            vectors = unpacked(self.concept_vectors[concepts[:, rank]])
-            evidence[:, rank, EVIDENCE.index("topic")] = np.einsum("md,md->m", topics, vectors)
+        mention = np.repeat(np.arange(len(concepts)), CANDIDATES)
+        with_topic = cosines_of_pairs(topics, mention, self.concept_vectors, concepts.ravel())
+        evidence[:, :, EVIDENCE.index("topic")] = with_topic.reshape(concepts.shape)
 
     def _search(
         self, phrases: Phrases, written_keys: np.ndarray, vectors: np.ndarray

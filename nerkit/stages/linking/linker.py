@@ -19,7 +19,7 @@ from nerkit.stages.linking.index import Candidates, Encode, Index
 from nerkit.stages.linking.names import NO_CONCEPT, LinkedMention, Mention, collect_names
 from nerkit.stages.linking.ranking import Examples, Ranking
 
-_MENTIONS_A_BATCH = 256
+_MENTIONS_A_BATCH = 512
 _MOST_REMEMBERED = 20_000
 _FEW_CONCEPTS = 1_000
 _HELD_OUT_EVERY = 5
