@@ -87,7 +87,6 @@ class Decoder(MayLearnSoftTargets, nn.Module, Component):
         """By name, the modules that a standalone export runs on what it has read from `graph_outputs`.
 
         Each comes with examples, as in `TokenEmbedder.exportable_encoder`, and returns its tensors by name.
-        They stay in float32.
         """
         return {}
 
