@@ -27,7 +27,6 @@ NETWORK_FILE = "network.onnx"
 
 # The most padded word pieces, or words, in a batch. Larger batches leave the processor's cache.
 _BUDGET = 512
-_WORD_BUDGET = 512
 
 
 class Network:
@@ -49,7 +48,7 @@ class Network:
         """The numbers of the sentences to read together, given their `Batches.sizes`."""
         if self._encoders:
             # The encoders never see padding, so only that of the words costs anything.
-            return sorted_batches(list(map(len, sentences)), _WORD_BUDGET * self.threads)
+            return sorted_batches(list(map(len, sentences)), _BUDGET * self.threads)
         return sorted_batches(sizes, _BUDGET, most=1 if self._depends_on_batch else None)
 
     def __call__(self, batch: Batch, floor: float) -> dict[str, np.ndarray]:
