@@ -49,7 +49,8 @@ def worker_speeds(model: Path, texts: Sequence[str], copies: int, work: Path) ->
     """The time that passes in ``nerkit predict``, from its start to a written file of many copies."""
     source = work / "bulk.jsonl"
     nerkit.write((nerkit.Document(text) for _ in range(copies) for text in texts), source, force=True)
-    command = [sys.executable, "-m", "nerkit", "predict", model, source, "--output", work / "tagged.jsonl"]
+    output = work / "tagged.jsonl"
+    command = [sys.executable, "-m", "nerkit", "predict", str(model), str(source), "--output", str(output)]
     speeds = []
     for workers in ("1", "2"):
         began = time.perf_counter()

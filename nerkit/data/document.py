@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import starmap
-from typing import Any
+from typing import Any, SupportsIndex
 
 Span = tuple[int, int]
 
@@ -36,9 +36,11 @@ class Entity:
             raise ValueError(f"an entity needs fragments with 0 <= start < end, not {list(fragments)}")
         object.__setattr__(self, "fragments", fragments)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
+        if type(self) is not Entity:
+            return object.__reduce_ex__(self, protocol)
         # Workers send every entity back pickled, and a frozen dataclass's own way is much slower.
-        return type(self), (self.label, self.fragments, self.score, self.meta, self.text)
+        return Entity, (self.label, self.fragments, self.score, self.meta, self.text)
 
     @property
     def start(self) -> int:

@@ -116,7 +116,5 @@ class Decision:
             meta = {**meta, "trace": candidates.trace}
         if candidates.dropped_quotes is not None:
             meta = {**meta, DROPPED: candidates.dropped_quotes}
-        answer = Document(
-            text, entities, document.id, document.tokens, document.sentences, document.pos, meta
-        )
+        answer = replace(document, entities=entities, meta=meta, annotated_only=None)
         return with_unanswered(answer, candidates.unanswered)

@@ -1,8 +1,10 @@
 """Any source of candidates, with a decision, is a whole predictor."""
 
+import copy
+import pickle
 import subprocess
 import sys
-from dataclasses import replace
+from dataclasses import asdict, dataclass, replace
 from typing import NamedTuple
 
 import pytest
@@ -149,3 +151,18 @@ def test_a_subclass_that_resolves_in_its_own_way_is_shown_lone_candidates():
 
     assert found_with(Decision(OnlyTheBest())) == [("TNF", 0.9)]
     assert select(OnlyTheBest(), TEXT, Candidates([FOUND[0], FOUND[3]])) == [FOUND[3]]
+
+
+def test_subclasses_of_document_and_entity_keep_their_own_fields():
+    @dataclass(frozen=True)
+    class Note(nerkit.Document):
+        ward: str = ""
+
+    @dataclass(frozen=True, slots=True)
+    class Finding(nerkit.Entity):
+        reader: str = ""
+
+    assert Predictor(Listed(), Decision(FlatSelector()))(Note(TEXT, ward="east")).ward == "east"
+    assert copy.deepcopy(Finding("ADR", ((0, 4),), reader="rules")).reader == "rules"
+    entity = nerkit.Entity("ADR", ((0, 4), (6, 9)), 0.5, {"concepts": ["R1"]}, "some text")
+    assert asdict(pickle.loads(pickle.dumps(entity))) == asdict(entity)

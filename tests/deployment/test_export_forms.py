@@ -17,7 +17,7 @@ from tests.cli import output_of, refusal_of
 from tests.deployment.test_export import needs_onnx, scores, traced_once  # noqa: F401
 from tests.deployment.test_standalone import WITHOUT_TORCH
 from tests.prediction.test_independence import assert_independent, save_network
-from tests.tiny import AWKWARD, build_classifier, model_config, save_terms
+from tests.tiny import AWKWARD, build_classifier, model_config, save_terms, save_untrained, untrained
 
 pytestmark = needs_onnx
 
@@ -164,6 +164,19 @@ def test_in_int8_an_ensemble_ignores_other_documents(nested, tmp_path):
     assert nerkit.export(nested, tmp_path / "int8", int8=True)["form"] == "standalone"
     assert b"MatMulInteger" in (tmp_path / "int8/members/2/members/0/classifier.onnx").read_bytes()
     assert_independent(tmp_path / "int8")
+
+
+def test_an_ensemble_of_encoder_only_members_is_called_that(tiny_run, tmp_path):
+    model = ensemble(tmp_path / "model", tiny_run, STANDALONE)
+    assert nerkit.export(model, tmp_path / "out", encoder_only=True)["form"] == "encoder-only"
+
+
+def test_a_standalone_export_says_what_its_tagger_needs(tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(nerkit.PosTagger.by_name("learned"), "further_needs", "a lexicon")
+    config = model_config(decoder="tagger", embedders=["pos"], contextualizer="none")
+    save_untrained(untrained(config)[0], tmp_path / "model")
+    assert nerkit.export(tmp_path / "model", tmp_path / "out")["form"] == "standalone"
+    assert "tagger needs a lexicon" in caplog.text
 
 
 def test_an_ensemble_with_nothing_left_to_export_is_refused(exported_ensemble, tmp_path):

@@ -9,6 +9,7 @@ import nerkit
 from nerkit import Rows, Spans
 from nerkit.config.building import build
 from nerkit.modules.span_detectors.boundary_regression.matching import assign
+from nerkit.modules.span_proposers.likeliest import likeliest_cells
 
 VOCABULARY = nerkit.Vocabulary(["A", "B"], [0.1, 0.1], 9, 20.0)
 CPU = torch.device("cpu")
@@ -113,3 +114,11 @@ def test_a_row_with_no_room_for_a_span(name):
     loss.backward()
     assert loss == 0
     assert len(module(data, 0, 9).spans) == 0
+
+
+@pytest.mark.parametrize("tokens", [20, 45])
+def test_a_learned_proposer_takes_the_first_of_equal_spans_whatever_the_padding(tokens):
+    mask = (torch.arange(tokens) < 20)[None]
+    rows = nerkit.Rows(torch.zeros(1, tokens, 4), mask)
+    _, token, column = likeliest_cells(torch.zeros(1, tokens, 4), rows.fitting([1, 2, 3, 4]), rows, 2)
+    assert [*zip(token.tolist(), column.tolist(), strict=True)] == [divmod(cell, 4) for cell in range(40)]

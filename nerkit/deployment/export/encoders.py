@@ -1,15 +1,12 @@
 """Writing the encoder-only form of a network, in which all but the encoders stays in torch."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from torch import nn
-
-from nerkit.deployment.export.graphs import Example, graph_error, write_graph
-from nerkit.errors import NerkitError
+from nerkit.deployment.export.graphs import graph_error, running_graph, write_graph
 from nerkit.models.saving import Pipeline, save_pipeline
 from nerkit.modules.token_embedders.onnx_graph import GRAPH_FILE, OnnxGraph
 
@@ -42,23 +39,9 @@ def write_encoders(pipeline: Pipeline, manifest: Mapping[str, Any], output: Path
             graph_folder = Path(scratch, str(number))
             graph_folder.mkdir()
             write_graph(encoder.eval(), examples, graph_folder / GRAPH_FILE, int8=int8)
-            graph, error = _open_and_check(graph_folder, encoder, examples)
+            with running_graph():
+                graph = OnnxGraph(graph_folder)
+                errors.append(graph_error(encoder, graph, examples))
             embedder.use_exported_encoder(graph)
-            errors.append(error)
         save_pipeline(pipeline, output, manifest)
     return max(errors)
-
-
-def _open_and_check(
-    graph_folder: Path, encoder: nn.Module, examples: Sequence[Example]
-) -> tuple[OnnxGraph, float]:
-    """Open a graph and give its error against the encoder."""
-    try:
-        graph = OnnxGraph(graph_folder)
-        error = graph_error(encoder, graph, examples)
-    except Exception as failure:  # ONNX Runtime's errors have no other base in common.
-        raise NerkitError(
-            f"ONNX Runtime cannot run the exported encoder on every shape of input ({failure!s:.200}), so "
-            "nothing was written. Use the model as it is."
-        ) from failure
-    return graph, error

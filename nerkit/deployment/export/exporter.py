@@ -1,7 +1,6 @@
 """The tools with which a source writes its export, and the choice of a network's form."""
 
 import logging
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -15,9 +14,9 @@ from nerkit.cores import thread_count
 from nerkit.data.io.hub import first_line
 from nerkit.decision.decision import Decision
 from nerkit.deployment.export.encoders import write_encoders
-from nerkit.deployment.export.graphs import Example, relative_error, write_graph
+from nerkit.deployment.export.graphs import Example, relative_error, running_graph, write_graph
 from nerkit.deployment.export.quantizing import quantize_tables
-from nerkit.deployment.export.standalone import refuse_untraceable, write_standalone
+from nerkit.deployment.export.standalone import obstacles_in, write_standalone
 from nerkit.errors import NerkitError
 from nerkit.models.card import exported_card
 from nerkit.models.folder import ModelFolder
@@ -96,14 +95,7 @@ class OnnxExporter:
             output.card.write_text(card, "utf-8")
 
     def network_obstacles(self, pipeline: Pipeline) -> list[str]:
-        if self.encoder_only:
-            return ["Only the encoder was asked for."]
-        try:
-            refuse_untraceable(pipeline)
-        except NerkitError as refusal:
-            # The sentences after the first are advice.
-            return [re.split(r"(?<=\.) ", str(refusal))[0]]
-        return []
+        return ["Only the encoder was asked for."] if self.encoder_only else obstacles_in(pipeline)
 
     def write_network(
         self, pipeline: Pipeline, original: ModelFolder, decision: Decision, output: ModelFolder
@@ -147,14 +139,9 @@ class OnnxExporter:
         if self.int8:
             quantize_tables(module)
         write_graph(module, examples, path, self.int8)
-        try:
+        with running_graph():
             graph = Graph(path, thread_count())
             found = [graph(**{name: own.numpy() for name, own in example.items()}) for example in examples]
-        except Exception as failure:  # ONNX Runtime's errors have no other base in common.
-            raise NerkitError(
-                f"ONNX Runtime cannot run the exported network on every shape of input ({_cause(failure)}), "
-                "so nothing was written. Use the model as it is."
-            ) from failure
         error = max(
             relative_error(tensor.flatten(1), torch.from_numpy(by_graph[name]).flatten(1))
             for by_module, by_graph in zip(expected, found, strict=True)

@@ -59,6 +59,18 @@ def write_graph(
         shutil.copymode(path, weights)
 
 
+@contextmanager
+def running_graph() -> Iterator[None]:
+    """Turn a failure to open or run a new graph into one message."""
+    try:
+        yield
+    except Exception as failure:  # ONNX Runtime's errors have no other base in common.
+        raise NerkitError(
+            f"ONNX Runtime cannot run the export on every shape of input ({first_line(failure):.200}), "
+            "so nothing was written. Use the model as it is."
+        ) from failure
+
+
 def graph_error(encoder: nn.Module, graph: nn.Module, examples: Sequence[Example]) -> float:
     """Find the greatest relative error of the graph's outputs, in any row of any example."""
     return max(

@@ -18,7 +18,6 @@ from nerkit.decision.decision import Decision
 from nerkit.deployment.export.attributes import write_head
 from nerkit.deployment.export.graphs import relative_error, write_graph
 from nerkit.deployment.export.quantizing import quantize_tables
-from nerkit.errors import NerkitError
 from nerkit.features.batch import Batch
 from nerkit.models.folder import ModelFolder
 from nerkit.models.model import Model
@@ -50,21 +49,19 @@ _SAMPLE_WORDS = "The first of 2 new reports on hydrochlorothiazide was read in M
 _SAMPLE_FLOOR = 0.05
 
 
-def refuse_untraceable(pipeline: Pipeline) -> None:
-    """Raise an error that names the first part of the model which a standalone export cannot hold."""
-    for cls, config in components_in(ModelSettings, pipeline.config["model"]):
-        if issubclass(cls, Component) and cls.kind not in _NOT_IN_THE_GRAPH and not _can_hold(cls):
-            raise NerkitError(
-                f"A standalone export cannot hold the {cls.kind} '{config['type']}'. Leave out --standalone, "
-                "to export only the encoder. Or teach a student that it can hold: nerkit train distill "
-                "--var teacher=MODEL --var text=PATH"
-            )
-    for embedder in pipeline.model.embedders:
-        if isinstance(embedder, TransformerEmbedder) and not hasattr(embedder.tokenizer, "backend_tokenizer"):
-            raise NerkitError(
-                f"A standalone export cannot hold the tokenizer {type(embedder.tokenizer).__name__}, which "
-                "needs transformers. Leave out --standalone, or teach a student with 'nerkit train distill'."
-            )
+def obstacles_in(pipeline: Pipeline) -> list[str]:
+    """A sentence for each part of the model that a standalone export cannot hold."""
+    parts = [
+        f"{cls.kind} '{config['type']}'"
+        for cls, config in components_in(ModelSettings, pipeline.config["model"])
+        if issubclass(cls, Component) and cls.kind not in _NOT_IN_THE_GRAPH and not _can_hold(cls)
+    ]
+    parts += [
+        f"tokenizer {type(embedder.tokenizer).__name__}, which needs transformers"
+        for embedder in pipeline.model.embedders
+        if isinstance(embedder, TransformerEmbedder) and not hasattr(embedder.tokenizer, "backend_tokenizer")
+    ]
+    return [f"A standalone export cannot hold the {part}." for part in dict.fromkeys(parts)]
 
 
 def _can_hold(cls: type[Component]) -> bool:
@@ -179,6 +176,9 @@ class _Network(nn.Module):
 
 def _write_host_files(pipeline: Pipeline, folder: ModelFolder) -> None:
     model = pipeline.model
+    tagger = pipeline.preprocessor.tagger
+    if tagger and tagger.further_needs:
+        logger.warning("Its POS tagger needs %s, which a standalone install lacks.", tagger.further_needs)
     pipeline.preprocessor.save(folder.pos_tagger)
     write_json(folder.vocabulary, {"overlaps": model.vocabulary.to_json().get("overlaps")})
     write_json(folder.path / FEATURIZERS_FILE, list(map(describe_featurizer, model.batcher.featurizers)))
@@ -208,13 +208,7 @@ def _as_tensors(arrays: dict[str, np.ndarray]) -> dict[str, Tensor]:
 def _state_error(source: StandaloneSource, samples: Sequence[Batch], expected: Sequence[Tensor]) -> float:
     errors = []
     for batch, states in zip(samples, expected, strict=True):
-        try:
-            found = torch.from_numpy(source.network(batch, _SAMPLE_FLOOR)["states"])
-        except Exception as failure:  # ONNX Runtime's errors have no other base in common.
-            raise NerkitError(
-                f"ONNX Runtime cannot run the exported network on every shape of input ({failure!s:.200}), "
-                "so nothing was written. Leave out --standalone."
-            ) from failure
+        found = torch.from_numpy(source.network(batch, _SAMPLE_FLOOR)["states"])
         is_real = torch.from_numpy(batch.mask)[..., None]  # (sentences, words, 1)
         errors.append(relative_error((states * is_real).flatten(1), (found * is_real).flatten(1)))
     return max(errors)

@@ -24,10 +24,18 @@ def likeliest_cells(
     # With the further columns, even a grid of one token has as many cells as are asked of it.
     padded = functional.pad(logits.masked_fill(~allowed, -torch.inf), (0, per_word), value=-torch.inf)
     _, tokens, columns = padded.shape
-    best, cells = padded.flatten(1).topk(per_word * tokens)  # (rows, per_word * tokens) each
+    best, cells = _highest(padded.flatten(1), per_word * tokens)  # (rows, per_word * tokens) each
     ranks = torch.arange(per_word * tokens, device=best.device)
     is_chosen = (ranks < per_word * rows.lengths[:, None]) & (best > -torch.inf)
     row, rank = is_chosen.nonzero(as_tuple=True)  # Host sync.
     chosen = cells[row, rank]
     token = chosen // columns
     return row, token, chosen - token * columns
+
+
+def _highest(logits: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """Each row's highest logits and their places. Of equal ones the first wins, whatever the padding."""
+    if torch.compiler.is_exporting():
+        return logits.topk(count)  # ONNX's operator breaks ties in that way. torch's own does not.
+    ordered, places = logits.sort(descending=True, stable=True)
+    return ordered[:, :count], places[:, :count]

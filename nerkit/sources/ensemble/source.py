@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from overrides import override
 
@@ -15,7 +15,7 @@ from nerkit.models.folder import ModelFolder
 from nerkit.models.unfinished import reading_one_epoch
 from nerkit.sources.base import Runtime, Source
 from nerkit.sources.ensemble.voting import Member, Voting
-from nerkit.sources.exporting import Exported, Exporter, finish_export
+from nerkit.sources.exporting import Exported, Exporter, Form, finish_export
 from nerkit.sources.locating import find_folder
 from nerkit.sources.opening import open_source
 from nerkit.stages.saving import remove_stages
@@ -110,7 +110,9 @@ class EnsembleSource(Voting):
         finish_export(original, output, {"source": source, **exporter.record}, decision, self.labels, plugins)
         reasons = _of_members(own.reasons for own in by_member)
         errors = [own.state_error for own in by_member if own.state_error is not None]
-        return Exported("partial" if reasons else "standalone", reasons, max(errors, default=None))
+        # The ensemble needs whatever its neediest member does.
+        form = max((own.form for own in by_member), key=get_args(Form).index)
+        return Exported(form, reasons, max(errors, default=None))
 
 
 def _of_member(number: int, message: str) -> str:

@@ -27,6 +27,7 @@ NETWORK_FILE = "network.onnx"
 
 # The most padded word pieces, or words, in a batch. Larger batches leave the processor's cache.
 _BUDGET = 512
+_PIECES_TO_A_WORD = 3
 
 
 class Network:
@@ -47,8 +48,11 @@ class Network:
     def batches(self, sentences: Sequence[Sentence], sizes: Sequence[int]) -> list[list[int]]:
         """The numbers of the sentences to read together, given their `Batches.sizes`."""
         if self._encoders:
-            # The encoders never see padding, so only that of the words costs anything.
-            return sorted_batches(list(map(len, sentences)), _BUDGET * self.threads)
+            # The encoders never see padding, so the main graph's words set the size. But the states of all
+            # pieces are held at once, and a short sentence may have many in its context.
+            pairs = zip(sentences, sizes, strict=True)
+            in_words = [max(len(sentence), size // _PIECES_TO_A_WORD) for sentence, size in pairs]
+            return sorted_batches(in_words, _BUDGET * self.threads)
         return sorted_batches(sizes, _BUDGET, most=1 if self._depends_on_batch else None)
 
     def __call__(self, batch: Batch, floor: float) -> dict[str, np.ndarray]:

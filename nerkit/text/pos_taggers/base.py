@@ -14,6 +14,7 @@ class PosTagger(Component):
     kind = "pos_tagger"
     default_implementation = "learned"
     provided = ("saved",)
+    further_needs = ""  # What it needs that the install without torch lacks.
 
     def fit(self, sentences: Sequence[tuple[Sequence[str], Sequence[str]]]) -> None:
         """Learn from the words and tags of the training sentences that have tags.

@@ -28,6 +28,8 @@ class SpacyTagger(PosTagger):
         pipeline: The name of an installed pipeline, or a pipeline's folder.
     """
 
+    further_needs = "spaCy and its pipeline"
+
     def __init__(self, pipeline: str = "en_core_web_sm", saved: Path | None = None) -> None:
         self._spacy = import_extra("spacy", "spacy")
         trained_with = _read_record(saved) if saved is not None else {}
