@@ -27,7 +27,11 @@ function(teacher, text, train=null, validation=null, test=null, format=null, tex
   local has_layers = layers != 0,
 
   model: {
-    embedders: [{ type: 'transformer', name: encoder, layers: layers }, { type: 'characters' }],
+    embedders: [
+      // Frozen embeddings keep the pieces that training never shows comparable with those that it does.
+      { type: 'transformer', name: encoder, layers: layers } + if has_layers then {} else { freeze: true, dropout: 0 },
+      { type: 'characters' },
+    ],
     contextualizer: if has_layers then { type: 'convolution', kernels: [3], filters: 256 } else { type: 'dilated' },
   },
 
@@ -35,7 +39,8 @@ function(teacher, text, train=null, validation=null, test=null, format=null, tex
     // An encoder that has lost its upper layers has more to learn anew than a whole one.
     optimizer: { type: 'adamw', encoder_lr: 2e-4 },
   } else {
-    optimizer: { type: 'adamw', lr: 3e-3, encoder_lr: 1e-3 },
+    optimizer: { type: 'adamw', lr: 3e-3 },
+    augmenters: [{ type: 'mention_replacement', rate: 0.3 }],  // Swaps only the mentions of any gold.
     repeat_discontinuous: 3,  // An epoch shows each sentence with a discontinuous entity three times.
   },
 }

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import nerkit
 from nerkit.atomic import replacing
+from nerkit.config.building import build
 from nerkit.decision.decision import Decision
 from nerkit.models.folder import ModelFolder
 from nerkit.models.saving import load_pipeline, save_pipeline
@@ -17,7 +18,7 @@ from speed.runs import exported
 
 def sentences_in(documents: list[nerkit.Document]) -> list[str]:
     """What the bare encoder reads: the sentences that a model divides the documents into."""
-    by_document = zip(documents, Preprocessor().sentences_of(documents), strict=True)
+    by_document = zip(documents, build(Preprocessor, {}).sentences_of(documents), strict=True)
     return [
         document.text[slice(*sentence.characters((0, len(sentence))))]
         for document, sentences in by_document
