@@ -1,24 +1,31 @@
-r"""The speed, F1 and memory of prediction on GENIA test, against the bare encoder and three peers.
+r"""The speed, F1 and memory of prediction from raw text to entities, against the bare encoder and peers.
 
-    python benchmarks/prediction.py [--sentences 200] [--encoder-of RUN] [--run NAME=FOLDER]...
+    python benchmarks/prediction.py [--run NAME=FOLDER]... [--chia NAME=FOLDER]... [--only PART...]
 
-Needs the extras ``onnx``, ``spacy`` and ``benchmarks``. The first run trains four short models and spaCy's
-CNN, makes the exports and installs the other peers, all under ``--work``, where later runs find them. It
-prints Markdown.
+Needs the extras ``onnx``, ``spacy`` and ``benchmarks``. The first run trains spaCy's CNN and four short
+models, makes the exports and installs the other peers, all under ``--work``, where later runs find them. It
+prints Markdown. The host is timed with the first ``--run``, and the bulk job with the last one in int8.
 
-These commands make the table in docs/results.md. They train a model, its student of two layers and its
-student with no transformer, and then time them:
+These commands make the tables in docs/results.md. They train the teachers, their students and a forest:
 
-    nerkit train auto_genia_small
-    nerkit train distill -s runs/student --var teacher=runs/auto_genia_small --var format=genia \
-        --var text_format=genia --var train=train --var text=train --var validation=validation \
-        --var test=test --var epochs=2
-    nerkit train distill -s runs/lstm --var teacher=runs/auto_genia_small --var format=genia \
-        --var text_format=genia --var train=train --var text=train --var validation=validation \
-        --var test=test --var layers=0 --var epochs=4 -o trainer.batch_pieces=1024
-    python benchmarks/prediction.py --rounds 2 --encoder-of runs/auto_genia_small \
-        --run auto=runs/auto_genia_small --run student=runs/student \
-        --run "student with no transformer=runs/lstm"
+    nerkit train auto_genia_small -s runs/genia
+    nerkit export runs/genia runs/genia_int8 --int8
+    nerkit train benchmarks/speed/student.jsonnet -s runs/genia_student --var teacher=runs/genia_int8 \
+        --var corpus=genia --var 'texts={genia: 0.5, craft: 0.3, ncbi_disease: 0.3}' --var epochs=5
+
+    chia="--var format=chia --var train=train --var validation=validation
+          --var encoder=sentence-transformers/all-MiniLM-L6-v2"
+    nerkit train auto $chia --var epochs=4 -s runs/chia
+    nerkit train auto $chia --var epochs=4 -s runs/chia_ends -o model.decoder.detector=likely_ends
+    nerkit train s2f $chia --var epochs=1 -s runs/chia_s2f
+    nerkit export runs/chia runs/chia_int8 --int8
+    nerkit train benchmarks/speed/student.jsonnet -s runs/chia_student --var teacher=runs/chia_int8 \
+        --var corpus=chia --var 'texts={chia: 0.5, fda_adr: 0.3, ncbi_disease: 0.5}' --var epochs=12
+
+    python benchmarks/prediction.py --only genia chia host workers \
+        --run auto=runs/genia --run student=runs/genia_student --chia auto=runs/chia \
+        --chia "auto with likely_ends=runs/chia_ends" --chia s2f=runs/chia_s2f \
+        --chia student=runs/chia_student
 """
 
 import argparse

@@ -4,16 +4,18 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import nerkit
-from nerkit.atomic import replacing
 from nerkit.config.building import build
 from nerkit.decision.decision import Decision
 from nerkit.models.folder import ModelFolder
 from nerkit.models.saving import load_pipeline, save_pipeline
-from nerkit.prediction.jobs.journal import model_digest
+from nerkit.prediction.jobs.journal import job_key, model_digest
 from nerkit.sources.locating import find_model
 from nerkit.text.preprocessor import Preprocessor
 from nerkit_readers.corpora.craft import Craft
 from speed.runs import exported
+
+# The labels of things that a terminology lists. The others are values, times, qualifiers and the like.
+_CONCEPT_LABELS = ["Condition", "Device", "Drug", "Measurement", "Observation", "Procedure"]
 
 
 def sentences_in(documents: list[nerkit.Document]) -> list[str]:
@@ -35,7 +37,9 @@ def models(runs: Mapping[str, Path], work: Path) -> dict[str, Path]:
     first = next(iter(runs))
     bare = _without_attributes(folders[first], work)
     folders[f"{first} in int8 without attributes"] = exported(bare, work, int8=True)
-    folders[f"{first} in int8 with attributes and a linker"] = _linked(folders[f"{first}, int8"], work)
+    in_int8 = folders[f"{first}, int8"]
+    folders[f"{first} in int8, linking six labels"] = _linked(in_int8, _CONCEPT_LABELS, work)
+    folders[f"{first} in int8, linking every label"] = _linked(in_int8, None, work)
     return folders
 
 
@@ -48,11 +52,10 @@ def _without_attributes(model: Path, work: Path) -> Path:
     return folder
 
 
-def _linked(model: Path, work: Path) -> Path:
-    """Chia has no concepts, so every entity is linked to CRAFT's anatomy ontology, just to be timed."""
-    folder = work / "linked" / model_digest(model)[:16]
+def _linked(model: Path, labels: list[str] | None, work: Path) -> Path:
+    """Chia has no concepts, so its entities are linked to CRAFT's anatomy ontology, just to be timed."""
+    folder = work / "linked" / job_key(model, labels)[:16]
     if not folder.exists():
         variables = {"model": str(model), "terminology": str(Craft().folder / "UBERON.obo.zip")}
-        with replacing(folder) as draft:
-            nerkit.build("link", draft, variables=variables)
+        nerkit.build("link", folder, variables=variables, overrides={"stages.0.labels": labels})
     return folder
