@@ -167,6 +167,14 @@ def shifted(entity: Entity, by: int) -> Entity:
     return replace(entity, fragments=tuple((start + by, end + by) for start, end in entity.fragments))
 
 
+def text_of(text: str, fragments: Sequence[Span]) -> str:
+    """The fragments' texts, joined by a space."""
+    if len(fragments) == 1:
+        start, end = fragments[0]
+        return text[start:end]
+    return " ".join([text[start:end] for start, end in fragments])
+
+
 def reading_order(entity: Entity) -> tuple[int, int, tuple[Span, ...], str]:
     """The key that sorts entities as a document does: by their starts, and then the longest first."""
     return entity.start, -entity.end, entity.fragments, entity.label
@@ -175,14 +183,9 @@ def reading_order(entity: Entity) -> tuple[int, int, tuple[Span, ...], str]:
 def _normalize(text: str, entities: Iterable[Entity]) -> list[Entity]:
     distinct: dict[tuple[int, int, tuple[Span, ...], str], Entity] = {}
     for entity in entities:
-        fragments = entity.fragments
-        if len(fragments) == 1:
-            start, end = fragments[0]
-            covered = text[start:end]
-        else:
-            fragments = joined(text, fragments)
-            start, end = fragments[0][0], fragments[-1][1]
-            covered = " ".join([text[first:after_last] for first, after_last in fragments])
+        fragments = joined(text, entity.fragments) if len(entity.fragments) > 1 else entity.fragments
+        start, end = fragments[0][0], fragments[-1][1]
+        covered = text_of(text, fragments)
         if end > len(text):
             raise ValueError(f"an entity ends at {end}, past the text's {len(text)} characters")
         if covered != entity.text or fragments != entity.fragments:

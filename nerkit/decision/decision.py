@@ -5,7 +5,7 @@ import logging
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from nerkit.data.document import Document, Entity
+from nerkit.data.document import Document, Entity, text_of
 from nerkit.data.unanswered import DROPPED, with_unanswered, without_answer_keys
 from nerkit.decision.calibration import Calibration, Thresholds, check_threshold
 from nerkit.decision.candidates import Candidates
@@ -109,12 +109,19 @@ class Decision:
             score = self.calibration(raw_score, discontinuous)
             if thresholds.keep(score, discontinuous):
                 # Given its text now, the entity need not be made a second time by its document.
-                covered = " ".join([text[start:end] for start, end in fragments])
+                covered = text_of(text, fragments)
                 entities.append(Entity(label, fragments, score, dict(own_meta) if own_meta else {}, covered))
         meta = without_answer_keys(document.meta)
         if candidates.trace is not None:
             meta = {**meta, "trace": candidates.trace}
         if candidates.dropped_quotes is not None:
             meta = {**meta, DROPPED: candidates.dropped_quotes}
-        answer = replace(document, entities=entities, meta=meta, annotated_only=None)
-        return with_unanswered(answer, candidates.unanswered)
+        return with_unanswered(_answer(document, entities, meta), candidates.unanswered)
+
+
+def _answer(document: Document, entities: list[Entity], meta: dict[str, Any]) -> Document:
+    """A wholly annotated copy. Only a subclass, with its own fields, is worth the time of `replace`."""
+    if type(document) is not Document:
+        return replace(document, entities=entities, meta=meta, annotated_only=None)
+    text, tokens, sentences = document.text, document.tokens, document.sentences
+    return Document(text, entities, document.id, tokens, sentences, document.pos, meta)

@@ -46,25 +46,31 @@ def _lone_and_other(candidates: Sequence[Candidate]) -> tuple[list[Candidate], l
             others.append(lone.pop())
         is_last_lone = fragments[0][0] >= reach
         (lone if is_last_lone else others).append(candidate)
-        reach = max(reach, fragments[-1][1])
+        if fragments[-1][1] > reach:
+            reach = fragments[-1][1]
     return lone, others
 
 
 def _resolve(selector: Selector, words: Sequence[Span], candidates: Sequence[Candidate]) -> list[Candidate]:
     """Select among the candidates of one sentence."""
-    in_tokens = []
-    for label, fragments, score, _ in candidates:
+    given: dict[TokenEntity, Candidate] = {}
+    for candidate in candidates:
         # A span's place among the words is the number of those that start before it.
-        spans = tuple((bisect_left(words, (start,)), bisect_left(words, (end,))) for start, end in fragments)
-        in_tokens.append(TokenEntity(label, spans, score))
-    in_tokens.sort(key=lambda entity: (-entity.score, entity))
+        spans = [
+            (bisect_left(words, (start,)), bisect_left(words, (end,))) for start, end in candidate.fragments
+        ]
+        given[TokenEntity(candidate.label, tuple(spans), candidate.score)] = candidate
+    kept = list(selector.resolve(sorted(given, key=lambda entity: (-entity.score, entity))))
+    if all(entity in given for entity in kept):
+        return [given[entity] for entity in kept]
 
+    # The selector has changed some, as by lowering their scores.
     meta_of = {(candidate.label, candidate.fragments): candidate.meta for candidate in candidates}
-    kept = []
-    for label, spans, score in selector.resolve(in_tokens):
-        fragments = tuple((words[start][0], words[end - 1][1]) for start, end in spans)
-        kept.append(Candidate(label, fragments, score, meta_of.get((label, fragments))))
-    return kept
+    changed = []
+    for label, in_words, score in kept:
+        fragments = tuple((words[start][0], words[end - 1][1]) for start, end in in_words)
+        changed.append(Candidate(label, fragments, score, meta_of.get((label, fragments))))
+    return changed
 
 
 def _words_around(text: str, candidates: Sequence[Candidate]) -> list[Span]:

@@ -37,6 +37,8 @@ class Overlap(NamedTuple):
 
 def words_of(entity: TokenEntity) -> set[int]:
     """The numbers of an entity's words. Those in its gaps do not count."""
+    if len(entity.fragments) == 1:
+        return set(range(*entity.fragments[0]))
     return {word for start, end in entity.fragments for word in range(start, end)}
 
 

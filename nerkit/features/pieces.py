@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
 
+from nerkit.features.backend import BackendEncode
+
 _MAX_CACHED_WORDS = 100_000
 # Few pieces are longer than this, so the rest of a huge word need not be tokenized at all.
 _CHARACTERS_PER_PIECE = 16
@@ -71,9 +73,7 @@ class PieceTokenizer:
         """One that uses a tokenizer of the transformers library."""
         # What transformers adds around the tokenizers library takes as long as the tokenizing itself.
         backend = getattr(tokenizer, "backend_tokenizer", None)
-        encode = (
-            partial(_encode_with, tokenizer) if backend is None else partial(encode_with_backend, backend)
-        )
+        encode = partial(_encode_with, tokenizer) if backend is None else BackendEncode(backend)
         return cls(encode, SpecialPieces.of(tokenizer), pieces_per_word)
 
     def tokenize(self, words: Sequence[str]) -> list[tuple[int, ...]]:
@@ -100,15 +100,6 @@ class PieceTokenizer:
             if not self._special_ids.isdisjoint(kept):
                 kept = [unknown if piece in self._special_ids else piece for piece in kept]
             self._cache[word] = tuple(kept) or (unknown,)
-
-
-def encode_with_backend(backend: Any, texts: list[str]) -> list[list[int]]:
-    """Given a tokenizer of the tokenizers library, this is an `Encode`."""
-    # These are set for each call, since transformers changes them whenever it is called.
-    backend.no_padding()
-    backend.no_truncation()
-    backend.encode_special_tokens = True
-    return [encoded.ids for encoded in backend.encode_batch_fast(texts, add_special_tokens=False)]
 
 
 def _encode_with(tokenizer: Any, texts: list[str]) -> list[list[int]]:

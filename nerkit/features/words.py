@@ -1,5 +1,6 @@
 """The words of many sentences as one array of numbers, from which batches are cut with no loop over words."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import chain, count
 
@@ -24,10 +25,9 @@ class NumberedWords:
     def __init__(self, sentences: Sequence[Sentence]) -> None:
         self.sentences = sentences
         in_context = [own.in_context if own.before or own.after else own.words for own in sentences]
-        words = list(chain.from_iterable(in_context))
-        self.distinct = list(dict.fromkeys(words))
-        number_of = dict(zip(self.distinct, count()))
-        self.numbers = as_array(map(number_of.__getitem__, words))
+        number_of: dict[str, int] = defaultdict(count().__next__)  # A new word gets the next number.
+        self.numbers = as_array(map(number_of.__getitem__, chain.from_iterable(in_context)))
+        self.distinct = list(number_of)
         self.bounds = bounds_of(as_array(map(len, in_context)))
         self.starts = self.bounds[:-1] + as_array([len(own.before) for own in sentences])
         self.lengths = as_array([len(own.words) for own in sentences])

@@ -73,8 +73,13 @@ class CharacterFeaturizer(Featurizer):
             # A padding word reads the spelling of the batch's first word, and so adds no row.
             first_word = words.numbers[words.starts[chosen[0]]]
             table = words.table(words.numbers, chosen, padding=first_word)  # (sentences, words)
-            in_batch, rows = np.unique(table, return_inverse=True)
+            # This is faster than np.unique, which sorts.
+            is_in_batch = np.zeros(len(spelled), bool)
+            is_in_batch[table] = True
+            in_batch = np.flatnonzero(is_in_batch)
+            row_of_word = np.empty(len(spelled), np.int64)
+            row_of_word[in_batch] = np.arange(len(in_batch))
             longest = lengths[in_batch].max()
-            return {"words": rows.reshape(table.shape), "characters": spelled[in_batch, :longest]}
+            return {"words": row_of_word[table], "characters": spelled[in_batch, :longest]}
 
         return Features(words.lengths, cut)

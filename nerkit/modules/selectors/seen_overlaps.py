@@ -49,7 +49,7 @@ class SeenOverlapsSelector(Selector):
         for candidate in candidates:
             words = words_of(candidate)
             rivals = {better for word in words for better in kept_on_word[word]}
-            if all(Overlap.between(rival, candidate) in self.seen for rival in rivals):
+            if not rivals or all(Overlap.between(rival, candidate) in self.seen for rival in rivals):
                 kept.append(candidate)
                 for word in words:
                     kept_on_word[word].append(candidate)

@@ -1,16 +1,16 @@
 """The featurizers of a standalone export, as JSON and a tokenizer's file."""
 
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from tokenizers import Tokenizer
 
+from nerkit.features.backend import BackendEncode
 from nerkit.features.featurizers.base import Featurizer
 from nerkit.features.featurizers.lookups import CharacterFeaturizer, TagFeaturizer, WordFeaturizer
 from nerkit.features.featurizers.pieces import PieceFeaturizer
-from nerkit.features.pieces import Encode, PieceTokenizer, SpecialPieces, encode_with_backend
+from nerkit.features.pieces import Encode, PieceTokenizer, SpecialPieces
 
 TOKENIZER_FILE = "tokenizer.json"
 
@@ -57,6 +57,6 @@ def open_featurizer(description: dict[str, Any], folder: Path) -> Featurizer:
 def open_encode(path: Path) -> Encode:
     """The function that gives the pieces of texts, from a tokenizer's file."""
     try:
-        return partial(encode_with_backend, Tokenizer.from_file(str(path)))
+        return BackendEncode(Tokenizer.from_file(str(path)))
     except Exception as error:  # The library raises a plain one.
         raise ValueError(f"its file {path.name} cannot be read: {error}") from error

@@ -8,7 +8,8 @@ from nerkit.text.splitters import lexicon
 _CLOSERS = "\"')]}’”»」』）】》"
 _OPENING_MARKS = "\"'([‘“"
 _STOPS = ".!?…。！？｡।॥؟۔։።။។"
-_STOP = re.compile(rf"([{_STOPS}]++)[{re.escape(_CLOSERS)}]*+")
+# A pattern that begins with a plain set of characters is searched for much faster.
+_STOP = re.compile(rf"([{_STOPS}][{_STOPS}]*+)[{re.escape(_CLOSERS)}]*+")
 _UNSPACED_STOPS = frozenset("。！？｡")
 _NEXT_WORD = re.compile(r"\s++[\"'(\[‘“«¿¡]{0,3}+(\w[\w-]{0,30}+|\S)")
 _INITIALS = re.compile(r"(?:[^\W\d_]{1,2}\.)*[^\W\d_]")
