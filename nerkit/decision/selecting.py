@@ -36,6 +36,8 @@ def select(selector: Selector, text: str, candidates: Candidates) -> list[Candid
 
 def _lone_and_other(candidates: Sequence[Candidate]) -> tuple[list[Candidate], list[Candidate]]:
     """The candidates that no other reaches into, from their first character to their last, and the rest."""
+    if len(candidates) < 2:
+        return list(candidates), []
     lone: list[Candidate] = []
     others: list[Candidate] = []
     reach = 0  # Where the candidates so far end.

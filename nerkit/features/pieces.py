@@ -92,9 +92,9 @@ class PieceTokenizer:
 
     def _add_to_cache(self, words: list[str]) -> None:
         unknown = self.special.unknown
-        truncated = [word[: self._max_characters] for word in words]
+        texts = [self._word_prefix + word[: self._max_characters] for word in words]
         # A lone surrogate cannot be passed to the tokenizer, so it becomes a question mark.
-        texts = [self._word_prefix + word.encode(errors="replace").decode() for word in truncated]
+        texts = [text if text.isascii() else text.encode(errors="replace").decode() for text in texts]
         for word, ids in zip(words, self._encode(texts), strict=True):
             kept = ids[: self.pieces_per_word]
             if not self._special_ids.isdisjoint(kept):

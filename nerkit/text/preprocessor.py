@@ -109,8 +109,10 @@ class Preprocessor(Configurable):
         """The numbers of the words that start a sentence, and then the number of words."""
         given = document.sentences
         sentences = visible.to_visible(given) if given else self.splitter.split(visible.text)
-        # The tuple (start,) sorts before every span that starts there.
-        return sorted({0, len(spans), *[bisect_left(spans, (start,)) for start, _ in sentences]})
+        cuts = {0, len(spans)}
+        for start, _ in sentences:
+            cuts.add(bisect_left(spans, (start,)))  # This tuple sorts before every span that starts there.
+        return sorted(cuts)
 
     def _sentence(self, words: list[str], offsets: list[Span], start: int, end: int) -> Sentence:
         sentence = Sentence(words[start:end], offsets[start:end])

@@ -8,9 +8,8 @@ from transformers import BertTokenizer
 from nerkit.features.backend import BackendEncode
 from tests.tiny import wordpiece_vocabulary
 
-WORDS = st.sampled_from(["pain", "Pain", "PAINS", "[SEP]", "a" * 101, "", "rash2"]) | st.text(
-    "aP1é-# 頭", max_size=6
-)
+KNOWN = ["pain", "Pain", "PAINS", "[SEP]", "a" * 101, "", "rash2"]
+WORDS = st.sampled_from(KNOWN) | st.text("aP1é-# 頭", max_size=6)
 
 
 @pytest.mark.parametrize("added", [[], ["ain"]])

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from nerkit.data.document import Span
 from nerkit.decision.candidates import Candidate, Candidates
 from nerkit.modules.decoders.decoded import Decoded
 from nerkit.text.sentence import Sentence
@@ -31,7 +32,9 @@ def stitch_sentences(sentences: Sequence[Sentence], results: Sequence[Decoded], 
         offsets = sentence.offsets
         for entity in decoded.entities:
             label, spans, score = entity
-            fragments = tuple([(offsets[start][0], offsets[end - 1][1]) for start, end in spans])
+            fragments: tuple[Span, ...] = ()
+            for start, end in spans:
+                fragments += ((offsets[start][0], offsets[end - 1][1]),)
             meta = {"attributes": decoded.attributes[entity]} if decoded.attributes else None
             found.append(Candidate(label, fragments, score, meta))
     words = [sentence.offsets for sentence in sentences]

@@ -21,7 +21,9 @@ def tokenize_ascii(texts: Sequence[str]) -> list[Tokens]:
     divides = ~(is_alphanumeric[:-1] & is_alphanumeric[1:])
     starts = np.flatnonzero(divides & is_visible[1:])  # (tokens,)
     ends = np.flatnonzero(divides & is_visible[:-1])  # (tokens,)
-    words = np.insert(codes, starts + 1, ord(" ")).tobytes().decode().split()
+    # With a space before each token that follows another directly, the words are what lies between spaces.
+    crowded = np.flatnonzero(divides & is_visible[:-1] & is_visible[1:])
+    words = np.insert(codes, crowded + 1, ord(" ")).tobytes().decode().split()
 
     text_starts = np.cumsum([0, *(len(text) + 1 for text in texts)])  # (texts + 1,)
     first_tokens = starts.searchsorted(text_starts)  # (texts + 1,)
