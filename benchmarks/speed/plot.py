@@ -45,5 +45,5 @@ def plot_f1_against_speed(
     axes.margins(0.08)
     axes.xaxis.set_major_formatter("{x:g}")
     axes.grid(alpha=0.3, which="both")
-    axes.legend(title="hollow: torch; filled: int8", loc="lower center")
+    axes.legend(title="hollow: torch; filled: int8", loc="center left")
     figure.savefig(path, dpi=100)

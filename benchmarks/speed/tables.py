@@ -27,7 +27,11 @@ def speed_table(results: Mapping[str, Mapping[str, Any]], sentences: int) -> str
         scores = ["", "", ""]
         if "f1" in own:
             with_gaps = own["by_structure"].get("discontinuous_only")
-            scores = [f"{own['predicted']:,}", _percent(own), _percent(with_gaps) if with_gaps else ""]
+            scores = [
+                f"{own['predicted']:,}",
+                _percent(own),
+                _percent(with_gaps) if with_gaps and with_gaps["gold"] else "",
+            ]
         original = results.get(name.rpartition(", ")[0]) if name.endswith(("int8", "float32")) else None
         changed = f"{_differences(original['found'], own['found']):,}" if original else ""
         rows.append([name, *speed, *scores, changed])
