@@ -12,6 +12,7 @@ import pytest
 import nerkit
 from nerkit.deployment.export import exporter, quantizing
 from nerkit.models.folder import ModelFolder
+from nerkit.testing.samples import sample_documents
 from tests import plugin  # noqa: F401
 from tests.cli import output_of, refusal_of
 from tests.deployment.test_export import needs_onnx, scores, traced_once  # noqa: F401
@@ -174,7 +175,7 @@ def test_an_ensemble_of_encoder_only_members_is_called_that(tiny_run, tmp_path):
 def test_a_standalone_export_says_what_its_tagger_needs(tmp_path, monkeypatch, caplog):
     monkeypatch.setattr(nerkit.PosTagger.by_name("learned"), "further_needs", "a lexicon")
     config = model_config(decoder="tagger", embedders=["pos"], contextualizer="none")
-    save_untrained(untrained(config)[0], tmp_path / "model")
+    save_untrained(untrained(config, sample_documents())[0], tmp_path / "model")
     assert nerkit.export(tmp_path / "model", tmp_path / "out")["form"] == "standalone"
     assert "tagger needs a lexicon" in caplog.text
 

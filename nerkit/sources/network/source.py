@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
 from typing import ClassVar, TypeVar
 
 import torch
@@ -79,7 +78,7 @@ class NetworkSource(SentenceSource):
 
     @override
     def decode(self, sentences: Sequence[Sentence], floor: float, trace: bool) -> list[Decoded]:
-        return self._in_batches(partial(self.model.decode, floor=floor, trace=trace), sentences)
+        return self._in_batches(lambda batch: self.model.decode(batch, floor, trace), sentences)
 
     @override
     def attributes_in(self, sentences: Sequence[Sentence]) -> list[dict[TokenEntity, Attributes]]:
