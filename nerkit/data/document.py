@@ -167,7 +167,7 @@ def shifted(entity: Entity, by: int) -> Entity:
     return replace(entity, fragments=tuple((start + by, end + by) for start, end in entity.fragments))
 
 
-def text_of(text: str, fragments: Sequence[Span]) -> str:
+def covered_text(text: str, fragments: Sequence[Span]) -> str:
     """The fragments' texts, joined by a space."""
     if len(fragments) == 1:
         start, end = fragments[0]
@@ -185,7 +185,7 @@ def _normalize(text: str, entities: Iterable[Entity]) -> list[Entity]:
     for entity in entities:
         fragments = joined(text, entity.fragments) if len(entity.fragments) > 1 else entity.fragments
         start, end = fragments[0][0], fragments[-1][1]
-        covered = text_of(text, fragments)
+        covered = covered_text(text, fragments)
         if end > len(text):
             raise ValueError(f"an entity ends at {end}, past the text's {len(text)} characters")
         if covered != entity.text or fragments != entity.fragments:

@@ -5,7 +5,7 @@ import logging
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from nerkit.data.document import Document, Entity, text_of
+from nerkit.data.document import Document, Entity, covered_text
 from nerkit.data.unanswered import DROPPED, with_unanswered, without_answer_keys
 from nerkit.decision.calibration import Calibration, Thresholds, check_threshold
 from nerkit.decision.candidates import Candidates
@@ -109,7 +109,7 @@ class Decision:
             score = self.calibration(raw_score, discontinuous)
             if thresholds.keep(score, discontinuous):
                 # Given its text now, the entity need not be made a second time by its document.
-                covered = text_of(text, fragments)
+                covered = covered_text(text, fragments)
                 entities.append(Entity(label, fragments, score, dict(own_meta) if own_meta else {}, covered))
         meta = without_answer_keys(document.meta)
         if candidates.trace is not None:

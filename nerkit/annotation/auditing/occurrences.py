@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
-from nerkit.data.document import Document, Entity, Span
+from nerkit.data.document import Document, Entity, Span, covered_text
 from nerkit.text.folding import Folding, is_acronym
 
 _FOLDING = Folding()
@@ -84,7 +84,7 @@ def _occurrences_in(
         is_whole_words = all(edge in word_edges for fragment in fragments for edge in fragment)
         nearby = dict.fromkeys(entity for word in words for entity in entities_at.get(word, ()))
         touching = [entity for entity in nearby if _overlap(entity.fragments, fragments)]
-        text = " ".join(document.text[start:end] for start, end in fragments)
+        text = covered_text(document.text, fragments)
         for label in sorted(labels_of.get(string, ())):
             entity = Entity(label, fragments, text=text)
             is_marked = entity in nearby

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from nerkit.data.document import Document, Entity, Span
+from nerkit.data.document import Document, Entity, Span, covered_text
 from nerkit.data.io.json_values import check_depth
 from nerkit.data.io.limits import MAX_COVER
 from nerkit.data.io.problems import DataError, Place, excerpt
@@ -18,7 +18,7 @@ from nerkit.data.mentions.counting import (
     unchanged,
     ways_to_count,
 )
-from nerkit.data.mentions.quotes import agrees, covered_text, settle
+from nerkit.data.mentions.quotes import agrees, settle
 
 # Each search for a misplaced quote reads the whole text.
 _MOST_SEARCHES = 100

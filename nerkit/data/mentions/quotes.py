@@ -4,17 +4,13 @@ import difflib
 import re
 from collections.abc import Sequence
 
-from nerkit.data.document import Span
+from nerkit.data.document import Span, covered_text
 from nerkit.data.mentions.counting import misfits
 
 # How alike a quote and the text at its offsets must be for the quote to count as a misspelling of it.
 _ALIKE = 0.6
 _NEARLY_THE_SAME = 0.85
 _COMPARED_CHARACTERS = 200
-
-
-def covered_text(text: str, fragments: Sequence[Span]) -> str:
-    return " ".join(text[start:end] for start, end in fragments)
 
 
 def agrees(text: str, fragments: Sequence[Span], quote: str) -> bool:

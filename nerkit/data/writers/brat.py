@@ -6,7 +6,7 @@ from pathlib import Path
 
 from overrides import override
 
-from nerkit.data.document import Document, Entity, Span
+from nerkit.data.document import Document, Entity, Span, covered_text
 from nerkit.data.entity_meta import concepts_of
 from nerkit.data.writers.base import DatasetWriter
 
@@ -72,7 +72,7 @@ def _lines(document: Document) -> Iterator[str]:
     for number, entity in enumerate(document.entities or (), 1):
         spans = _single_lines(document.text, entity)
         offsets = ";".join(f"{start} {end}" for start, end in spans)
-        quote = " ".join(document.text[start:end] for start, end in spans)
+        quote = covered_text(document.text, spans)
         yield f"T{number}\t{entity.label} {offsets}\t{quote}\n"
         for kind, line in _remarks(entity, f"T{number}"):
             numbers[kind] += 1

@@ -10,7 +10,7 @@ from nerkit.features.backend import BackendEncode
 from nerkit.features.featurizers.base import Featurizer
 from nerkit.features.featurizers.lookups import CharacterFeaturizer, TagFeaturizer, WordFeaturizer
 from nerkit.features.featurizers.pieces import PieceFeaturizer
-from nerkit.features.pieces import Encode, PieceTokenizer, SpecialPieces
+from nerkit.features.pieces import PieceTokenizer, SpecialPieces
 
 TOKENIZER_FILE = "tokenizer.json"
 
@@ -42,7 +42,7 @@ def open_featurizer(description: dict[str, Any], folder: Path) -> Featurizer:
     if kind == "pieces":
         special = SpecialPieces(**description["special"])
         tokenizer = PieceTokenizer(
-            open_encode(folder / TOKENIZER_FILE), special, description["pieces_per_word"]
+            BackendEncode(open_tokenizer(folder)), special, description["pieces_per_word"]
         )
         return PieceFeaturizer(tokenizer, description["row_length"], description["pooling"])
     lookup: CharacterFeaturizer | WordFeaturizer | TagFeaturizer
@@ -54,9 +54,9 @@ def open_featurizer(description: dict[str, Any], folder: Path) -> Featurizer:
     return lookup
 
 
-def open_encode(path: Path) -> Encode:
-    """The function that gives the pieces of texts, from a tokenizer's file."""
+def open_tokenizer(folder: Path) -> Tokenizer:
+    """The tokenizer whose file is in ``folder``."""
     try:
-        return BackendEncode(Tokenizer.from_file(str(path)))
+        return Tokenizer.from_file(str(folder / TOKENIZER_FILE))
     except Exception as error:  # The library raises a plain one.
-        raise ValueError(f"its file {path.name} cannot be read: {error}") from error
+        raise ValueError(f"its file {TOKENIZER_FILE} cannot be read: {error}") from error

@@ -8,7 +8,6 @@ from dataclasses import asdict
 from typing import Any
 
 from overrides import override
-from tokenizers import Tokenizer
 
 from nerkit.cores import map_on_threads, thread_count
 from nerkit.errors import NerkitError
@@ -18,10 +17,10 @@ from nerkit.models.folder import ModelFolder
 from nerkit.modules.layers.onnx_runtime import Graph, depends_on_batch
 from nerkit.sources.base import Runtime, Source
 from nerkit.sources.pausing import pause
+from nerkit.sources.standalone.featurizers import TOKENIZER_FILE, open_tokenizer
 from nerkit.sources.token_classifier.tagging import Choice, PieceTagger, Row, choices_in
 
 GRAPH_FILE = "classifier.onnx"
-_TOKENIZER_FILE = "tokenizer.json"
 
 # The most padded word pieces that a thread is given between two pauses.
 _BUDGET = 512
@@ -41,7 +40,8 @@ class ExportedTokenClassifier(PieceTagger):
         with folder.reading():
             stored = folder.manifest["source"]
             special = SpecialPieces(**stored["special"])
-            super().__init__(_open_tokenizer(folder), special, stored["tags"], stored["row_length"])
+            tokenizer = open_tokenizer(folder.path)
+            super().__init__(tokenizer, special, stored["tags"], stored["row_length"])
             self._one_at_a_time = depends_on_batch(folder.path / GRAPH_FILE)
             # The threads either take a row each, or share the work on one batch.
             self._calls_at_once = thread_count() if self._one_at_a_time else 1
@@ -76,17 +76,10 @@ def write_host_files(tagger: PieceTagger, folder: ModelFolder) -> dict[str, Any]
             f"The token classifier's tokenizer has a step in Python, which an export cannot hold ({error}). "
             "Use the model as it is, or teach a student with 'nerkit train distill'."
         ) from error
-    (folder.path / _TOKENIZER_FILE).write_text(tokenizer, "utf-8")
+    (folder.path / TOKENIZER_FILE).write_text(tokenizer, "utf-8")
     return {
         "type": "exported_token_classifier",
         "tags": tagger.tag_names,
         "special": asdict(tagger.special),
         "row_length": tagger.row_length,
     }
-
-
-def _open_tokenizer(folder: ModelFolder) -> Tokenizer:
-    try:
-        return Tokenizer.from_file(str(folder.path / _TOKENIZER_FILE))
-    except Exception as error:  # The library raises a plain one.
-        raise ValueError(f"its file {_TOKENIZER_FILE} cannot be read: {error}") from error

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence, Set
 from itertools import accumulate, chain, pairwise
 from typing import NamedTuple
 
-from nerkit.data.document import Entity, Span
+from nerkit.data.document import Entity, Span, covered_text
 from nerkit.text.grounding.places import Finder, Fragments, without_spacing
 from nerkit.text.invisible import VisibleText
 from nerkit.text.tokenizers.words import WordTokenizer
@@ -208,7 +208,7 @@ class _Choice:
         mention that begins a sentence.
         """
         words = " ".join(quote.fragments)
-        covered = {place: " ".join(self._finder.text[start:end] for start, end in place) for place in places}
+        covered = {place: covered_text(self._finder.text, place) for place in places}
         spellings: list[Callable[[str], object]] = [without_spacing, lambda own: own.casefold().split()]
         if not words.islower():
             spellings.append(lambda own: "".join(own.split()))

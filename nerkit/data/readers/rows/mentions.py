@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from nerkit.data.document import Document, Span
+from nerkit.data.document import Document, Span, covered_text
 from nerkit.data.io.cells import (
     ENTITY_META,
     SENTENCE_START,
@@ -121,7 +121,7 @@ class MentionTable:
         def is_quoted(host: int, quote: int) -> bool:
             """In most rows, so that a few wrong offsets are reported as such."""
             matches = [
-                " ".join(text[start:end] for start, end in fragments) == as_text(cells[quote])
+                covered_text(text, fragments) == as_text(cells[quote])
                 and self._could_hold_sentence(text, cells)
                 for cells, fragments in placed
                 if not is_cut(text := as_text(cells[host])) or fragments[-1][1] < len(text)
