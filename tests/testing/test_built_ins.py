@@ -53,6 +53,7 @@ VARIANTS = [
         forest(BR, BIAFFINE, ending="childless", root_scratchpad=True, distance=False),
     ),
     (nerkit.Decoder, "forest", {"depth": 1}),
+    (nerkit.Decoder, "forest", forest(BIAFFINE, None)),
     (nerkit.Decoder, "gaps", {"detector": BR}),
     (nerkit.Decoder, "gaps", {"detector": "likely_ends"}),
     (nerkit.Decoder, "forest", forest("likely_ends", "likely_ends")),

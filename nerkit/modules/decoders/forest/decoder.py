@@ -77,7 +77,8 @@ class ForestDecoder(Decoder, Traceable):
 
     Args:
         root: Finds first fragments.
-        continuation: Finds each further fragment, with the root's label and after a gap.
+        continuation: Finds each further fragment, with the root's label and after a gap. With null, the
+            root detector finds those too, as in the paper.
         depth: The most fragments in an entity. With 1, only the root detector is built.
         ending: ``score`` learns whether an entity ends at a node. With ``childless``, the paper's way, the
             chance of ending is 1 minus the best child's score. An entity that is the first part of another
@@ -100,7 +101,7 @@ class ForestDecoder(Decoder, Traceable):
         input_dim: int,
         vocabulary: Vocabulary,
         root: Lazy[SpanDetector] = Lazy("biaffine"),
-        continuation: Lazy[SpanDetector] = Lazy("biaffine"),
+        continuation: Lazy[SpanDetector] | None = Lazy("biaffine"),
         depth: Positive = 3,
         ending: Literal["score", "childless"] = "score",
         extractor: Lazy[SpanExtractor] = Lazy("pooled"),
@@ -119,13 +120,17 @@ class ForestDecoder(Decoder, Traceable):
         self.root_scratchpad = root_scratchpad and depth > 1
         self.continuation_weight = continuation_weight
         self.reader = ForestReader(self.labels, depth, ending, ListedCap("max_paths", max_paths))
-        self.root = root.build(input_dim=dim if self.root_scratchpad else input_dim, vocabulary=vocabulary)
+        # Later fragments are found in the memory, so a detector that finds both must read it for roots too.
+        self.roots_in_memory = depth > 1 and (root_scratchpad or continuation is None)
+        self.root = root.build(input_dim=dim if self.roots_in_memory else input_dim, vocabulary=vocabulary)
+        self.continuation: SpanDetector | None = None
         if depth == 1:
             return
-        # A label's density is its entities per word, from which a detector sets its first biases.
-        continuation_density = [density * _CONTINUED_SHARE for density in vocabulary.density]
-        continuation_vocabulary = replace(vocabulary, density=continuation_density)
-        self.continuation = continuation.build(input_dim=dim, vocabulary=continuation_vocabulary)
+        if continuation is not None:
+            # A label's density is its entities per word, from which a detector sets its first biases.
+            continuation_density = [density * _CONTINUED_SHARE for density in vocabulary.density]
+            continuation_vocabulary = replace(vocabulary, density=continuation_density)
+            self.continuation = continuation.build(input_dim=dim, vocabulary=continuation_vocabulary)
         own_extractor = extractor.build(input_dim=input_dim)
         own_scratchpad = scratchpad.build(input_dim=dim)
         self.step = PathStep(input_dim, dim, len(self.labels), own_extractor, own_scratchpad, distance)
@@ -137,15 +142,19 @@ class ForestDecoder(Decoder, Traceable):
         self.gate_threshold = gate
 
     @property
+    def later_detector(self) -> SpanDetector:
+        """The detector of every fragment but the first."""
+        return self.root if self.continuation is None else self.continuation
+
+    @property
     def supports_soft_targets(self) -> bool:
-        detectors = [self.root] if self.depth == 1 else [self.root, self.continuation]
-        return all(detector.supports_soft_targets for detector in detectors)
+        return self.root.supports_soft_targets and self.later_detector.supports_soft_targets
 
     @override
     def forward(self, states: Tensor, mask: Tensor, floor: float, trace: bool = False) -> list[Decoded]:
         """Each sentence's candidates that score ``floor`` or more, and with ``trace`` its trees."""
         # Unless the roots are found in it, the memory is made only once a root turns out to need it.
-        paths = self.step.begin(states, mask, rewrite=True) if self.root_scratchpad else None
+        paths = self.step.begin(states, mask, self.root_scratchpad) if self.roots_in_memory else None
         root_rows = Rows(states, mask) if paths is None else paths.rows
         # A detector is asked for one span more than the cap allows, so the cap can warn if it drops any.
         detections = self.root(root_rows, floor, self.reader.cap.most + 1, trace)
@@ -180,7 +189,7 @@ class ForestDecoder(Decoder, Traceable):
             "ending": self.ending,
             "max_paths": self.reader.cap.most,
             "missed_root_widths": missed_widths(self.root, longest),
-            "missed_later_widths": missed_widths(self.continuation, longest) if self.depth > 1 else [],
+            "missed_later_widths": missed_widths(self.later_detector, longest) if self.depth > 1 else [],
         }
 
     @override
@@ -193,7 +202,7 @@ class ForestDecoder(Decoder, Traceable):
 
         paths = self.step.begin(states, mask, self.root_scratchpad)
         prepared = self.step.extractor.prepare(states)
-        if self.root_scratchpad:
+        if self.roots_in_memory:
             rows = replace(paths.rows, annotated=rows.annotated)
         loss = self.root.loss(rows, fragments)
         gate_logits = self.gate(states, fragments)  # (roots,)
@@ -211,7 +220,7 @@ class ForestDecoder(Decoder, Traceable):
                 loss = loss + self.continuation_weight * stop_loss
             # A path with no children is a row with no gold, and so learns to find nothing.
             fragments = Spans.of(next_level.spans, states.device, next_level.scores)
-            loss = loss + self.continuation_weight * self.continuation.loss(rows, fragments)
+            loss = loss + self.continuation_weight * self.later_detector.loss(rows, fragments)
         return loss
 
     @override
@@ -226,7 +235,7 @@ class ForestDecoder(Decoder, Traceable):
 
         paths = self.step.begin(states, mask, self.root_scratchpad)
         prepared = self.step.extractor.prepare(states)
-        root_rows = paths.rows if self.root_scratchpad else Rows(states, mask)
+        root_rows = paths.rows if self.roots_in_memory else Rows(states, mask)
         totals = self.root.log_probabilities(root_rows, fragments)  # (entities,)
         # As in prediction, a root that the gate sets aside is sure to end there.
         may_go_on = self.passes_gate(states, fragments)  # (paths,)
@@ -245,7 +254,7 @@ class ForestDecoder(Decoder, Traceable):
             children = [(path, *entities[i][1].fragments[depth], roots[i][3]) for path, i in continued]
             fragments = Spans.of(children, device)
             live = [index for _, index in continued]
-            of_children = self.continuation.log_probabilities(paths.rows, fragments)  # (children,)
+            of_children = self.later_detector.log_probabilities(paths.rows, fragments)  # (children,)
             totals = totals.index_add(0, to_device(live, device), of_children)
             may_go_on = torch.ones_like(of_children, dtype=torch.bool)
         return totals
@@ -266,7 +275,7 @@ class ForestDecoder(Decoder, Traceable):
             elif self.ending == "childless" and (entity.label, entity.fragments) in paths_with_children:
                 reasons[entity] = "the first part of another"
             elif not self.root.reaches(root_width) or not all(
-                self.continuation.reaches(width) for width in later_widths
+                self.later_detector.reaches(width) for width in later_widths
             ):
                 reasons[entity] = "of a width that is never proposed"
         return reasons
@@ -287,7 +296,7 @@ class ForestDecoder(Decoder, Traceable):
     def _take_step(self, parents: Paths, fragments: Spans, prepared: Tensor, floor: float) -> Step:
         """Steps 2 and 3, in prediction."""
         paths = self.step(parents, fragments, prepared)
-        children = self.continuation(paths.rows, floor, self.reader.cap.most + 1).spans
+        children = self.later_detector(paths.rows, floor, self.reader.cap.most + 1).spans
         if self.ending == "score":
             return Step(paths, *to_host(children, self.stop_logits(paths, fragments).sigmoid()))
         return Step(paths, to_host(children)[0], stops=None)
@@ -296,7 +305,7 @@ class ForestDecoder(Decoder, Traceable):
         """(paths,), the log probability that an entity ends with each path's last fragment."""
         if self.ending == "score":
             return functional.logsigmoid(self.stop_logits(paths, fragments))
-        best = self.continuation(paths.rows, CHILDLESS_FLOOR, 1).spans
+        best = self.later_detector(paths.rows, CHILDLESS_FLOOR, 1).spans
         # Detached, since a rejected entity is no reason to believe that it has a child.
         stops = 1 - max_in_groups(best.row, best.score.detach(), len(fragments))
         return stops.clamp(min=torch.finfo(stops.dtype).tiny).log()

@@ -27,7 +27,7 @@ def root_outputs(
     if forest.depth > 1:
         paths = forest.step.begin(states, mask, forest.root_scratchpad)
         for_step = _path_outputs(paths) | {"prepared": forest.step.extractor.prepare(states)}
-        root_rows = paths.rows if forest.root_scratchpad else root_rows
+        root_rows = paths.rows if forest.roots_in_memory else root_rows
     roots = forest.root.detect_all(root_rows, floor)
     return as_graph_outputs(roots) | {"passes_gate": forest.passes_gate(states, roots.spans)} | for_step
 
@@ -49,7 +49,7 @@ class StepGraph(nn.Module):
         parents = Paths(sentence, state, cell, Rows(memory, inputs["mask"].index_select(0, sentence)))
         fragments = Spans(*inputs["fragments"].unbind(1))
         paths = self.forest.step(parents, fragments, inputs["prepared"])
-        children = self.forest.continuation.detect_all(paths.rows, inputs["floor"])
+        children = self.forest.later_detector.detect_all(paths.rows, inputs["floor"])
         # A trace shows only the roots' proposals.
         outputs = _path_outputs(paths) | as_graph_outputs(children._replace(proposed=None))
         if self.forest.ending == "score":
