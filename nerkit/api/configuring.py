@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import nerkit
-from nerkit.advice import for_python
+from nerkit.advice import for_python, in_shell
 from nerkit.config import Component
 from nerkit.config.assignments import apply_overrides
 from nerkit.config.loading import config_name, load_config, name_in_errors, shipped_configs
@@ -81,6 +81,7 @@ def sweep(
     seeds: Sequence[int] = (),
     folds: int | None = None,
     variants: Sequence[str] = (),
+    metrics: Sequence[str] = (),
     device: str | None = None,
 ) -> list[dict[str, Any]]:
     """Train every combination of settings, and return the list that ``nerkit sweep --json`` prints.
@@ -92,9 +93,11 @@ def sweep(
 
     - ``settings`` has the values that vary, ``runs`` the finished runs' folders, ``failed`` the failures'
       messages, and ``folds`` the number of folds.
-    - ``validation`` and ``test`` have the ``mean`` and ``sd`` of ``precision``, ``recall`` and ``f1``.
-    - ``against_best`` has, for each split, the position of the ``best`` point, the ``difference`` from it,
-      that difference's ``low``, ``high`` and ``p``, and the ``count`` of what it is paired ``over``.
+    - ``validation`` and ``test`` have the ``mean`` and ``sd`` of ``precision``, ``recall`` and ``f1``,
+      and of each figure in ``metrics``, under its whole path.
+    - ``against_best`` has, for each split, the position of the ``best`` point and the figure that it is best
+      ``by``. It has the ``difference`` from that point in the compared ``metric``, the difference's ``low``,
+      ``high`` and ``p``, and the ``count`` of what it is paired ``over``.
 
     Args:
         configs: A path or the name of a shipped config, or a list of them.
@@ -106,6 +109,8 @@ def sweep(
         seeds: The seeds to run each point with. Their scores are averaged.
         folds: Cross-validate by document, and score this many held-out folds.
         variants: Run only these of a config's named variants.
+        metrics: More figures to give, each by its dotted path in the scores, such as ``by_length.7-12``.
+            If the first is a single figure, the points are compared on it instead of F1.
         device: Where to train.
     """
     names = [str(configs)] if isinstance(configs, str | Path) else list(map(str, configs))
@@ -124,7 +129,7 @@ def sweep(
         given = GivenDocuments(scratch)
         variable_axes, override_axes = given.take_from(axes)
         cells = grid(names, variable_axes, override_axes, variants, folds)
-        return run_sweep(cells, seeds, place, device, given)
+        return run_sweep(cells, seeds, place, device, in_shell(nerkit.evaluate), metrics, given)
 
 
 def _axes(fixed: Mapping[str, Any], varied: Mapping[str, Sequence[Any]]) -> dict[str, Sequence[Any]]:

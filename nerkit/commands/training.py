@@ -51,7 +51,7 @@ def train(config: str, *, recover: bool = False, dry_run: bool = False, **shared
         print_scores(without_false_recall(metrics[split]), Console(), f"Scores on {split}")
 
 
-@command("folder", "variable_grid", "override_grid", "device")
+@command("folder", "variable_grid", "override_grid", "metrics", "device")
 def sweep(
     configs: Sequence[str],
     *,
@@ -73,6 +73,8 @@ def sweep(
         seeds (N): A seed to run each point with.
         folds (N): Cross-validate by document, and score the N held-out folds.
         variants (NAME): Run only this one of a config's variants.
+        metrics (PATH): A figure to show, such as by_length or by_structure.discontinuous_only.recall. If the
+            first is a single figure, the points are compared on it.
         test: Show the scores on test, not those on validation.
     """
     from rich.console import Console

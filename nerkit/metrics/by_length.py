@@ -1,6 +1,7 @@
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 from annotated_types import MinLen
 from overrides import override
@@ -10,6 +11,7 @@ from nerkit.data.document import Document
 from nerkit.data.structure import Layout
 from nerkit.metrics.base import Metric
 from nerkit.metrics.counts import Counts, SliceMetric, count_slices
+from nerkit.metrics.proposals import detected_span, proposed_spans
 
 
 class _Banded(SliceMetric):
@@ -41,6 +43,40 @@ class ByLength(_Banded):
     def count(self, gold: Document, predicted: Document) -> Mapping[str, Counts]:
         layout = Layout(gold)
         return count_slices(gold, predicted, lambda entity: self._band(layout.length(entity)))
+
+
+@Metric.register("by_exact_length")
+class ByExactLength(SliceMetric):
+    """Exact match for each single length in tokens, as in table 4 of the boundary regression paper.
+
+    For a model that proposes spans, ``proposed`` is the share of a length's gold that a proposal fitted
+    before it moved. Where that is 0, regression alone found the entities.
+    """
+
+    key = "by_exact_length"
+    needs_trace = True
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._proposed: Counter[str] = Counter()
+        self._has_proposals = False
+
+    @override
+    def count(self, gold: Document, predicted: Document) -> Mapping[str, Counts]:
+        layout = Layout(gold)
+        if isinstance(trace := predicted.meta.get("trace"), dict) and (proposed := proposed_spans(trace)):
+            self._has_proposals = True
+            fitted = (entity for entity in gold.entities or () if detected_span(entity, trace) in proposed)
+            self._proposed.update(str(layout.length(entity)) for entity in fitted)
+        return count_slices(gold, predicted, lambda entity: [str(layout.length(entity))])
+
+    @override
+    def compute(self) -> dict[str, Any]:
+        rows = {length: self.totals[length].scores() for length in sorted(self.totals, key=int)}
+        for length, row in rows.items():
+            if self._has_proposals and row["gold"]:
+                row["proposed"] = self._proposed[length] / row["gold"]
+        return {self.key: rows}
 
 
 @Metric.register("by_sentence_length")

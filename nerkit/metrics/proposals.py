@@ -24,6 +24,11 @@ def detected_span(entity: Entity, trace: dict[str, Any]) -> Span:
     return parts[detected_part(trace)]
 
 
+def proposed_spans(trace: dict[str, Any]) -> set[Span]:
+    """Where the proposals were before they moved."""
+    return {(start, end) for start, end, _, _ in trace.get("proposals", ())}
+
+
 @Metric.register("proposals")
 class Proposals(Metric):
     """How many spans boundary regression proposes, how much gold they reach, and how it does on the rest.
@@ -41,7 +46,7 @@ class Proposals(Metric):
     def update(self, gold: Document, predicted: Document) -> None:
         if not isinstance(trace := predicted.meta.get("trace"), dict):
             return
-        proposed = {(start, end) for start, end, _, _ in trace.get("proposals", ())}
+        proposed = proposed_spans(trace)
         moved = {(start, end) for _, _, start, end in trace.get("proposals", ())}
         self._proposals += len(proposed)
         self._spans += trace.get("spans", 0)

@@ -18,6 +18,8 @@ _NamedRows = list[tuple[str, Mapping[str, Any]]]
 _RATES = ("precision", "recall", "f1")
 _COUNTS = ("gold", "predicted", "correct")
 _HEADINGS = ("precision", "recall", "F1", *_COUNTS)
+# A share that only some rows have. Its column is there only if one does.
+_PROPOSED = "proposed"
 _NOT_MEASURED = "n/a"
 _ONLY_IN_JSON = (("calibration", "bins"), ("calibration", "predicted"))
 _ACCURACY_KEYS = ("accuracy", "mentions", "correct")
@@ -30,6 +32,7 @@ _GROUPS = {
     "by_label": "label",
     "by_structure": "structure",
     "by_length": "entity length in tokens",
+    "by_exact_length": "exact length in tokens",
     "by_sentence_length": "sentence length in tokens",
 }
 _STRUCTURES = {
@@ -44,13 +47,14 @@ _STRUCTURES = {
 
 def print_scores(scores: Mapping[str, Any], console: Console, title: str = "") -> None:
     """A table of all that has an F1, a table of linking accuracies, then a line for each other value."""
-    table = _table("", _HEADINGS, title)
+    shares = _share_columns(scores)
+    table = _table("", [*_HEADINGS, *shares], title)
     for name, row in _overall_rows(scores):
-        table.add_row(Text(printable(name)), *_figures(row), style="bold" if row is scores else "")
+        table.add_row(Text(printable(name)), *_figures(row, shares), style="bold" if row is scores else "")
     for group, rows in _groups(scores):
         table.add_row(Text(printable(group), "italic"))
         for name, row in rows:
-            table.add_row(Padding(Text(printable(name)), (0, 0, 0, 2)), *_figures(row))
+            table.add_row(Padding(Text(printable(name)), (0, 0, 0, 2)), *_figures(row, shares))
 
     linking = _table("linking", _ACCURACY_KEYS)
     for name, row in linking_rows(scores):
@@ -125,18 +129,20 @@ def _table(corner: str, headings: Sequence[str], title: str = "") -> Table:
 
 def scores_as_text(scores: Mapping[str, Any], style: str) -> str:
     """The same as one table, in a style of `text_table`. Any other values have a last column of their own."""
-    headings = ["group", "name", *_HEADINGS]
+    shares = _share_columns(scores)
+    headings = ["group", "name", *_HEADINGS, *shares]
     count_format = "" if style == "csv" else ","
     lines = [
-        [group, name, *_figures(row, count_format)]
+        [group, name, *_figures(row, shares, count_format)]
         for group, rows in [("overall", _overall_rows(scores)), *_groups(scores)]
         for name, row in rows
     ]
-    blanks = [""] * len(_HEADINGS)
+    no_shares = [""] * len(shares)
+    blanks = [""] * len(_HEADINGS) + no_shares
     others = []
     for name, row in linking_rows(scores):
         accuracy, mentions, correct = _accuracy_figures(row, count_format)
-        others.append(["linking accuracy", name, "", "", "", mentions, "", correct, accuracy])
+        others.append(["linking accuracy", name, "", "", "", mentions, "", correct, *no_shares, accuracy])
     others += [["other", name, *blanks, _shown(value)] for name, value in _other_values(scores, ())]
     if others:
         headings.append("value")
@@ -200,12 +206,22 @@ def _groups(scores: Mapping[str, Any]) -> Iterator[tuple[str, _NamedRows]]:
                 yield group_title(key), [(slice_title(key, str(name)), row) for name, row in filled.items()]
 
 
-def _figures(row: Mapping[str, Any], count_format: str = ",") -> list[str]:
+def _has_share(row: Mapping[str, Any]) -> bool:
+    # A user's own metric may report a count under this key.
+    return isinstance(row.get(_PROPOSED), float) and 0 <= row[_PROPOSED] <= 1
+
+
+def _share_columns(scores: Mapping[str, Any]) -> list[str]:
+    rows = [row for _, named in [("", _overall_rows(scores)), *_groups(scores)] for _, row in named]
+    return [_PROPOSED] if any(map(_has_share, rows)) else []
+
+
+def _figures(row: Mapping[str, Any], shares: Sequence[str], count_format: str = ",") -> list[str]:
     rates = [_NOT_MEASURED if row[rate] is None else f"{100 * row[rate]:.2f}" for rate in _RATES]
     counts = [
         format(row[key], count_format) if isinstance(row.get(key), int | float) else "" for key in _COUNTS
     ]
-    return rates + counts
+    return rates + counts + [f"{100 * row[key]:.1f}" if _has_share(row) else "" for key in shares]
 
 
 def _accuracy_figures(row: Mapping[str, Any], count_format: str = ",") -> list[str]:
@@ -221,7 +237,9 @@ def _shown(value: Any) -> str:
 
 def _other_values(scores: Mapping[str, Any], path: tuple[str, ...]) -> Iterator[tuple[str, Any]]:
     """What the table leaves out. It holds the rows at the top level, and those one or two keys down."""
-    in_table = (*_RATES, *_COUNTS) if _is_row(scores) and len(path) <= 2 else ()
+    in_table = [*_RATES, *_COUNTS] if _is_row(scores) and len(path) <= 2 else []
+    if in_table and _has_share(scores):
+        in_table.append(_PROPOSED)
     for key, value in scores.items():
         if (*path, key) == ("linking",) and linking_rows(scores):
             continue

@@ -9,7 +9,7 @@ from nerkit.runs.folder import RunFolder
 logger = logging.getLogger(__name__)
 
 # A sweep has a folder for each point, which holds this file and a run for each seed.
-_POINT_MARKER = "settings.json"
+POINT_MARKER = "settings.json"
 _LISTED = 8
 
 
@@ -20,7 +20,7 @@ def run_in_sweep(path: str) -> str:
         NerkitError: If the sweep or the point has several finished runs, or none.
     """
     folder = Path(path)
-    markers = [*folder.glob(_POINT_MARKER), *folder.glob(f"*/{_POINT_MARKER}")]
+    markers = [*folder.glob(POINT_MARKER), *folder.glob(f"*/{POINT_MARKER}")]
     runs = [RunFolder(child) for marker in markers for child in sorted(marker.parent.glob("*/"))]
     started = [run for run in runs if run.config.is_file()]
     if not started:

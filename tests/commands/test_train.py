@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+import nerkit
 from nerkit.training.sweeps.grid import grid
 from tests.cli import output_of, refusal_of, run
 from tests.samples import json_lines
@@ -68,6 +69,17 @@ def test_a_sweep_averages_over_seeds_and_resumes(config):
     ]
     assert rows[0]["validation"]["f1"] == {"mean": statistics.fmean(scores), "sd": statistics.stdev(scores)}
     assert f"{100 * statistics.fmean(scores):.1f} ± " in output_of(*command, "--seed", 2)
+    assert [Path(row["runs"][0]).parent.name for row in rows] == ["dropout-0", "dropout-0.5"]
+
+    # The config does not list the second metric, so the finished models are scored with it now.
+    [row, _] = json.loads(
+        output_of(*command, "--metric", "by_length", "--metric", "by_exact_length", "--json")
+    )
+    again = nerkit.evaluate(row["runs"][0], split="validation", metrics=["by_exact_length"])
+    for metric, name in [("by_length", "1-6"), ("by_exact_length", "1")]:
+        assert row["validation"][f"{metric}.{name}.f1"]["mean"] == again[metric][name]["f1"]
+    assert "Did you mean 'by_length'" in refusal_of(*command, "--metric", "by_lenght")
+    assert all(path.stat().st_mtime_ns == time for path, time in before.items())
 
 
 def test_a_sweep_cross_validates_on_the_same_folds_and_resumes(config, tiny_corpus, caplog):

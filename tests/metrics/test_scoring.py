@@ -9,6 +9,7 @@ from nerkit.config.building import build
 from nerkit.metrics.base import Metric
 from nerkit.metrics.pairing import pair_documents
 from nerkit.metrics.scoring import score_documents, with_concepts_and_attributes
+from nerkit.reporting.scores import scores_as_text
 from tests.documents import annotated, document_pairs
 
 TEXT = "Joint and muscle pain after aspirin. Then a rash."
@@ -131,6 +132,23 @@ def test_proposals():
     trace["proposals"][0] = [0, 5, 0, 9]
     found = score_documents([pair], [build(Metric, "proposals")])["proposals"]
     assert (found["recall_after_moving"], found["recall_before_or_after"]) == (1 / 3, 2 / 3)
+
+
+def test_each_length_is_scored_beside_the_share_that_was_proposed():
+    gold = annotated(TEXT, ("A", "Joint"), ("A", "muscle pain"), ("A", "rash"))
+    predicted = annotated(TEXT, ("A", "muscle pain"), ("A", "Joint"), ("A", "and muscle pain"))
+    trace = {"proposals": [[0, 5, 0, 5], [10, 16, 10, 21]], "spans": 20, "nodes": []}
+    scores = score_documents(
+        [(gold, replace(predicted, meta={"trace": trace}))], [build(Metric, "by_exact_length")]
+    )
+    rows = {length: (*counts(row), row.get("proposed")) for length, row in scores["by_exact_length"].items()}
+    assert rows == {"1": (2, 1, 1, 0.5), "2": (1, 1, 1, 0), "3": (0, 1, 0, None)}
+    table = scores_as_text(scores, "csv").splitlines()
+    assert table[0].endswith("correct,proposed")
+    assert table[-3] == "exact length in tokens,1,100.00,50.00,66.67,2,1,1,50.0"
+
+    without_trace = score_documents([(gold, predicted)], [build(Metric, "by_exact_length")])
+    assert "proposed" not in scores_as_text(without_trace, "csv")
 
 
 def test_nothing_at_all_scores_zero():

@@ -13,8 +13,6 @@ from nerkit.config.plugins import include_package
 from nerkit.data.io.downloads import DownloadError
 from nerkit.training.loop.trainer import Trainer
 from nerkit.training.recovery import first_release
-from nerkit.training.sweeps.grid import grid
-from nerkit.training.sweeps.running import run_sweep
 from nerkit.training.unseen import unseen_candidates
 from tests.tiny import AWKWARD, experiment
 
@@ -67,7 +65,7 @@ def train_for_a_step(config, folder, monkeypatch):
 
 def test_a_sweep_refuses_changed_code_but_not_changed_comments(install, config, tmp_path):
     def failures():
-        (row,) = run_sweep(grid([config], {}, {}), [], tmp_path / "sweep", "cpu")
+        (row,) = nerkit.sweep(config, tmp_path / "sweep", device="cpu")
         return "".join(row["failed"].values())
 
     install()

@@ -3,10 +3,13 @@
 import math
 
 import pytest
+from rich.console import Console
 from scipy import stats
 
-from nerkit.reporting.sweep import sweep_as_text
+from nerkit.errors import NerkitError
+from nerkit.reporting.sweep import print_sweep, sweep_as_text
 from nerkit.training.sweeps.comparing import against_best
+from nerkit.training.sweeps.tabulating import check_paths, tabulate
 
 
 def runs(scores, data, split="test"):
@@ -30,6 +33,8 @@ def test_seeds_on_the_same_data_get_the_plain_paired_test():
     assert compared["validation"] == pytest.approx(
         {
             "best": 1,
+            "by": "f1",
+            "metric": "f1",
             "over": "seeds",
             "count": 3,
             "difference": -0.03,
@@ -88,6 +93,8 @@ def test_the_tables_give_the_difference_with_its_interval():
     scores = {rate: {"mean": 0.5, "sd": 0.01} for rate in ("precision", "recall", "f1")}
     tested = {
         "best": 0,
+        "by": "f1",
+        "metric": "f1",
         "over": "folds",
         "count": 2,
         "difference": -0.03,
@@ -120,3 +127,90 @@ def test_documents_that_are_never_held_out_do_not_narrow_the_interval():
         run["data"]["validation"]["held_out_of"] = {"sources": [0], "documents": 60}
     tested = against_best(points, None)[1]["validation"]
     assert tested["high"] == pytest.approx(-0.03 + 4.3027 * 0.02 * math.sqrt(1 / 3 + 20 / 40), abs=1e-5)
+
+
+def sliced(f1, long_f1, error):
+    """Two runs of a point, of which the second is a little better."""
+    return {
+        f"seed-{seed}": {
+            "validation": {
+                "precision": f1,
+                "recall": f1,
+                "f1": f1 + seed / 100,
+                "by_length": {
+                    "1-6": {"f1": 0.9, "recall": 0.8, "gold": 9},
+                    "7-12": {"f1": long_f1 * (1 + seed / 10), "recall": 0.1, "gold": 2},
+                    "13+": {"f1": 0.0, "recall": 0.0, "gold": 0},
+                },
+                "by_label": {"f1": {"f1": 0.3, "gold": 1}, "[b]G#a.b": {"f1": 0.4, "gold": 1}},
+                "calibration": {"ece": error * (1 + seed), "bins": []},
+            },
+            "data": {"validation": {"sha256": "x"}},
+        }
+        for seed in (0, 1)
+    }
+
+
+POINTS = {"overall": sliced(0.7, 0.2, 0.01), "long": sliced(0.6, 0.6, 0.03)}
+
+
+def table_of(*paths):
+    rows = tabulate(POINTS, None, paths)
+    return [
+        {"settings": {"v": name}, "runs": ["0", "1"]} | row for name, row in zip(POINTS, rows, strict=True)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("path", "figures"),
+    [
+        ("by_length", ["by_length.1-6.f1", "by_length.7-12.f1"]),
+        ("by_length.7-12", ["by_length.7-12.f1"]),
+        ("by_length.7-12.recall", ["by_length.7-12.recall"]),
+        ("by_label", ["by_label.f1.f1", "by_label.[b]G#a.b.f1"]),
+        ("by_label.[b]G#a.b", ["by_label.[b]G#a.b.f1"]),
+        ("calibration", ["calibration.ece"]),
+        ("recall", []),
+    ],
+)
+def test_a_path_names_a_figure_a_slice_or_a_group(path, figures):
+    check_paths(POINTS, [path])
+    assert list(table_of(path)[0]["validation"]) == ["precision", "recall", "f1", *figures]
+
+
+def test_the_first_metric_is_compared_and_chooses_the_best():
+    assert sweep_as_text(table_of("by_length.7-12", "calibration"), "validation", "markdown").splitlines()[
+        ::2
+    ] == [
+        "| v | runs | precision | recall | F1 | by\\_length.7-12.f1 | calibration.ece "
+        "| by\\_length.7-12.f1 difference | 95% interval | p | paired over |",
+        "| overall | 2 | 70.0 ± 0.0 | 70.0 ± 0.0 | 70.5 ± 0.7 | 21.0 ± 1.4 | 0.015 ± 0.007071 "
+        "| -42.0 | -67.4 to -16.6 | 0.030 | 2 seeds |",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("path", "compared", "difference"), [("calibration", "calibration.ece", 0.03), ("by_length", "f1", -0.1)]
+)
+def test_f1_chooses_the_best_where_the_metric_cannot(path, compared, difference):
+    tested = table_of(path)[1]["against_best"]["validation"]
+    assert (tested["best"], tested["by"], tested["metric"]) == (0, "f1", compared)
+    assert tested["difference"] == pytest.approx(difference)
+
+
+def test_every_figure_fits_a_terminal_and_a_label_stays_text():
+    console = Console(width=80, record=True)
+    print_sweep(table_of("by_length.7-12", "by_label", "by_length", "calibration"), "validation", console)
+    shown = console.export_text()
+    assert "…" not in shown and "[b]G#a." in shown and "0.045 ± 0.02121" in shown
+    assert "Against the best point by by_length.7-12.f1 on validation" in shown
+
+
+@pytest.mark.parametrize(
+    ("path", "hint"),
+    [("by_lenght", "mean 'by_length'"), ("by_length.13+", "Choices: by_length.1-6, by_length.7-12.")],
+)
+def test_a_path_with_no_figure_is_refused_with_the_choices(path, hint):
+    with pytest.raises(NerkitError) as refusal:
+        check_paths(POINTS, [path])
+    assert hint in str(refusal.value)

@@ -1,9 +1,7 @@
 """The points of a sweep: configs, their named variants, variables and overrides."""
 
-import hashlib
 import json
 import logging
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
@@ -11,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from nerkit.config.assignments import apply_overrides, map_values
-from nerkit.config.loading import config_name, load_config
+from nerkit.config.loading import load_config
 from nerkit.errors import ConfigError, suggest
 from nerkit.training.experiment import check_experiment
 from nerkit.training.sweeps.folds import check_same_folds, fold_overrides, refuse_fold_keys
@@ -39,17 +37,10 @@ class Cell:
         # Without folds the key is left out, so that a sweep from an earlier release finds its folders.
         return settings | ({"folds": self.folds} if self.folds else {})
 
-    @property
-    def name(self) -> str:
-        """Made from all settings, so that it stays the same when the grid grows."""
-        shown = (
-            f"{key.rpartition('.')[2]}-{value}"
-            for key, value in sorted((self.variables | self.overrides).items())
-        )
-        joined = "_".join([self.variant or config_name(self.config), *shown])
-        words = re.sub(r"[^\w.-]+", "_", joined, flags=re.ASCII).lstrip("._-")
-        digest = hashlib.sha256(json.dumps(self.settings, sort_keys=True).encode()).hexdigest()
-        return f"{words[:60]}-{digest[:8]}"
+
+def as_text(settings: Any) -> str:
+    """Text that is the same for equal settings, as they are given and as they are read back."""
+    return json.dumps(settings, sort_keys=True)
 
 
 def grid(
@@ -72,8 +63,8 @@ def grid(
             for axes, point in ((variables, chosen), (overrides, replaced)):
                 varied |= {key: value for key, value in point.items() if len(axes[key]) > 1}
             cell = Cell(config, variant, chosen, replaced, varied, loaded, folds)
-            cells[cell.name] = cell
-            data_sections[cell.name] = checked["data"]
+            cells[as_text(cell.settings)] = cell
+            data_sections[as_text(cell.settings)] = checked["data"]
     names = list(dict.fromkeys(cell.variant for cell in cells.values() if cell.variant))
     for name in only:
         if name not in names:
@@ -81,7 +72,7 @@ def grid(
             raise ConfigError(f"There is no variant named '{name}'. {hint}")
     wanted = [cell for cell in cells.values() if not only or cell.variant in only]
     if folds:
-        check_same_folds(data_sections[cell.name] for cell in wanted)
+        check_same_folds(data_sections[as_text(cell.settings)] for cell in wanted)
         if any(apply_overrides(cell.loaded, cell.overrides)["data"].get("test") for cell in wanted):
             logger.warning("With --folds, the folds are scored, and the config's test data is not read.")
     return wanted

@@ -1,8 +1,7 @@
 """A grid of runs, one after another."""
 
 import logging
-import statistics
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -13,11 +12,15 @@ from nerkit.atomic import WriteError, write_json
 from nerkit.config.assignments import map_values
 from nerkit.data.readers.opening import read_documents
 from nerkit.errors import NerkitError
+from nerkit.metrics.base import Metric
+from nerkit.runs.finding import POINT_MARKER
+from nerkit.runs.folder import RunFolder
 from nerkit.runs.given import GivenDocuments, is_placeholder
 from nerkit.training.run import train
-from nerkit.training.sweeps.comparing import against_best
 from nerkit.training.sweeps.folds import fold_overrides
 from nerkit.training.sweeps.grid import Cell
+from nerkit.training.sweeps.naming import folder_of
+from nerkit.training.sweeps.tabulating import SPLITS, check_paths, tabulate
 
 logger = logging.getLogger(__name__)
 
@@ -27,30 +30,39 @@ def run_sweep(
     seeds: Sequence[int],
     folder: Path,
     device: str | None,
+    evaluate: Callable[..., dict[str, Any]],
+    paths: Sequence[str] = (),
     given: GivenDocuments | None = None,
 ) -> list[dict[str, Any]]:
     """A row for each cell. Finished runs are read, broken ones recovered, and a failure stops no other.
 
-    ``given`` holds the documents that the cells have placeholders for.
+    Args:
+        cells: The points.
+        seeds: Each point is trained with each.
+        folder: Holds the runs.
+        device: Where to train.
+        evaluate: `nerkit.evaluate`, for a metric that a run's config does not list.
+        paths: The figures to add to the table, each a dotted path into the scores.
+        given: Holds the documents that the cells have placeholders for.
     """
     table_file = folder / "sweep.json"
-    if table_file.exists() and not any(folder.glob("*/settings.json")):
+    if table_file.exists() and not any(folder.glob(f"*/{POINT_MARKER}")):
         raise NerkitError(f"{table_file} exists, and {folder} is not a sweep. Choose another folder with -s.")
     rows: list[dict[str, Any]] = [{"settings": cell.varied, "runs": [], "failed": {}} for cell in cells]
-    scores: dict[str, dict[str, dict[str, Any]]] = {cell.name: {} for cell in cells}
+    points = [folder_of(cell, cells, folder) for cell in cells]
+    scores: dict[str, dict[str, dict[str, Any]]] = {point.name: {} for point in points}
     folds = cells[0].folds
     fold_numbers: Sequence[int | None] = range(folds) if folds else [None]
     # A seed and a fold at a time, so that a sweep cut short has a figure for every cell.
-    queue = list(product(dict.fromkeys(seeds) or [None], fold_numbers, zip(cells, rows, strict=True)))
-    for number, (seed, fold, (cell, row)) in enumerate(queue, 1):
-        place = folder / cell.name / _run_name(seed, fold)
+    queue = list(product(dict.fromkeys(seeds) or [None], fold_numbers, zip(cells, points, rows, strict=True)))
+    for number, (seed, fold, (cell, point, row)) in enumerate(queue, 1):
+        place = point / _run_name(seed, fold)
         logger.warning("Run %d of %d: %s", number, len(queue), place)
         overrides = cell.overrides | fold_overrides(folds, fold) | ({} if seed is None else {"seed": seed})
         try:
-            write_json(place.parent / "settings.json", cell.settings)
             config, overrides = map_values([cell.loaded, overrides], partial(_with_documents, given=given))
             metrics = in_shell(train)(config, place, overrides=overrides, device=device, recover=True)
-            scores[cell.name][place.name] = metrics
+            scores[point.name][place.name] = _with_unlisted_metrics(place, metrics, paths, evaluate, device)
             row["runs"].append(str(place))
         except WriteError as error:
             # The other runs would fail in the same way.
@@ -61,20 +73,32 @@ def run_sweep(
         except NerkitError as error:
             logger.error("That run failed: %s", error)
             row["failed"][str(place)] = str(error)
-    for row, results, comparison in zip(rows, scores.values(), against_best(scores, folds), strict=True):
-        for split in ("validation", "test"):
-            if found := [metrics[split] for metrics in results.values() if split in metrics]:
-                row[split] = {
-                    key: _spread([run[key] for run in found]) for key in ("precision", "recall", "f1")
-                }
-        if folds:
-            row["folds"] = folds
-        if comparison:
-            row["against_best"] = comparison
+    rows = [row | figures for row, figures in zip(rows, tabulate(scores, folds, paths), strict=True)]
     # If every run was refused, an earlier table is still the one that describes the folder.
     if any(row["runs"] for row in rows) or not table_file.exists():
         write_json(table_file, rows)
+    check_paths(scores, paths)
     return rows
+
+
+def _with_unlisted_metrics(
+    run: Path,
+    metrics: dict[str, Any],
+    paths: Sequence[str],
+    evaluate: Callable[..., dict[str, Any]],
+    device: str | None,
+) -> dict[str, Any]:
+    """Score the run's model with the metrics that its config lacks, so that none needs a new training."""
+    listed = {metric["type"] for metric in RunFolder(run).read_config()["metrics"]}
+    wanted = {path.partition(".")[0] for path in paths} & {*Metric.list_available()}
+    unlisted = sorted(wanted - listed - metrics["validation"].keys())
+    if not unlisted:
+        return metrics
+    return metrics | {
+        split: evaluate(run, split=split, metrics=unlisted, device=device) | metrics[split]
+        for split in SPLITS
+        if split in metrics
+    }
 
 
 def _with_documents(value: Any, given: GivenDocuments | None) -> Any:
@@ -87,7 +111,3 @@ def _with_documents(value: Any, given: GivenDocuments | None) -> Any:
 def _run_name(seed: int | None, fold: int | None) -> str:
     parts = [f"{name}-{number}" for name, number in (("seed", seed), ("fold", fold)) if number is not None]
     return "-".join(parts) or "run"
-
-
-def _spread(values: list[float]) -> dict[str, float | None]:
-    return {"mean": statistics.fmean(values), "sd": statistics.stdev(values) if len(values) > 1 else None}
