@@ -2,9 +2,10 @@
 local br_genia = import 'br_genia.jsonnet';
 local parts = import 'parts.libsonnet';
 
-function(encoder=parts.large_encoder, epochs=30, seed=13, vectors='glove', span='extent') br_genia(encoder, epochs, seed, vectors) {
-  data+: {
-    reader: { type: 'ace2005', span: span },
-    preprocessor: { pos_tagger: { type: 'spacy' } },  // The corpus has no parts of speech to learn from.
-  },
-}
+function(encoder=parts.large_encoder, epochs=30, seed=13, vectors='glove', span='extent', as_published=false)
+  br_genia(encoder, epochs, seed, vectors, as_published) {
+    data+: {
+      reader: { type: 'ace2005', span: span },
+      preprocessor: { pos_tagger: { type: 'spacy' } },  // The corpus has no parts of speech to learn from.
+    },
+  }

@@ -3,6 +3,7 @@
 local parts = import 'parts.libsonnet';
 local s2f_cadec = import 's2f_cadec.jsonnet';
 
-function(encoder=parts.base_encoder, epochs=80, seed=13) s2f_cadec(encoder, epochs, seed) {
-  data+: { reader: { type: 'share13' } },
-}
+function(encoder=parts.base_encoder, epochs=80, seed=13, as_published=false)
+  s2f_cadec(encoder, epochs, seed, as_published) {
+    data+: { reader: { type: 'share13' } },
+  }

@@ -188,7 +188,7 @@ def test_no_exported_decoder_needs_torch():
 
 
 def test_in_int8_the_decoders_stay_close_and_owe_nothing_to_the_batch(tiny_encoder, tmp_path):
-    members = [forest(PLAIN, PLAIN, root_scratchpad=True), WORD_PAIRS, "crf"]
+    members = [forest(PLAIN, None), WORD_PAIRS, "crf"]
     embedders = [{"type": "transformer", "name": tiny_encoder, "layers": 1}]
     decoder = {"type": "vote", "members": members}
     config = model_config(decoder=decoder, embedders=embedders, contextualizer="none")
