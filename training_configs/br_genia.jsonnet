@@ -5,8 +5,9 @@
 //     nerkit train br_genia --var as_published=true  # With the paper's own settings.
 //
 // The sections and equations below are those of "Full-span named entity recognition with boundary
-// regression" (2023). Each departure from it is marked, and docs/results.md says what they gain. A key that
-// is left out has its default: `nerkit validate br_genia --json` prints them all.
+// regression" (2023). Each setting that departs from it is marked, and docs/results.md says what they gain.
+// docs/methods.md lists what differs in the code, and so even with as_published. A key that is left out has
+// its default: `nerkit validate br_genia --json` prints them all.
 function(encoder='google-bert/bert-large-cased', epochs=30, seed=13, vectors='glove', as_published=false) {
   local departure(paper, ours) = if as_published then paper else ours,
   assert std.isBoolean(as_published) : 'as_published must be true or false.',
@@ -51,7 +52,7 @@ function(encoder='google-bert/bert-large-cased', epochs=30, seed=13, vectors='gl
 
         // Sections 3.2 and 4.1: a box of each of these widths starts at every position of every layer.
         // With the paper's headline widths, no box is near an entity of 8 words or more. Ours are the
-        // series of its section 4.4.
+        // series of its section 4.4, up to 16, since GENIA's entities have at most 18 words.
         proposer: { type: 'listed', widths: departure(paper=[1, 2, 4], ours=[1, 2, 4, 8, 16]) },
 
         // Section 3.3, equations 3 and 4: a box learns to move to an entity that it overlaps by this
@@ -64,10 +65,11 @@ function(encoder='google-bert/bert-large-cased', epochs=30, seed=13, vectors='gl
         regressor: { type: 'start_length' },
         smooth_l1_beta: departure(paper=1, ours=0.1),
 
-        // Section 3.4, equation 6: a softmax over the types and "no entity" labels each moved box.
+        // Section 3.4, equation 6: a softmax over the types and "no entity" labels each box.
         // Equation 7 adds the two losses, and alpha is confidence_weight.
         head: 'softmax',
-        // The paper teaches every box near an entity as a positive. Ours must land on it exactly.
+        // Equation 6 teaches every box near an entity as a positive. 'iou' is our nearest reading of that,
+        // though it reads a box before it moves. Ours are read where they land, and must fit exactly.
         positives: departure(paper='iou', ours='exact'),
         // Ours are also labelled where they were proposed, so a box that fits is free to move on.
         keep_proposals: departure(paper=false, ours=true),
@@ -76,8 +78,8 @@ function(encoder='google-bert/bert-large-cased', epochs=30, seed=13, vectors='gl
       },
     },
 
-    // The paper gives no threshold, and its near misses score high, so they must be suppressed. Our
-    // threshold is tuned on validation, and answers overlap only as the training data's entities do.
+    // The paper gives no threshold and no suppression, but with 'iou' a near miss scores high and needs one.
+    // Our threshold is tuned on validation, and answers overlap only as the training data's entities do.
     selector: departure(paper={ type: 'nms', threshold: 0.5 }, ours={ type: 'seen_overlaps' }),
     dropout: 0.2,  // Section 4.
   },

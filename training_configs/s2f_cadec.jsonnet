@@ -5,7 +5,8 @@
 //     nerkit train s2f_cadec --var as_published=true  # With the paper's own settings.
 //
 // The sections and equations below are those of "S2F-NER: Exploring Sequence-to-Forest Generation for
-// Complex Entity Recognition". Each departure from it is marked. A key that is left out has its default:
+// Complex Entity Recognition". Each setting that departs from it is marked. docs/methods.md lists what
+// differs in the code, and so even with as_published. A key that is left out has its default:
 // `nerkit validate s2f_cadec --json` prints them all.
 //
 // The paper's encoder for this corpus is a BERT trained on Yelp reviews (appendix A).

@@ -1,4 +1,4 @@
-// br_genia's departures from the paper, one at a time, on a fifth of GENIA.
+// br_genia's convolution, rates, widths and losses, one at a time, on a fifth of GENIA.
 local ablations = import 'ablations.libsonnet';
 local br_genia = import 'br_genia.jsonnet';
 local parts = import 'parts.libsonnet';

@@ -94,7 +94,8 @@ def sweep(
     - ``settings`` has the values that vary, ``runs`` the finished runs' folders, ``failed`` the failures'
       messages, and ``folds`` the number of folds.
     - ``validation`` and ``test`` have the ``mean`` and ``sd`` of ``precision``, ``recall`` and ``f1``,
-      and of each figure in ``metrics``, under its whole path.
+      and of each figure in ``metrics``, under its whole path. ``count`` is the runs that have the figure,
+      which are fewer if a fold has no gold in that slice.
     - ``against_best`` has, for each split, the position of the ``best`` point and the figure that it is best
       ``by``. It has the ``difference`` from that point in the compared ``metric``, the difference's ``low``,
       ``high`` and ``p``, and the ``count`` of what it is paired ``over``.
@@ -110,7 +111,8 @@ def sweep(
         folds: Cross-validate by document, and score this many held-out folds.
         variants: Run only these of a config's named variants.
         metrics: More figures to give, each by its dotted path in the scores, such as ``by_length.7-12``.
-            If the first is a single figure, the points are compared on it instead of F1.
+            If the first is a single figure, the points are compared on it instead of F1. A metric of your own
+            that takes arguments, or reports under another key than its name, must be in the config.
         device: Where to train.
     """
     names = [str(configs)] if isinstance(configs, str | Path) else list(map(str, configs))

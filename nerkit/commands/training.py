@@ -51,13 +51,14 @@ def train(config: str, *, recover: bool = False, dry_run: bool = False, **shared
         print_scores(without_false_recall(metrics[split]), Console(), f"Scores on {split}")
 
 
-@command("folder", "variable_grid", "override_grid", "metrics", "device")
+@command("folder", "variable_grid", "override_grid", "device")
 def sweep(
     configs: Sequence[str],
     *,
     seeds: Annotated[Sequence[int], Ge(0)] = (),
     folds: Annotated[int | None, Ge(2)] = None,
     variants: Sequence[str] = (),
+    metrics: Sequence[str],
     test: bool = False,
     as_json: bool,
     table: TableStyle | None,
@@ -79,16 +80,20 @@ def sweep(
     """
     from rich.console import Console
 
-    from nerkit.reporting.sweep import print_sweep, sweep_as_text, sweep_title
+    from nerkit.reporting.sweep import comparison_title, figure_names, print_sweep, sweep_as_text, sweep_title
 
-    rows = in_shell(nerkit.sweep)(configs, seeds=seeds, folds=folds, variants=variants, **shared)
+    rows = in_shell(nerkit.sweep)(
+        configs, seeds=seeds, folds=folds, variants=variants, metrics=metrics, **shared
+    )
     if test and not folds and not any("test" in row for row in rows):
         raise NerkitError("No run has test data. Leave out --test to see the scores on validation.")
     split = "test" if test or folds else "validation"
     if as_json:
         typer.echo(json.dumps(rows, indent=2))
     elif table:
-        typer.echo(sweep_title(rows, split), err=True)
+        typer.echo(
+            ". ".join(filter(None, [sweep_title(rows, split), comparison_title(rows, split)])), err=True
+        )
         typer.echo(sweep_as_text(rows, split, table), nl=False)
     else:
         print_sweep(rows, split, Console())
@@ -97,4 +102,10 @@ def sweep(
         table_file = Path(failed[0]).parents[1] / "sweep.json"
         raise NerkitError(
             f"{len(failed)} of the runs failed, and are not in the means. {table_file} says why."
+        )
+    shown = [f"{name}." for name in figure_names(rows, split)]
+    if missing := [path for path in metrics if not any(name.startswith(f"{path}.") for name in shown)]:
+        raise NerkitError(
+            f"The table has nothing for --metric {missing[0]}. Run the command again with another path: "
+            "nothing will be trained again."
         )

@@ -67,7 +67,11 @@ def test_a_sweep_averages_over_seeds_and_resumes(config):
     scores = [
         json.loads(Path(run, "metrics.json").read_text())["validation"]["f1"] for run in rows[0]["runs"]
     ]
-    assert rows[0]["validation"]["f1"] == {"mean": statistics.fmean(scores), "sd": statistics.stdev(scores)}
+    assert rows[0]["validation"]["f1"] == {
+        "mean": statistics.fmean(scores),
+        "sd": statistics.stdev(scores),
+        "count": 2,
+    }
     assert f"{100 * statistics.fmean(scores):.1f} ± " in output_of(*command, "--seed", 2)
     assert [Path(row["runs"][0]).parent.name for row in rows] == ["dropout-0", "dropout-0.5"]
 
@@ -78,7 +82,8 @@ def test_a_sweep_averages_over_seeds_and_resumes(config):
     again = nerkit.evaluate(row["runs"][0], split="validation", metrics=["by_exact_length"])
     for metric, name in [("by_length", "1-6"), ("by_exact_length", "1")]:
         assert row["validation"][f"{metric}.{name}.f1"]["mean"] == again[metric][name]["f1"]
-    assert "Did you mean 'by_length'" in refusal_of(*command, "--metric", "by_lenght")
+    mistyped = run(*command, "--metric", "by_lenght")
+    assert mistyped.status == 2 and "nothing for --metric by_lenght" in mistyped.err and "F1" in mistyped.out
     assert all(path.stat().st_mtime_ns == time for path, time in before.items())
 
 
@@ -97,7 +102,7 @@ def test_a_sweep_cross_validates_on_the_same_folds_and_resumes(config, tiny_corp
     Path(config).write_text(json.dumps(settings))
     command = "sweep", config, "-o", "model.dropout=0", "-o", "model.dropout=0.1", "--folds", 2, "--seed", 1
     first = run(*command)
-    assert first.status == 0 and "2 held-out folds" in first.out and "Against the best point" in first.out
+    assert first.status == 0 and "2 held-out folds" in first.out and "with the best F1" in first.out
     assert "test data is not read" in caplog.text and "--folds 5" not in caplog.text
     before = {path: path.stat().st_mtime_ns for path in Path("runs").rglob("metrics.json")}
     rows = json.loads(output_of(*command, "--seed", 2, "--json"))

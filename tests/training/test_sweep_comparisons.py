@@ -1,15 +1,15 @@
 """The paired tests between a sweep's points, on scores that are made up."""
 
+import copy
 import math
 
 import pytest
 from rich.console import Console
 from scipy import stats
 
-from nerkit.errors import NerkitError
-from nerkit.reporting.sweep import print_sweep, sweep_as_text
+from nerkit.reporting.sweep import figure_names, print_sweep, sweep_as_text
 from nerkit.training.sweeps.comparing import against_best
-from nerkit.training.sweeps.tabulating import check_paths, tabulate
+from nerkit.training.sweeps.tabulating import report_unknown, tabulate
 
 
 def runs(scores, data, split="test"):
@@ -143,7 +143,7 @@ def sliced(f1, long_f1, error):
                     "13+": {"f1": 0.0, "recall": 0.0, "gold": 0},
                 },
                 "by_label": {"f1": {"f1": 0.3, "gold": 1}, "[b]G#a.b": {"f1": 0.4, "gold": 1}},
-                "calibration": {"ece": error * (1 + seed), "bins": []},
+                "calibration": {"ece": error * (1 + seed), "bins": [], "nan": math.nan},
             },
             "data": {"validation": {"sha256": "x"}},
         }
@@ -173,8 +173,9 @@ def table_of(*paths):
         ("recall", []),
     ],
 )
-def test_a_path_names_a_figure_a_slice_or_a_group(path, figures):
-    check_paths(POINTS, [path])
+def test_a_path_names_a_figure_a_slice_or_a_group(path, figures, caplog):
+    report_unknown(POINTS, [path])
+    assert not caplog.text
     assert list(table_of(path)[0]["validation"]) == ["precision", "recall", "f1", *figures]
 
 
@@ -190,7 +191,8 @@ def test_the_first_metric_is_compared_and_chooses_the_best():
 
 
 @pytest.mark.parametrize(
-    ("path", "compared", "difference"), [("calibration", "calibration.ece", 0.03), ("by_length", "f1", -0.1)]
+    ("path", "compared", "difference"),
+    [("calibration.ece", "calibration.ece", 0.03), ("calibration", "f1", -0.1)],
 )
 def test_f1_chooses_the_best_where_the_metric_cannot(path, compared, difference):
     tested = table_of(path)[1]["against_best"]["validation"]
@@ -198,19 +200,39 @@ def test_f1_chooses_the_best_where_the_metric_cannot(path, compared, difference)
     assert tested["difference"] == pytest.approx(difference)
 
 
-def test_every_figure_fits_a_terminal_and_a_label_stays_text():
+def test_every_figure_fits_a_terminal_beside_the_settings_and_a_label_stays_text():
+    points = table_of("by_length.7-12", "by_label", "by_length", "calibration")
+    for point in points:
+        point["settings"] = {"trainer.optimizer.lr": point["settings"]["v"]}
     console = Console(width=80, record=True)
-    print_sweep(table_of("by_length.7-12", "by_label", "by_length", "calibration"), "validation", console)
+    print_sweep(points, "validation", console)
     shown = console.export_text()
     assert "…" not in shown and "[b]G#a." in shown and "0.045 ± 0.02121" in shown
-    assert "Against the best point by by_length.7-12.f1 on validation" in shown
+    assert shown.count("trainer.optimizer.lr") == shown.count(" overall ") >= 4
+    assert "by_length.7-12.f1 against the point with the best by_length.7-12.f1" in shown
+
+
+def test_a_figure_that_few_runs_have_says_so_and_is_not_compared(caplog):
+    points = copy.deepcopy(POINTS)
+    for own in points.values():
+        own["seed-0"]["validation"]["by_length"]["7-12"]["gold"] = 0
+        own["seed-0"]["validation"]["by_length"]["13+"]["gold"] = 1
+    table = [{"settings": {}, "runs": ["0", "1"]} | row for row in tabulate(points, None, ["by_length.7-12"])]
+    assert "| 22.0 (1 of 2) | best |" in sweep_as_text(table, "validation", "markdown")
+    assert ",22.00,,1,yes," in sweep_as_text(table, "validation", "csv")
+    assert table[1]["against_best"]["validation"]["metric"] == "f1" and "too few runs" in caplog.text
+    lengths = figure_names(tabulate(points, None, ["by_length"]), "validation")[3:]
+    assert lengths == ["by_length.1-6.f1", "by_length.7-12.f1", "by_length.13+.f1"]
 
 
 @pytest.mark.parametrize(
     ("path", "hint"),
-    [("by_lenght", "mean 'by_length'"), ("by_length.13+", "Choices: by_length.1-6, by_length.7-12.")],
+    [
+        ("by_lenght", "mean 'by_length'"),
+        ("by_exact", "by_exact_length"),
+        ("by_length.13+", "Choices: by_length.1-6, by_length.7-12."),
+    ],
 )
-def test_a_path_with_no_figure_is_refused_with_the_choices(path, hint):
-    with pytest.raises(NerkitError) as refusal:
-        check_paths(POINTS, [path])
-    assert hint in str(refusal.value)
+def test_a_path_with_no_figure_is_reported_with_the_choices(path, hint, caplog):
+    report_unknown(POINTS, [path])
+    assert hint in caplog.text

@@ -1,6 +1,7 @@
 """The names of the folders of a sweep's points."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -40,6 +41,7 @@ def test_a_later_sweep_in_the_same_folder_is_named_by_how_it_differs(tmp_path):
     first, second = cell({"model.dropout": 0}), cell({"model.dropout": 0.5})
     assert names(tmp_path, first) + names(tmp_path, second) == ["auto", "dropout-0.5"]
     assert names(tmp_path, first, second) == ["auto", "dropout-0.5"]
+    assert names(tmp_path, replace(second, folds=3)) == ["dropout-0.5_folds-3"]
 
 
 def test_the_folders_of_the_first_release_are_found_among_other_programs_files(tmp_path):

@@ -53,6 +53,8 @@ def point_name(own: Settings, points: Sequence[Settings]) -> str:
         # Paths and the names of encoders differ at their ends.
         shown = _plain(value if isinstance(value, str) else as_text(value))[-_LONGEST_VALUE:]
         parts.append(f"{last_word if last_words[last_word] == 1 else key}-{shown}")
+    if "folds" in own and any(point.get("folds") != own["folds"] for point in points):
+        parts.append(f"folds-{own['folds']}")
     return _plain("_".join(parts)[:_LONGEST_NAME]) or _plain(config) or "point"
 
 

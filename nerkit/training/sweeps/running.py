@@ -20,7 +20,7 @@ from nerkit.training.run import train
 from nerkit.training.sweeps.folds import fold_overrides
 from nerkit.training.sweeps.grid import Cell
 from nerkit.training.sweeps.naming import folder_of
-from nerkit.training.sweeps.tabulating import SPLITS, check_paths, tabulate
+from nerkit.training.sweeps.tabulating import SPLITS, report_unknown, tabulate
 
 logger = logging.getLogger(__name__)
 
@@ -77,7 +77,7 @@ def run_sweep(
     # If every run was refused, an earlier table is still the one that describes the folder.
     if any(row["runs"] for row in rows) or not table_file.exists():
         write_json(table_file, rows)
-    check_paths(scores, paths)
+    report_unknown(scores, paths)
     return rows
 
 
@@ -94,11 +94,16 @@ def _with_unlisted_metrics(
     unlisted = sorted(wanted - listed - metrics["validation"].keys())
     if not unlisted:
         return metrics
-    return metrics | {
-        split: evaluate(run, split=split, metrics=unlisted, device=device) | metrics[split]
-        for split in SPLITS
-        if split in metrics
-    }
+    try:
+        return metrics | {
+            split: evaluate(run, split=split, metrics=unlisted, device=device) | metrics[split]
+            for split in SPLITS
+            if split in metrics
+        }
+    except NerkitError as error:
+        # The run itself has not failed, so its own scores still count.
+        logger.error("%s could not be scored with %s: %s", run, " and ".join(unlisted), error)
+        return metrics
 
 
 def _with_documents(value: Any, given: GivenDocuments | None) -> Any:

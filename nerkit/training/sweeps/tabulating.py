@@ -1,12 +1,17 @@
 """A sweep's table: the mean of each figure for each point, and its comparison with the best point."""
 
+import logging
 import statistics
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from nerkit.errors import NerkitError, suggest
-from nerkit.metrics.analysis.figures import figures_under, paths_in
+from nerkit.errors import suggest
+from nerkit.metrics.analysis.figures import figures_under, paths_in, single_figure
+from nerkit.metrics.base import Metric
+from nerkit.printable import printable
 from nerkit.training.sweeps.comparing import Results, against_best
+
+logger = logging.getLogger(__name__)
 
 SPLITS = ("validation", "test")
 _ALWAYS_SHOWN = ("precision", "recall", "f1")
@@ -25,15 +30,15 @@ def tabulate(points: Mapping[str, Results], folds: int | None, paths: Sequence[s
         point: {name: _with_figures(run, [*_ALWAYS_SHOWN, *paths]) for name, run in runs.items()}
         for point, runs in points.items()
     }
-    first = {
-        name for scores in _all_scores(points) for path in paths[:1] for name in figures_under(scores, path)
-    }
-    compared = first.pop() if len(first) == 1 else "f1"
+    single = (single_figure(scores, path) for path in paths[:1] for scores in _all_scores(points))
+    compared = next(filter(None, single), "f1")
+    comparisons = against_best(with_figures, folds, compared)
+    if compared != "f1" and not any(comparisons) and any(against_best(with_figures, folds)):
+        logger.warning("The points are compared on F1, since too few runs have gold for %s.", compared)
+        comparisons = against_best(with_figures, folds)
 
     rows = []
-    for runs, comparison in zip(
-        with_figures.values(), against_best(with_figures, folds, compared), strict=True
-    ):
+    for runs, comparison in zip(with_figures.values(), comparisons, strict=True):
         row: dict[str, Any] = {}
         for split in SPLITS:
             if figures := [run[split] for run in runs.values() if split in run]:
@@ -47,17 +52,22 @@ def tabulate(points: Mapping[str, Results], folds: int | None, paths: Sequence[s
     return rows
 
 
-def check_paths(points: Mapping[str, Results], paths: Sequence[str]) -> None:
-    """Refuse a path that no finished run has. One that only some have, such as ``proposals``, is fine."""
+def report_unknown(points: Mapping[str, Results], paths: Sequence[str]) -> None:
+    """Log each path that no finished run has. One that only some have, such as ``proposals``, is fine."""
     known = {path for scores in _all_scores(points) for path in paths_in(scores)}
     for path in paths:
         if known and path not in known:
             # The choices are those at the first step at which the path goes wrong.
             parent = max((f"{own}." for own in known if path.startswith(f"{own}.")), key=len, default="")
-            choices = [own for own in known if own.startswith(parent) and "." not in own.removeprefix(parent)]
-            raise NerkitError(
-                f"No run has a figure for --metric {path}, or any gold to measure it on. "
-                f"{suggest(path, choices)} The runs are kept, so the command will not train them again."
+            choices = [
+                own
+                for own in {*known, *Metric.list_available()} - {path}
+                if own.startswith(parent) and "." not in own.removeprefix(parent)
+            ]
+            logger.error(
+                "No run has a figure under '%s', or any gold to measure it on. %s",
+                printable(path),
+                suggest(path, choices),
             )
 
 
@@ -76,4 +86,5 @@ def _with_figures(run: dict[str, Any], paths: Sequence[str]) -> dict[str, Any]:
 
 
 def _spread(values: list[float]) -> dict[str, float | None]:
-    return {"mean": statistics.fmean(values), "sd": statistics.stdev(values) if len(values) > 1 else None}
+    deviation = statistics.stdev(values) if len(values) > 1 else None
+    return {"mean": statistics.fmean(values), "sd": deviation, "count": len(values)}
