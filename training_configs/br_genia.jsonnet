@@ -52,7 +52,7 @@ function(encoder='google-bert/bert-large-cased', epochs=30, seed=13, vectors='gl
 
         // Sections 3.2 and 4.1: a box of each of these widths starts at every position of every layer.
         // With the paper's headline widths, no box is near an entity of 8 words or more. Ours are the
-        // series of its section 4.4, up to 16, since GENIA's entities have at most 18 words.
+        // series of its section 4.4, up to 16, since hardly any of GENIA's entities is longer.
         proposer: { type: 'listed', widths: departure(paper=[1, 2, 4], ours=[1, 2, 4, 8, 16]) },
 
         // Section 3.3, equations 3 and 4: a box learns to move to an entity that it overlaps by this
