@@ -55,6 +55,9 @@ function(encoder='google-bert/bert-large-cased', epochs=30, seed=13, vectors='gl
         // series of its section 4.4, up to 16, since hardly any of GENIA's entities is longer.
         proposer: { type: 'listed', widths: departure(paper=[1, 2, 4], ours=[1, 2, 4, 8, 16]) },
 
+        // Below, our min_iou, smooth_l1_beta and keep_proposals are the detector's defaults. With these
+        // widths, none of the three makes a clear difference by itself.
+
         // Section 3.3, equations 3 and 4: a box learns to move to an entity that it overlaps by this
         // IoU. The paper calls it gamma and gives no value, so the first is from its authors' earlier code.
         min_iou: departure(paper=0.7, ours=0.6),
