@@ -9,5 +9,5 @@ function(encoder=parts.large_encoder, epochs=30, seed=13, vectors='glove', span=
       preprocessor: { pos_tagger: { type: 'spacy' } },  // The corpus has no parts of speech to learn from.
     },
     // Its entities have up to 49 words, so it takes the whole series of the paper's section 4.4.
-    [if !as_published then 'model']+: { decoder+: { detector+: { proposer+: { widths+: [32] } } } },
+    model+: { decoder+: { detector+: { proposer+: { widths+: if as_published then [] else [32] } } } },
   }
