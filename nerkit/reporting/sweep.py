@@ -9,14 +9,12 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from nerkit.metrics.analysis.figures import in_order, is_rate
+from nerkit.metrics.analysis.figures import OVERALL, in_order, is_rate
 from nerkit.printable import printable
 from nerkit.reporting.text_tables import text_table
 
 Points = Sequence[dict[str, Any]]
 
-_TITLES = {"f1": "F1"}
-_OVERALL = ("precision", "recall", "f1")
 # What rich puts around a column.
 _PADDING = 3
 _TEST_HEADINGS = ("95% interval", "p", "paired over")
@@ -26,7 +24,7 @@ _SMALLEST_P = 0.001
 def print_sweep(points: Points, split: str, console: Console) -> None:
     """The figures a few at a time, and then any comparisons, since one table would not fit a terminal."""
     names = _setting_names(points)
-    for number, shown in enumerate([_OVERALL, *_further_tables(points, split, console.width)]):
+    for number, shown in enumerate([OVERALL, *_further_tables(points, split, console.width)]):
         rows = [[*_settings(point, names), *_scores(point, split, shown)] for point in points]
         title = "" if number else sweep_title(points, split)
         console.print(_terminal_table(title, names, _score_headings(shown), rows))
@@ -49,7 +47,7 @@ def comparison_title(points: Points, split: str) -> str:
 
 
 def figure_names(points: Points, split: str) -> list[str]:
-    return in_order([*_OVERALL, *(name for point in points for name in point.get(split, {}))])
+    return in_order([*OVERALL, *(name for point in points for name in point.get(split, {}))])
 
 
 def sweep_title(points: Points, split: str) -> str:
@@ -108,7 +106,7 @@ def _further_tables(points: Points, split: str, width: int) -> Iterator[list[str
     room = width - settings - column_width(["runs"]) - 1
     table: list[str] = []
     used = 0
-    for figure in figure_names(points, split)[len(_OVERALL) :]:
+    for figure in figure_names(points, split)[len(OVERALL) :]:
         cells = [_scores(point, split, [figure])[1] for point in points]
         needed = column_width([*_heading_lines(figure), *cells])
         if table and used + needed > room:
@@ -126,7 +124,7 @@ def _heading_lines(heading: str) -> list[str]:
 
 
 def _title(figure: str) -> str:
-    return _TITLES.get(figure, figure)
+    return "F1" if figure == "f1" else figure
 
 
 def _score_headings(figures: Sequence[str]) -> list[str]:

@@ -5,6 +5,9 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+OVERALL = ("precision", "recall", "f1")
+"""The figures that every table of a sweep opens with."""
+
 _RATE = re.compile(
     r"(^|\.)(precision|recall\w*|f1|accuracy)$|^average_precision\.|^by_exact_length\.\d+\.proposed$"
 )

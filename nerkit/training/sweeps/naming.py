@@ -15,6 +15,7 @@ from nerkit.training.sweeps.grid import Cell, as_text
 
 Settings = dict[str, Any]
 
+_KEYS_OF_A_POINT = {"config", "variant", "variables", "overrides"}
 _LONGEST_VALUE = 40
 _LONGEST_NAME = 120
 
@@ -80,10 +81,5 @@ def _stored_points(sweep: Path) -> Iterator[tuple[Path, Settings]]:
         # Other programs have files of that name too.
         with suppress(ValueError):
             settings = json.loads(marker.read_bytes())
-            if isinstance(settings, dict) and settings.keys() >= {
-                "config",
-                "variant",
-                "variables",
-                "overrides",
-            }:
+            if isinstance(settings, dict) and settings.keys() >= _KEYS_OF_A_POINT:
                 yield marker.parent, settings

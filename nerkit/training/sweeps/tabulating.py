@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from nerkit.errors import suggest
-from nerkit.metrics.analysis.figures import figures_under, paths_in, single_figure
+from nerkit.metrics.analysis.figures import OVERALL, figures_under, paths_in, single_figure
 from nerkit.metrics.base import Metric
 from nerkit.printable import printable
 from nerkit.training.sweeps.comparing import Results, against_best
@@ -14,7 +14,6 @@ from nerkit.training.sweeps.comparing import Results, against_best
 logger = logging.getLogger(__name__)
 
 SPLITS = ("validation", "test")
-_ALWAYS_SHOWN = ("precision", "recall", "f1")
 
 
 def tabulate(points: Mapping[str, Results], folds: int | None, paths: Sequence[str]) -> list[dict[str, Any]]:
@@ -27,15 +26,16 @@ def tabulate(points: Mapping[str, Results], folds: int | None, paths: Sequence[s
             compared on it, and otherwise on F1.
     """
     with_figures = {
-        point: {name: _with_figures(run, [*_ALWAYS_SHOWN, *paths]) for name, run in runs.items()}
+        point: {name: _with_figures(run, [*OVERALL, *paths]) for name, run in runs.items()}
         for point, runs in points.items()
     }
     single = (single_figure(scores, path) for path in paths[:1] for scores in _all_scores(points))
     compared = next(filter(None, single), "f1")
     comparisons = against_best(with_figures, folds, compared)
-    if compared != "f1" and not any(comparisons) and any(against_best(with_figures, folds)):
-        logger.warning("The points are compared on F1, since too few runs have gold for %s.", compared)
+    if compared != "f1" and not any(comparisons):
         comparisons = against_best(with_figures, folds)
+        if any(comparisons):
+            logger.warning("The points are compared on F1, since too few runs have gold for %s.", compared)
 
     rows = []
     for runs, comparison in zip(with_figures.values(), comparisons, strict=True):
