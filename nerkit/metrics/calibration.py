@@ -12,6 +12,7 @@ class Calibration(Metric):
     """The expected calibration error: how far predictions' scores are from how often they are right.
 
     Only predictions with a score from 0 to 1 count. When there are none, it reports nothing.
+    It covers only what was predicted, so it changes with the threshold.
 
     Args:
         bins: How many equal ranges the scores are sorted into.
