@@ -105,26 +105,32 @@ def _on_terminal(
         started = time.monotonic()
         for done, item in enumerate(items, 1):
             yield item
-            of_total, time_left = _against_total(done, total, time.monotonic() - started)
+            of_total, time_left = _against_total(done, total, (time.monotonic() - started) / done)
             progress.update(task, completed=done, of=of_total, left=time_left)
 
 
 def _in_log(items: Iterable[T], description: str, unit: str, total: Total | int | None) -> Iterator[T]:
-    started = logged = time.monotonic()
+    started = logged = previous = time.monotonic()
     for done, item in enumerate(items, 1):
         yield item
         now = time.monotonic()
         if now - logged >= _SECONDS_BETWEEN_LINES:
             logged = now
-            of_total, time_left = _against_total(done, total, now - started)
+            # A model answers many documents at once. A line is mostly due at the first of them, whose wait
+            # paid for them all, so the pace is that of the items before it.
+            seconds_each = (previous - started) / (done - 1) if done > 1 else None
+            of_total, time_left = _against_total(done, total, seconds_each)
             logger.warning(f"{description}: {done:,}{of_total} {unit} {time_left}".strip())
+        previous = now
 
 
-def _against_total(done: int, total: Total | int | None, seconds: float) -> tuple[str, str]:
-    """Such as " of 5,000" and "(about 0:12:30 left)". Both are empty while the total is unknown."""
+def _against_total(done: int, total: Total | int | None, seconds_each: float | None) -> tuple[str, str]:
+    """Such as " of 5,000" and "(about 0:12:30 left)". Each is empty while it is unknown."""
     count = total() if callable(total) else total
     if count is None:
         return "", ""
-    seconds_left = round(seconds / done * max(0, count - done))
-    about = "about " if callable(total) else ""
-    return f" of {about}{count:,}", f"(about {timedelta(seconds=seconds_left)} left)"
+    of_total = f" of about {count:,}" if callable(total) else f" of {count:,}"
+    if seconds_each is None:
+        return of_total, ""
+    seconds_left = round(seconds_each * max(0, count - done))
+    return of_total, f"(about {timedelta(seconds=seconds_left)} left)"

@@ -83,7 +83,8 @@ class ListedCap:
             self._has_warned = True
             logger.warning(
                 "A sentence had more than %d candidates, and only the best were kept. That is usual for a "
-                "barely trained model or a threshold near 0. Otherwise raise %s under model.decoder.",
+                "barely trained model, a threshold near 0 or a member of an ensemble. Otherwise raise %s "
+                "under model.decoder.",
                 self.most,
                 self.key,
             )
